@@ -1,0 +1,1 @@
+"""Evidence that one column may run on the binary of another."""

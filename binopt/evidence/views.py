@@ -1,0 +1,41 @@
+"""What the kernel's source and the built objects say about a list of columns. Plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..findings import Finding, Span
+
+
+class Sight(NamedTuple):
+    """A place where the compilation sees the type of one tensor."""
+
+    row: int  # of the table
+    span: Span
+    how: str  # completes "the kernel ...": "uses DTYPE_X as a type"
+    text: str = ""  # the source line
+    classes: tuple[int, ...] | None = None  # per column, what this place can tell apart; None: every two types
+
+
+@dataclass(frozen=True)
+class KernelView:
+    """One kernel, on one SoC, against a list of columns."""
+
+    path: str | None = None  # the entry file; None if it was not found
+    expected: bool = False  # the operator has kernel sources, even if this SoC's were not found
+    classes: tuple[int, ...] | None = None  # per column: equal numbers compile to the same code; None: unknown
+    sights: tuple[Sight, ...] = ()  # where types are seen, also when `classes` is unknown
+    proof: str = ""  # why equal classes are equal, in one sentence for a reviewer
+    unknown: str = ""  # why `classes` is None
+    unknown_at: Span | None = None
+
+
+@dataclass(frozen=True)
+class ObjectsView:
+    """One operator's built objects, on one SoC, against a list of columns."""
+
+    classes: tuple[int | None, ...] | None = None  # per column; None for one not built as itself, or if none is usable
+    sizes: dict[int, int] = field(default_factory=dict)  # bytes on disk, per column built as itself
+    verified: bool = False  # the package's kernel sources equal the tree's
+    findings: tuple[Finding, ...] = ()  # why objects are stale

@@ -1,0 +1,7 @@
+"""Limits on input, each far above anything seen in a real library. Past one, binopt refuses and says which."""
+
+FILE_BYTES = 16 * 2**20  # any text file
+NESTING = 100  # brackets in JSON; calls and expressions in C++
+INCLUDE_DEPTH = 64
+COLUMNS = 20_000  # of one expanded table
+CELLS = 2_000_000  # columns times tensors

@@ -1,0 +1,187 @@
+"""An operator as its author wrote it, and the table that it expands to. Plain data, no I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from .dtypes import DTYPES, FORMATS, format_named, type_named
+from .findings import Finding, Span, error
+
+Io = Literal["input", "output"]
+ParamType = Literal["required", "optional", "dynamic", "virtual"]
+FollowKind = Literal["all", "dtype", "format", "shape"]
+
+_TYPES, _FORMATS = frozenset(DTYPES), frozenset(FORMATS)
+_CHOICES: dict[str, tuple[str | None, ...]] = {
+    "param_type": ("required", "optional", "dynamic", "virtual"),
+    "follow_kind": ("all", "dtype", "format", "shape"),
+    "scalar": (None, "scalar", "list"),
+    "value_depend": (None, "required", "optional"),
+}
+
+
+class Site(NamedTuple):
+    """The text that a tensor's query belongs to. Tensors with one site can only be edited together."""
+
+    path: str
+    offset: int
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a reader knows about a tensor beyond its meaning. It takes no part in comparisons."""
+
+    span: Span | None = None
+    lines: Mapping[str, Span] = field(default_factory=dict)  # by the name of a Tensor field
+    site: Site | None = None
+    other_calls: tuple[str, ...] = ()  # builder calls that shape no column, as C++: "AutoContiguous()"
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """One `Input(...)` or `Output(...)` chain. An empty list is a call that was not made.
+
+    Types and formats may be given in any spelling; they are stored as in ops-info.
+    """
+
+    name: str
+    types: Sequence[str] = ()  # DataType
+    formats: Sequence[str] = ()  # Format
+    _: KW_ONLY
+    param_type: ParamType = "required"
+    type_list: Sequence[str] = ()  # DataTypeList
+    format_list: Sequence[str] = ()  # FormatList
+    type_query: Sequence[str] = ()  # DataTypeForBinQuery
+    format_query: Sequence[str] = ()  # FormatForBinQuery
+    unknown_shape_formats: Sequence[str] = ()
+    follow: str | None = None
+    follow_kind: FollowKind = "all"
+    scalar: Literal["scalar", "list"] | None = None
+    to_type: str | None = None
+    to_name: str | None = None
+    value_depend: Literal["required", "optional"] | None = None
+    init_value: bool = False  # InitValue is called
+    share: Sequence[str] = ()
+    _origin: Origin = field(default=Origin(), compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for name in ("types", "type_list", "type_query"):
+            if not _TYPES.issuperset(values := self._freeze(name)):
+                object.__setattr__(self, name, tuple(type_named(value, place(self, name)) for value in values))
+        for name in ("formats", "format_list", "format_query", "unknown_shape_formats"):
+            if not _FORMATS.issuperset(values := self._freeze(name)):
+                object.__setattr__(self, name, tuple(format_named(value, place(self, name)) for value in values))
+        self._freeze("share")
+        if self.to_type:
+            object.__setattr__(self, "to_type", type_named(self.to_type, place(self, "to_type")))
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise error("unreadable-input", f"{name} of {self.name} must be one of {choices}", place(self, name))
+        for one, other in (("types", "type_list"), ("formats", "format_list")):
+            if getattr(self, one) and getattr(self, other):
+                raise error("unreadable-input", f"{self.name} has both {one} and {other}", place(self, other))
+
+    def _freeze(self, name: str) -> tuple[str, ...]:
+        values = getattr(self, name)
+        if type(values) is not tuple:
+            values = (values,) if isinstance(values, str) else tuple(values)
+            object.__setattr__(self, name, values)
+        return values
+
+
+def place(tensor: Tensor, field_name: str | None = None) -> Span | None:
+    """Where a field of the tensor was written, or else the tensor itself."""
+    return tensor._origin.lines.get(field_name or "", tensor._origin.span)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    type: str  # as in op.json: int, float, bool, string, list_int, list_float, list_bool, list_list_int
+    required: bool = True
+    default: bool | int | float | str | tuple[object, ...] | None = None
+
+
+@dataclass(frozen=True)
+class SocConfig:
+    """One `AddConfig` call: the SoC, and the tensors that it restates."""
+
+    soc: str
+    inputs: tuple[Tensor, ...] = ()
+    outputs: tuple[Tensor, ...] = ()
+    info: tuple[tuple[str, str | None], ...] = ()  # ExtendCfgInfo, such as opFile.value; None: could not be evaluated
+    span: Span | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Operator:
+    """An operator's definition. With no `configs` it has one table, for no SoC in particular."""
+
+    name: str
+    inputs: Sequence[Tensor] = ()
+    outputs: Sequence[Tensor] = ()
+    _: KW_ONLY
+    attributes: Sequence[Attribute] = ()
+    configs: Sequence[SocConfig] = ()  # at most one per SoC
+    span: Span | None = field(default=None, compare=False)
+    _language: Literal["cpp", "json"] | None = field(default=None, compare=False, repr=False)
+    _remarks: tuple[Finding, ...] = field(default=(), compare=False, repr=False)  # the reader's own findings
+
+    def __post_init__(self) -> None:
+        for name in ("inputs", "outputs", "attributes", "configs"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        for side in (self.inputs, self.outputs):
+            seen: set[str] = set()
+            for tensor in side:
+                if tensor.name in seen:
+                    raise error("unreadable-input", f"{self.name} declares {tensor.name} twice", place(tensor))
+                seen.add(tensor.name)
+
+
+class Loaded(NamedTuple):
+    """What a reader got out of one file: the operators it could read, and findings for those it could not."""
+
+    operators: tuple[Operator, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+class Param(NamedTuple):
+    """A row of an expanded table."""
+
+    name: str
+    io: Io
+    param_type: Literal["required", "optional", "dynamic"]
+    init_value: bool = False
+
+
+class Column(NamedTuple):
+    """A type and a format for each row. None stands for an optional tensor that a build list leaves out."""
+
+    types: tuple[str | None, ...]
+    formats: tuple[str | None, ...]
+
+
+class Query(NamedTuple):
+    """A `DataTypeForBinQuery` call to have in a definition; with no `types`, a call to remove."""
+
+    name: str
+    io: Io
+    types: tuple[str, ...]
+    soc: str | None = None  # the SoC whose config restates the tensor; None for the operator's own chain
+
+
+def with_queries(op: Operator, queries: Iterable[Query]) -> Operator:
+    """The operator as it reads once these calls are in place. Other tensors keep the queries that they have."""
+    wanted = {(query.soc, query.io, query.name): query.types for query in queries}
+
+    def side(tensors: Sequence[Tensor], io: Io, soc: str | None) -> tuple[Tensor, ...]:
+        return tuple(
+            replace(t, type_query=wanted[soc, io, t.name]) if (soc, io, t.name) in wanted else t for t in tensors
+        )
+
+    configs = [
+        replace(c, inputs=side(c.inputs, "input", c.soc), outputs=side(c.outputs, "output", c.soc)) for c in op.configs
+    ]
+    return replace(op, inputs=side(op.inputs, "input", None), outputs=side(op.outputs, "output", None), configs=configs)

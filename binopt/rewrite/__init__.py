@@ -1,0 +1,1 @@
+"""Smallest edits to the user's own files."""
