@@ -1,0 +1,1 @@
+"""Built operator packages: their containers, layout, kernel objects and shipped sources."""

@@ -1,0 +1,69 @@
+"""Which directories of a package hold an operator's kernel objects."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+# The toolkit's own packages put the library's name between the SoC and the operator.
+_INSTALLED = re.compile(r"(?P<tbe>(?:.*/)?op_impl/ai_core/tbe)/kernel/(?P<soc>[^/]+)/(?:[^/]+/)?[^/]+", re.S)
+_SOC = re.compile(r"(?:ascend|kirin|mc)_?[a-z]?\d\w*", re.I)
+_HASHED = re.compile(r"(.+?)_[0-9a-f]{32}")
+
+
+class Folder(NamedTuple):
+    """The objects of one operator for one SoC."""
+
+    directory: str
+    soc: str | None  # None if no directory above names one
+    tbe: str | None  # the `op_impl/ai_core/tbe` above it; None in a build's own output
+    stems: tuple[str, ...]  # of its objects, sorted
+
+    @property
+    def op(self) -> str:
+        return posixpath.basename(self.directory)
+
+    @property
+    def op_type(self) -> str:
+        """As the objects' names have it, or else the directory's name."""
+        return next((match[1] for stem in self.stems if (match := _HASHED.match(stem))), self.op)
+
+    def holds(self, op: str) -> bool:
+        """Whether `op` is this operator's type or directory."""
+        return _plain(op) in (_plain(self.op), _plain(self.op_type))
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def is_object_or_sidecar(name: str) -> bool:
+    return name.endswith((".o", ".json")) and not posixpath.basename(name).startswith("._")  # macOS resource forks
+
+
+def find_folders(names: Collection[str]) -> list[Folder]:
+    """The folders laid out as installed; only if there is none, those of a build's output.
+
+    A build directory holds both, and they are the same objects.
+    """
+    stems_in = defaultdict(list)
+    for name in names:
+        if name.endswith(".o"):
+            directory, file = posixpath.split(name)
+            stems_in[directory].append(file[:-2])
+    installed, loose = [], []
+    for directory, unsorted in sorted(stems_in.items()):
+        stems = tuple(sorted(unsorted))
+        if match := _INSTALLED.fullmatch(directory):
+            installed.append(Folder(directory, match["soc"], match["tbe"], stems))
+            continue
+        *above, own = directory.split("/")
+        soc = next((part.lower() for part in reversed(above[-2:]) if _SOC.fullmatch(part)), None)
+        has_sidecar = any(posixpath.join(directory, stem + ".json") in names for stem in stems)
+        is_scratch = own.startswith("kernel_meta")  # the compiler's intermediate files
+        if not is_scratch and (any(map(_HASHED.match, stems)) or (soc and has_sidecar)):
+            loose.append(Folder(directory, soc, None, stems))
+    return installed or loose

@@ -1,0 +1,148 @@
+"""The JSON file beside a kernel object: what the object was compiled as, and how it is launched."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any, NamedTuple
+
+from ... import limits
+from ...dtypes import find_format, find_type
+from ...findings import Span, error
+from ...model import Column, Io
+from ..text import decode
+from .containers import Container
+
+_IDENTITY = ("sha256", "binFileName", "filePath", "supportInfo")
+_PER_COLUMN = ("inputs", "outputs", "simplifiedKey", "staticKey")
+_SIDES: tuple[Io, Io] = ("input", "output")
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
+
+
+class Operand(NamedTuple):
+    """One tensor of the column that an object was compiled as. An absent one has nothing but its side."""
+
+    io: Io
+    name: str | None = None
+    param_type: str | None = None
+    type: str | None = None
+    format: str | None = None
+    served_types: tuple[str, ...] = ()  # dtypeForBinQuery
+    served_formats: tuple[str, ...] = ()  # formatForBinQuery
+    by_width: bool = False  # DtypeByte
+
+
+class Sidecar(NamedTuple):
+    kernel_name: str
+    sha256: str | None  # of the object
+    launch: bytes  # a digest of everything that says how the object is launched
+    variant: bytes  # a digest of what tells apart the objects of one column: mode, attributes, shapes, link form
+    operands: tuple[Operand, ...]  # empty if the sidecar does not say
+    clears_output: bool  # InitValue
+
+    @property
+    def column(self) -> Column:
+        return Column(tuple(each.type for each in self.operands), tuple(each.format for each in self.operands))
+
+    @property
+    def serves(self) -> tuple[Column, ...]:
+        """The column compiled, then the others that its queries name."""
+
+        def nth(values: tuple[str, ...], index: int, own: str | None) -> str | None:
+            return values[index] if index < len(values) else own
+
+        length = max((max(len(each.served_types), len(each.served_formats)) for each in self.operands), default=0)
+        queried = (
+            Column(
+                tuple(nth(each.served_types, index, each.type) for each in self.operands),
+                tuple(nth(each.served_formats, index, each.format) for each in self.operands),
+            )
+            for index in range(min(length, limits.CELLS // max(len(self.operands), 1)))
+        )
+        return tuple(dict.fromkeys((self.column, *queried))) if self.operands else ()
+
+
+def read_json_object(container: Container, name: str) -> dict[str, Any]:
+    """A file that the toolchain wrote, so plain JSON. Raises BinoptError."""
+    span = container.span(name)
+    try:
+        document = json.loads(decode(span.path, container.read(name, limits.FILE_BYTES)).text)
+    except json.JSONDecodeError as cause:
+        raise error("unreadable-input", f"not valid JSON: {cause.msg}", Span(span.path, cause.lineno)) from None
+    except (ValueError, RecursionError):
+        raise error("unreadable-input", "the JSON is nested too deeply, or has too long a number", span) from None
+    if not isinstance(document, dict):
+        raise error("unreadable-input", "the JSON is not an object", span)
+    return document
+
+
+def read_sidecar(container: Container, name: str) -> Sidecar:
+    """Raises BinoptError."""
+    document = read_json_object(container, name)
+    try:
+        return _sidecar(document)
+    except (ValueError, RecursionError) as cause:
+        raise error("unreadable-input", f"the sidecar is not valid: {cause}", container.span(name)) from None
+
+
+def _sidecar(document: dict[str, Any]) -> Sidecar:
+    kernel_name = _get(document, "kernelName", str)
+    if not kernel_name or not kernel_name.isprintable():
+        raise ValueError("it has no kernelName")
+    support = _get(document, "supportInfo", dict) or {}
+    tensors = [(io, _tensor(entry)) for io in _SIDES for entry in _get(support, f"{io}s", list) or ()]
+    launch = {key: value for key, value in document.items() if key not in _IDENTITY}
+    mode = {key: value for key, value in support.items() if key not in _PER_COLUMN}
+    shapes = [tensor.get("shape") for _, tensor in tensors]
+    parameters = _get(document, "parameters", list) or ()
+    return Sidecar(
+        kernel_name,
+        _get(document, "sha256", str),
+        _digest(launch, kernel_name),
+        _digest([mode, shapes, kernel_name.endswith("_relocatable")], kernel_name),
+        tuple(_operand(io, tensor) for io, tensor in tensors),
+        any(isinstance(parameter, dict) and "init_value" in parameter for parameter in parameters),
+    )
+
+
+def _digest(value: object, kernel_name: str) -> bytes:
+    text = json.dumps(value, sort_keys=True).replace(json.dumps(kernel_name)[1:-1], "\0")
+    return hashlib.sha256(text.encode()).digest()
+
+
+def _get(holder: dict[str, Any], key: str, kind: type) -> Any:
+    value = holder.get(key)
+    if value is not None and not isinstance(value, kind):
+        raise ValueError(f"{key} is not {_KINDS[kind]}")
+    return value
+
+
+def _tensor(entry: object) -> dict[str, Any]:
+    """A tensor list is compiled as its first element."""
+    if isinstance(entry, list):
+        entry = entry[0] if entry else None
+    if not isinstance(entry, dict | None):
+        raise ValueError("an input or output is not an object")
+    return entry or {}
+
+
+def _operand(io: Io, tensor: dict[str, Any]) -> Operand:
+    """Types and formats that binopt does not know keep their spelling: a newer toolkit may have more."""
+
+    def spelled(key: str) -> tuple[str, ...]:
+        value, find = tensor.get(key), find_type if key.startswith("dtype") else find_format
+        words = value if isinstance(value, list) else [] if value is None else [value]
+        if not all(isinstance(word, str) for word in words):
+            raise ValueError(f"{key} is not a name or a list of names")
+        return tuple(find(word) or word for word in words)
+
+    return Operand(
+        io,
+        _get(tensor, "name", str),
+        _get(tensor, "paramType", str),
+        next(iter(spelled("dtype")), None),
+        next(iter(spelled("format")), None),
+        spelled("dtypeForBinQuery"),
+        spelled("formatForBinQuery"),
+        tensor.get("dtype_match_mode") == "DtypeByte",
+    )
