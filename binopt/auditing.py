@@ -13,6 +13,7 @@ from .model import Column
 from .wording import hint
 
 if TYPE_CHECKING:
+    from .crosscheck import Prediction
     from .read.package.folders import Folder
     from .read.package.kernels import BuiltOperator
 
@@ -30,6 +31,7 @@ class AuditedOperator:
     bytes_saved: int  # by keeping one object of each group
     tensors: tuple[str, ...]  # inputs, then outputs: the rows of each column in `serves`
     serves: Mapping[str, tuple[Column, ...]]  # per object: the column compiled, then those that its queries add
+    prediction: Prediction | None = None  # with `cross_check`
 
     @property
     def removable(self) -> int:
@@ -41,6 +43,7 @@ class Audit:
     package: str
     operators: tuple[AuditedOperator, ...]  # the most wasted bytes first
     findings: tuple[Finding, ...]
+    prediction: Prediction | None = None  # with `cross_check`: the sum over the operators
 
 
 def audit(
@@ -55,14 +58,27 @@ def audit(
     from .read.package.containers import open_container
     from .read.package.folders import is_object_or_sidecar
     from .read.package.kernels import kernel_folders, read_operator
+    from .read.package.sources import is_object_or_source
 
     path = os.fspath(package)
-    with open_container(path, is_object_or_sidecar) as container:
+    predictions: dict[str, Prediction] = {}
+    total = None
+    with open_container(path, is_object_or_source if cross_check else is_object_or_sidecar) as container:
         built = [read_operator(container, folder) for folder in _chosen(kernel_folders(container), soc, op, path)]
-    findings = [*container.findings, *(finding for each in built for finding in each.findings)]
-    operators = [_summary(each, container.relative(each.folder.directory)) for each in built if each.objects]
+        findings = [*container.findings, *(finding for each in built for finding in each.findings)]
+        built = [each for each in built if each.objects]
+        if cross_check:
+            from . import crosscheck
+
+            predictions, contradictions = crosscheck.cross_check(container, built)
+            findings += contradictions
+            total = sum(predictions.values(), crosscheck.Prediction())
+    operators = [
+        _summary(each, container.relative(each.folder.directory), predictions.get(each.folder.directory))
+        for each in built
+    ]
     operators.sort(key=lambda each: (-each.bytes_saved, each.op, each.soc or "", each.directory))
-    return Audit(path, tuple(operators), tuple(findings))
+    return Audit(path, tuple(operators), tuple(findings), total)
 
 
 def _chosen(folders: list[Folder], soc: str | None, op: str | None, path: str) -> list[Folder]:
@@ -77,7 +93,7 @@ def _chosen(folders: list[Folder], soc: str | None, op: str | None, path: str) -
     return chosen
 
 
-def _summary(built: BuiltOperator, directory: str) -> AuditedOperator:
+def _summary(built: BuiltOperator, directory: str, prediction: Prediction | None) -> AuditedOperator:
     groups = defaultdict(list)
     for each in built.objects:
         groups[each.kernel].append(each)
@@ -92,4 +108,5 @@ def _summary(built: BuiltOperator, directory: str) -> AuditedOperator:
         bytes_saved=total - sum(max(each.size for each in group) for group in groups.values()),
         tensors=tuple(param.name for param in built.params),
         serves={each.name: each.sidecar.serves for each in built.objects},
+        prediction=prediction,
     )
