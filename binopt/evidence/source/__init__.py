@@ -1,0 +1,70 @@
+"""`source` evidence: which columns of a table compile to the same code, judged from the kernel's text."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from ...findings import BinoptError, Span
+from ...model import Column, Operator, Param
+from ...read.layout import operator_directory
+from ..views import KernelView
+from .locate import entry_files, has_kernel_sources
+from .options import Options, compile_options
+from .unit import Unit
+from .view import build_view
+
+__all__ = ["find_kernel", "kernel_files", "view_kernel"]
+
+
+def find_kernel(op: Operator, soc: str | None) -> str | None:
+    """The absolute path of the file that is compiled for this SoC, if it is there."""
+    try:
+        return entry_files(op, soc)[0]
+    except BinoptError:
+        return None
+
+
+def view_kernel(
+    op: Operator,
+    soc: str | None,
+    params: Sequence[Param],
+    columns: Sequence[Column],
+    *,
+    kernel: str | None = None,
+    include_paths: Sequence[str] = (),
+) -> KernelView:
+    """What the kernel can tell apart. Whatever goes wrong is in the view's `unknown`, and is never raised."""
+    path = None
+    try:
+        entries = _entries(op, soc, kernel)
+        path = entries[0] if os.path.lexists(entries[0]) else None
+        if len(columns) < 2:
+            return KernelView(path, True, (0,) * len(columns), proof="there is nothing to tell apart")
+        return build_view(_unit(op, entries, include_paths), op, params, columns)
+    except BinoptError as refusal:
+        reason, span = refusal.finding.message, refusal.finding.span
+    except RecursionError:
+        reason, span = "the kernel is nested too deeply to follow", Span(path) if path else op.span
+    return KernelView(path, kernel is not None or has_kernel_sources(op), unknown=reason, unknown_at=span)
+
+
+def kernel_files(
+    op: Operator, soc: str | None, *, kernel: str | None = None, include_paths: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """The entry file, then every project file that it may include under any condition. Empty with no kernel."""
+    try:
+        unit = _unit(op, _entries(op, soc, kernel), include_paths)
+    except BinoptError:
+        return ()
+    files = (file.path for file in unit.edges if file in unit.entries or file not in unit.roots)
+    return tuple(dict.fromkeys((*files, *unit.unread)))
+
+
+def _entries(op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:
+    return entry_files(op, soc) if kernel is None else (os.path.abspath(kernel),)
+
+
+def _unit(op: Operator, entries: Sequence[str], include_paths: Sequence[str]) -> Unit:
+    options = compile_options(operator_directory(op.span.path), op.name) if op.span else Options()
+    return Unit(entries, options, include_paths)

@@ -1,0 +1,145 @@
+"""Which files an `#include` may mean.
+
+Includes are written for the tree that a build stages: operators side by side, with or without their `op_kernel/`,
+next to a `common/` that is on the include path. Every file that one of these layouts would give is a candidate.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ...read.layout import project_root
+from .files import version
+
+_SEARCH_DEPTH = 5  # of an operator's directory below the project's root
+_MOST_DIRECTORIES = 20_000
+_NEVER_STAGED = frozenset({"build", "build_out", "docs", "tests", "third_party", "op_host", "op_api", "op_graph"})
+_INSIDE_COMMON = ("", "op_kernel", "include/kernel", "inc/kernel", "include/op_kernel")  # what becomes common/
+
+
+def listing(directory: str) -> frozenset[str]:
+    return _listing(directory, version(directory))
+
+
+class Resolver:
+    """Resolves the includes of one kernel. It remembers what it saw of the disk, so it is used for one question."""
+
+    def __init__(self, entry: str, directories: Sequence[str]) -> None:
+        folder = os.path.dirname(entry)
+        home, inside, _ = (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")
+        self._root = project_root(home or folder)
+        self._home = home
+        own = [folder, home + inside.rstrip(os.sep)] if home else [folder]
+        self._directories = list(dict.fromkeys(map(os.path.abspath, (*directories, *own, *_package_paths(folder)))))
+        self._listings: dict[str, frozenset[str]] = {}
+        self._searched: dict[str, tuple[str, ...]] = {}
+
+    def resolve(self, name: str, quoted: bool, includer: str) -> tuple[str, ...]:
+        folder = os.path.dirname(includer)
+        beside = tuple(self._existing(folder, name)) if quoted else ()
+        if beside and _stays_in_place(folder, name):
+            return beside
+        if name not in self._searched:
+            found = [path for directory in self._directories for path in self._existing(directory, name)]
+            self._searched[name] = (*found, *self._staged(f"common/{name}"))
+        staged = [path for place in _staged_as(folder) for path in self._staged(f"{place}/{name}")] if quoted else []
+        return tuple(dict.fromkeys((*beside, *staged, *self._searched[name])))
+
+    def _staged(self, path: str) -> Iterator[str]:
+        """The files of the checkout that may be staged at `path`."""
+        top, _, rest = os.path.normpath(path).partition(os.sep)
+        if not rest or top == "..":
+            return
+        if top == os.path.basename(self._home) and top != "common":
+            sources: Sequence[str] = (self._home, os.path.join(self._home, "op_kernel"))
+            if own := [path for source in sources for path in self._existing(source, rest)]:
+                yield from own
+                return
+        for source in _staged_directories(self._root).get(top, ()):
+            yield from self._existing(source, rest)
+
+    def _existing(self, directory: str, name: str) -> Iterator[str]:
+        if ".." not in name and not os.path.isabs(name):
+            if directory not in self._listings:
+                self._listings[directory] = listing(directory)
+            if name.partition("/")[0] not in self._listings[directory] and not name.startswith("./"):
+                return
+        path = os.path.join(directory, name)
+        plain = os.path.normpath(path)
+        if os.path.lexists(plain) and not os.path.isdir(plain):
+            yield plain
+        if (
+            ".." in name and (real := _real(directory)) != directory
+        ):  # `..` leaves a linked directory by its real parent
+            yield from self._existing(real, name)
+
+
+def _stays_in_place(folder: str, name: str) -> bool:
+    """The path never leaves the `op_kernel/` that it starts in, so staging cannot change what it means."""
+    if ".." not in name:
+        return True
+    _, inside, below = (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")
+    return bool(inside) and not os.path.normpath(below + name).startswith("..")
+
+
+@lru_cache(maxsize=4096)
+def _staged_as(folder: str) -> tuple[str, ...]:
+    """Where a directory of the checkout may lie in the staged tree."""
+    parts = folder.split(os.sep)
+    places = []
+    for index, part in enumerate(parts[1:], 1):
+        if part == "op_kernel":
+            places += ["/".join(parts[index - 1 :]), "/".join((parts[index - 1], *parts[index + 1 :]))]
+        elif part == "common":
+            below = "/".join(parts[index + 1 :])
+            places += [f"common/{below[len(inner) :]}" for inner in _INSIDE_COMMON if below.startswith(inner)]
+    return tuple(dict.fromkeys(places))
+
+
+@lru_cache(maxsize=64)
+def _staged_directories(root: str) -> dict[str, list[str]]:
+    """For each top directory of the staged tree, the directories of the checkout that may fill it."""
+    sources: dict[str, list[str]] = defaultdict(list)
+    queue = [(root, 0)]
+    for folder, depth in queue:
+        name = os.path.basename(folder)
+        try:
+            with os.scandir(folder) as entries:
+                children = sorted(entry.name for entry in entries if entry.is_dir())
+        except OSError:
+            continue
+        if name == "common":
+            inner = (os.path.join(folder, inner).rstrip(os.sep) for inner in _INSIDE_COMMON)
+            sources[name] += filter(os.path.isdir, inner)
+        elif "op_kernel" in children:
+            sources[name] += (folder, os.path.join(folder, "op_kernel"))
+        is_leaf = "op_kernel" in children and "op_host" in children and depth > 0
+        if depth < _SEARCH_DEPTH and len(queue) < _MOST_DIRECTORIES and not is_leaf:
+            wanted = (child for child in children if child not in _NEVER_STAGED and not child.startswith((".", "op_k")))
+            queue += [(os.path.join(folder, child), depth + 1) for child in wanted]
+    return dict(sources)
+
+
+def _package_paths(folder: str) -> list[str]:
+    """In a built package the tree is staged already, under `<vendor>_impl/`."""
+    parts = folder.split(os.sep)
+    for index in reversed(range(1, len(parts))):
+        if parts[index] == "ascendc" or (parts[index] == "dynamic" and parts[index - 1].endswith("impl")):
+            return [os.sep.join((*parts[:index], "ascendc", "common"))]
+    return []
+
+
+@lru_cache(maxsize=4096)
+def _real(directory: str) -> str:
+    return os.path.realpath(directory)
+
+
+@lru_cache(maxsize=8192)
+def _listing(directory: str, _version: tuple[int, ...]) -> frozenset[str]:
+    try:
+        return frozenset(os.listdir(directory))
+    except (OSError, ValueError):
+        return frozenset()

@@ -1,0 +1,68 @@
+"""Whether `##` could put together a name that no search would find."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+from .files import Macro, SourceFile
+from .lexer import WORD
+from .unit import Unit
+
+_STEMS = ("DTYPE_", "ORIG_DTYPE_")  # alone, these can only be meant for pasting, perhaps by a macro of the toolkit
+
+
+def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) -> list[tuple[str, SourceFile, int]]:
+    """Each of `names` that some paste fits and that the unit's tokens, or the tensors' `values`, can spell."""
+    pastes = [
+        (pattern, macro.file, macro.offset)
+        for macro in unit.definitions
+        if "##" in (macro.body or "")
+        for pattern in _patterns(macro)
+    ]
+    for file in unit.edges:
+        pastes += [(re.compile(rf"\w*{stem}\w+"), file, at) for stem, at in _stems(file)]
+    found = []
+    for name in sorted(names):
+        paste = next((paste for paste in pastes if paste[0].fullmatch(name)), None)
+        if paste and _can_spell(name, [values, *(file.words for file in unit.edges)]):
+            found.append((name, paste[1], paste[2]))
+    return found
+
+
+@lru_cache(maxsize=8192)
+def _stems(file: SourceFile) -> list[tuple[str, int]]:
+    bare = re.search(r"DTYPE_(?!\w)", file.text)
+    return [(_STEMS[0], bare.start())] if bare and not file.words.isdisjoint(_STEMS) else []
+
+
+@lru_cache(maxsize=4096)
+def _patterns(macro: Macro) -> list[re.Pattern[str]]:
+    """What each run of `a ## b ## c` can give. An argument of several tokens cuts the run in two."""
+    runs: list[list[str]] = []
+    for before, token in zip(("", *macro.tokens), macro.tokens):
+        if token != "##":
+            piece = "*" if token in (macro.parameters or ()) or not WORD.fullmatch(token) else re.escape(token)
+            if before == "##" and runs:
+                runs[-1].append(piece)
+            else:
+                runs.append([piece])
+    patterns = set()
+    for run in runs:
+        parts = "".join(run).split("*")
+        for index, part in enumerate(parts if len(run) > 1 else ()):
+            before, after = index > 0, index < len(parts) - 1
+            if part or (before and after):
+                patterns.add(r"\w*" * before + part + r"\w*" * after)
+    return [re.compile(pattern) for pattern in sorted(patterns)]
+
+
+def _can_spell(name: str, vocabularies: list[Collection[str]]) -> bool:
+    """The name is two or more of the known tokens in a row."""
+    starts = [0]
+    for end in range(1, len(name) + 1):
+        pieces = [name[start:end] for start in starts if end - start < len(name)]
+        if any(piece.isdigit() or piece in words for piece in pieces for words in vocabularies):
+            starts.append(end)
+    return starts[-1] == len(name)

@@ -1,0 +1,207 @@
+"""A translation unit: every file that a kernel may include under any condition, and the macros that they define."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from ... import limits
+from ...findings import BinoptError, Span
+from . import toolkit
+from .files import Group, Include, Macro, SourceFile, load
+from .includes import Resolver
+from .lexer import tokens
+from .options import Options
+
+_KEYWORDS = ("if", "else", "constexpr", "sizeof", "defined", "true", "false", "std", "type", "value")
+_BRACKET = re.compile(r"[(){}]")
+
+
+class Gap(NamedTuple):
+    """Text that the compiler may read and binopt cannot."""
+
+    reason: str
+    span: Span
+
+
+class Edge(NamedTuple):
+    include: Include
+    files: tuple[SourceFile, ...]
+    gap: Gap | None
+
+
+class Unit:
+    """Raises BinoptError if an entry file cannot be read."""
+
+    def __init__(self, entries: Sequence[str], options: Options, include_paths: Sequence[str]) -> None:
+        self._resolver = Resolver(entries[0], (*include_paths, *options.directories))
+        self._resolved: dict[tuple[str, str, bool], tuple[tuple[SourceFile, ...], Gap | None]] = {}
+        self.entries = [load(path) for path in entries]
+        self.roots = [*self.entries, *(_command_line(span, line) for span, line in dict.fromkeys(options.lines))]
+        self.edges: dict[SourceFile, list[Edge]] = {}
+        self.unread: list[str] = []  # files that were found and could not be followed
+        queue = [(file, 0) for file in self.roots]
+        for file, depth in queue:
+            if file not in self.edges:
+                self.edges[file] = [self._edge(file, include, depth) for include in file.includes]
+                queue += [(target, depth + 1) for edge in self.edges[file] for target in edge.files]
+
+    @cached_property
+    def macros(self) -> dict[str, list[Macro]]:
+        found = defaultdict(list)
+        for file in self.edges:
+            for macro in file.macros:
+                found[macro.name].append(macro)
+        return dict(found)
+
+    def dependents(self, names: Iterable[str]) -> set[str]:
+        """These names, and each macro whose expansion may hold one of them."""
+        found = set(names)
+        queue = list(found)
+        for name in queue:
+            fresh = self._users.get(name, set()) - found
+            found |= fresh
+            queue += fresh
+        return found
+
+    @cached_property
+    def quoting(self) -> set[str]:
+        """Macros that may use the spelling of an argument, with # or ##."""
+        return self.dependents(macro.name for macro in self.definitions if "#" in (macro.body or ""))
+
+    @cached_property
+    def unruly(self) -> set[str]:
+        """Macros that make the text read other than it parses: unbalanced ones, and those named like syntax."""
+        unbalanced = [macro.name for macro in self.definitions if not _balanced(macro.body or "")]
+        return self.dependents((*unbalanced, *(word for word in _KEYWORDS if word in self.macros)))
+
+    @cached_property
+    def definitions(self) -> list[Macro]:
+        return [macro for file in self.edges for macro in file.macros if macro.body]
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """The sizes of the types to which the project gives no meaning of another size."""
+        sizes = dict(toolkit.SIZES)
+        for name, meaning in self.renamed_types:
+            if toolkit.SIZES.get(meaning) != sizes.get(name) or any(
+                meaning == other for other, _ in self.renamed_types
+            ):
+                sizes.pop(name, None)
+        return sizes
+
+    @cached_property
+    def renamed_types(self) -> list[tuple[str, str]]:
+        """The project's own meanings for the names of kernel types."""
+        macros = [macro for name in toolkit.SIZES.keys() & self.macros.keys() for macro in self.macros[name]]
+        aliases = [alias for file in self.edges for alias in _type_aliases(file)]
+        return aliases + [(macro.name, macro.body.strip()) for macro in macros if macro.body is not None]
+
+    @cached_property
+    def before_type_numbers(self) -> dict[SourceFile, int]:
+        """Per file, the offset up to which it may be read before any toolkit header has defined DT_*."""
+        points: dict[SourceFile, int | None] = {}
+
+        def point(file: SourceFile) -> int | None:
+            if file not in points:
+                points[file] = None
+                points[file] = first(file, file.root)
+            return points[file]
+
+        def first(file: SourceFile, group: Group) -> int | None:
+            edges = (edge for edge in self.edges[file] if edge.include.group is group)
+            found = [next((edge.include.offset for edge in edges if defines(edge)), None)]
+            for chain in file.chains:
+                if chain[0].parent is group and (chain[0] is file.guard or chain[-1].condition == "1"):
+                    inner = [first(file, branch) for branch in chain]
+                    found.append(None if None in inner else inner[-1])
+            return min((offset for offset in found if offset is not None), default=None)
+
+        def defines(edge: Edge) -> bool:
+            if edge.files:
+                return all(point(file) is not None for file in edge.files)
+            return toolkit.defines_type_numbers(edge.include.name or "")
+
+        early: dict[SourceFile, int] = {}
+        queue = list(self.roots)
+        for file in queue:
+            if file not in early:
+                offset = point(file)
+                early[file] = len(file.text) if offset is None else offset
+                queue += [to for edge in self.edges[file] if edge.include.offset <= early[file] for to in edge.files]
+        return early
+
+    @cached_property
+    def _users(self) -> dict[str, set[str]]:
+        users = defaultdict(set)
+        for macro in self.definitions:
+            for word in macro.words:
+                users[word].add(macro.name)
+        return users
+
+    def _edge(self, file: SourceFile, include: Include, depth: int) -> Edge:
+        name = include.name
+        if name is None:
+            return Edge(include, (), Gap("a macro names an included file", file.span(include.offset)))
+        key = (os.path.dirname(file.path), name, include.quoted)
+        if key not in self._resolved:
+            self._resolved[key] = self._load(self._resolver.resolve(name, include.quoted, file.path))
+        files, gap = self._resolved[key]
+        if not files and not gap and not toolkit.is_toolkit_header(name) and not _asked_for_first(file, include):
+            gap = Gap(f"the include {name} was not found", file.span(include.offset))
+        if depth >= limits.INCLUDE_DEPTH and not all(target in self.edges for target in files):
+            reason = f"includes are nested more than {limits.INCLUDE_DEPTH} deep"
+            files, gap = (), Gap(reason, file.span(include.offset))
+        return Edge(include, files, gap)
+
+    def _load(self, paths: Sequence[str]) -> tuple[tuple[SourceFile, ...], Gap | None]:
+        files, gap = [], None
+        for path in paths:
+            try:
+                files.append(load(path))
+            except BinoptError as refusal:
+                gap = Gap(refusal.finding.message, refusal.finding.span or Span(path))
+                self.unread.append(path)
+        return tuple(files), gap
+
+
+@lru_cache(maxsize=1024)
+def _command_line(span: Span, line: str) -> SourceFile:
+    """An option as a file of one directive, on the line of its CMake command."""
+    return SourceFile(span.path, "\n" * ((span.line or 1) - 1) + line)
+
+
+def _asked_for_first(file: SourceFile, include: Include) -> bool:
+    """The include is one arm of a choice between layouts: `#if __has_include("../a.h")`, or that test's `#else`.
+
+    A path with `..` in front can only lead into the project, so if it is not there, its own arm is not taken.
+    """
+    match tokens(include.group.condition):
+        case ("__has_include", "(", literal, ")") if literal[0] == '"':
+            return file.literals[int(literal[1:-1])][1:-1] == include.name and include.name.startswith("../")
+    return False
+
+
+def _balanced(code: str) -> bool:
+    expected = []
+    for bracket in _BRACKET.findall(code):
+        if bracket in "({":
+            expected.append(")" if bracket == "(" else "}")
+        elif not expected or expected.pop() != bracket:
+            return False
+    return not expected
+
+
+_TYPE_NAME = "|".join(toolkit.SIZES)
+_USING = re.compile(rf"using\s+({_TYPE_NAME})\s*=([^;]{{0,200}})")
+_TYPEDEF = re.compile(rf"typedef\b([^;]{{0,200}}?)\b({_TYPE_NAME})\s*;")
+
+
+@lru_cache(maxsize=8192)
+def _type_aliases(file: SourceFile) -> list[tuple[str, str]]:
+    found = _USING.findall(file.text) + [(name, meaning) for meaning, name in _TYPEDEF.findall(file.text)]
+    return [(name, meaning.strip()) for name, meaning in found]
