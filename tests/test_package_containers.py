@@ -149,6 +149,8 @@ def test_links_and_loops_count_each_directory_once(tmp_path):
     (tmp_path / "packages" / "up").symlink_to("..")
     (tmp_path / "self").symlink_to("self")
     assert [each.directory for each in audit(tmp_path).operators] == [f"{tbe()}/kernel/{SOC}/flip"]
+    write_directory(tmp_path / "beside", FLIP)
+    assert len(audit(tmp_path / "packages").operators) == 1
 
 
 @pytest.mark.parametrize("replace", [os.mkfifo, lambda path: path.symlink_to(path)], ids=["pipe", "loop"])

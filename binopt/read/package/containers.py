@@ -121,15 +121,19 @@ class _Budget:
 
 
 def _directory(path: str, wanted: Callable[[str], bool]) -> Container:
-    """Each directory is listed once, under its own name rather than a link's where it has both."""
+    """Each directory is listed once, under its own name rather than a link's where it has both. No link leads upwards."""
     container = Container(path, os.path.abspath(path).replace(os.sep, "/").rstrip("/"))
     budget, seen, waiting = _Budget(path), set(), deque([container.root])
+    top = os.path.realpath(path)
     while waiting:
         folder = waiting.popleft()
         try:
             with _explained("cannot list the directory", container.span(folder)):
                 real = os.path.realpath(folder + "/")
-                entries = [] if real in seen else sorted(os.scandir(folder + "/"), key=lambda entry: entry.name)
+                is_above = folder != container.root and top.startswith(os.path.join(real, ""))
+                entries = (
+                    [] if real in seen or is_above else sorted(os.scandir(folder + "/"), key=lambda entry: entry.name)
+                )
         except BinoptError as problem:
             if folder == container.root:
                 raise

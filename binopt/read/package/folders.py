@@ -8,10 +8,19 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+TBE = r"(?P<tbe>(?:.*/)?op_impl/ai_core/tbe)"
+
 # The toolkit's own packages put the library's name between the SoC and the operator.
-_INSTALLED = re.compile(r"(?P<tbe>(?:.*/)?op_impl/ai_core/tbe)/kernel/(?P<soc>[^/]+)/(?:[^/]+/)?[^/]+", re.S)
+_INSTALLED = re.compile(rf"{TBE}/kernel/(?P<soc>[^/]+)/(?:(?P<library>[^/]+)/)?[^/]+", re.S)
 _SOC = re.compile(r"(?:ascend|kirin|mc)_?[a-z]?\d\w*", re.I)
 _HASHED = re.compile(r"(.+?)_[0-9a-f]{32}")
+
+
+class Vendor(NamedTuple):
+    """What a set of kernel sources belongs to."""
+
+    tbe: str  # its `op_impl/ai_core/tbe`
+    library: str | None  # in the toolkit's own packages: ops_nn
 
 
 class Folder(NamedTuple):
@@ -19,7 +28,7 @@ class Folder(NamedTuple):
 
     directory: str
     soc: str | None  # None if no directory above names one
-    tbe: str | None  # the `op_impl/ai_core/tbe` above it; None in a build's own output
+    vendor: Vendor | None  # None in a build's own output
     stems: tuple[str, ...]  # of its objects, sorted
 
     @property
@@ -58,7 +67,7 @@ def find_folders(names: Collection[str]) -> list[Folder]:
     for directory, unsorted in sorted(stems_in.items()):
         stems = tuple(sorted(unsorted))
         if match := _INSTALLED.fullmatch(directory):
-            installed.append(Folder(directory, match["soc"], match["tbe"], stems))
+            installed.append(Folder(directory, match["soc"], Vendor(match["tbe"], match["library"]), stems))
             continue
         *above, own = directory.split("/")
         soc = next((part.lower() for part in reversed(above[-2:]) if _SOC.fullmatch(part)), None)

@@ -15,6 +15,7 @@ from .containers import Container
 
 _IDENTITY = ("sha256", "binFileName", "filePath", "supportInfo")
 _PER_COLUMN = ("inputs", "outputs", "simplifiedKey", "staticKey")
+_ANY_SHAPE = [-2]
 _SIDES: tuple[Io, Io] = ("input", "output")
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 
@@ -93,7 +94,9 @@ def _sidecar(document: dict[str, Any]) -> Sidecar:
     tensors = [(io, _tensor(entry)) for io in _SIDES for entry in _get(support, f"{io}s", list) or ()]
     launch = {key: value for key, value in document.items() if key not in _IDENTITY}
     mode = {key: value for key, value in support.items() if key not in _PER_COLUMN}
-    shapes = [tensor.get("shape") for _, tensor in tensors]
+    shapes = {
+        row: each["shape"] for row, (_, each) in enumerate(tensors) if each.get("shape", _ANY_SHAPE) != _ANY_SHAPE
+    }
     parameters = _get(document, "parameters", list) or ()
     return Sidecar(
         kernel_name,

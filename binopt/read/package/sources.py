@@ -6,22 +6,42 @@ import hashlib
 import os
 import posixpath
 import re
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
 from ... import limits
-from ...findings import BinoptError, error
+from ...findings import BinoptError
 from ..text import decode
 from .containers import Container
-from .folders import Folder, is_object_or_sidecar
+from .folders import TBE, Folder, Vendor, is_object_or_sidecar
 from .sidecar import read_json_object
 
-_SHIPPED = re.compile(r"(?P<tbe>(?:.*/)?op_impl/ai_core/tbe)/(?:[^/]*_)?impl/(?P<name>.+)", re.S)
+_SHIPPED = re.compile(rf"{TBE}/(?:[^/]+_impl|impl/(?P<library>[^/]+))/(?P<name>.+)", re.S)
 _SETTING = re.compile(r'^ +ascendc_src_(file|dir|dir_ex) = "([^"\n]+)"', re.M)
+_QUOTED_INCLUDE = re.compile(r'#[ \t]*include[ \t]*"((?:[\w./]{0,200}/)?arch\d+/[\w./]{1,200})"', re.A)
+_CHIP_DIRECTORY = re.compile(r"(?:ascendc|dynamic)/(?:[^/]+/)*?(arch\d+)/")
+_OWN_DIRECTORIES = {
+    "ascend310p": ("arch20", "arch22"),
+    "ascend910b": ("arch22", "arch32"),
+    "ascend910_93": ("arch22", "arch32"),
+    "ascend950": ("arch35",),
+}
 
 
 def is_object_or_source(name: str) -> bool:
     return is_object_or_sidecar(name) or bool(_SHIPPED.fullmatch(name))
+
+
+def is_for_another_chip(name: str, soc: str | None, shipped: Iterable[str]) -> bool:
+    """Whether a source lies in an `arch<N>/` directory that is not this SoC's, and that the package leaves out whole.
+
+    Builds drop such directories before they compile, so no object was made from one.
+    """
+    match = _CHIP_DIRECTORY.match(name)
+    if match is None or soc not in _OWN_DIRECTORIES or match[1] in _OWN_DIRECTORIES[soc]:
+        return False
+    return not any(each.startswith(match[0]) for each in shipped)
 
 
 def source_digest(data: bytes) -> bytes:
@@ -34,10 +54,10 @@ def source_digest(data: bytes) -> bytes:
 class ShippedSources:
     """The sources of one vendor directory, named from its `<vendor>_impl/`: `ascendc/add/add.cpp`."""
 
-    def __init__(self, container: Container, tbe: str | None) -> None:
-        self._container, self._tbe = container, tbe
-        matches = (_SHIPPED.fullmatch(name) for name in container.members if tbe and name.startswith(tbe))
-        self._members = {match["name"]: match[0] for match in matches if match and match["tbe"] == tbe}
+    def __init__(self, container: Container, vendor: Vendor | None) -> None:
+        self._container = container
+        matches = filter(None, map(_SHIPPED.fullmatch, container.members))
+        self._members = {match["name"]: match[0] for match in matches if (match["tbe"], match["library"]) == vendor}
         self._ops_info: dict[str | None, dict[str, Any]] = {}
         self.names = [name for name in self._members if not name.endswith((".py", ".pyc"))]
 
@@ -45,17 +65,17 @@ class ShippedSources:
         """Raises BinoptError."""
         return self._container.read(self._members[name], limits.FILE_BYTES)
 
-    def unpack(self, directory: str) -> None:
-        """Raises BinoptError."""
+    def unpack(self, directory: str, socs: Collection[str | None]) -> None:
+        """Headers left out for belonging to none of `socs` are written empty. Raises BinoptError or OSError."""
         for name in self.names:
-            target = os.path.join(directory, *name.replace(":", "_").split("/"))  # a colon could name a drive
-            try:
-                os.makedirs(os.path.dirname(target), exist_ok=True)
-                with open(target, "wb") as file:
-                    file.write(self.read(name))
-            except OSError as cause:
-                message = f"cannot make a temporary copy of {name}: {cause.strerror}"
-                raise error("unreadable-input", message, self._container.span(self._members[name])) from None
+            data = self.read(name)
+            _write(directory, name, data)
+            for include in _QUOTED_INCLUDE.findall(data.decode("latin-1")):
+                header = posixpath.normpath(posixpath.join(posixpath.dirname(name), include))
+                tail = "/" + include.rpartition("../")[2].removeprefix("./")
+                left_out = all(is_for_another_chip(header, soc, self.names) for soc in socs)
+                if left_out and not any(each.endswith(tail) for each in self.names):
+                    _write(directory, header, b"")
 
     def entry(self, folder: Folder) -> str | None:
         """The file that the operator was compiled from, looked for as its compile script does."""
@@ -78,12 +98,21 @@ class ShippedSources:
 
     def _info(self, folder: Folder) -> dict[str, Any]:
         """The operator's part of ops-info; empty if there is none that can be read."""
+        if folder.vendor is None:
+            return {}
         if folder.soc not in self._ops_info:
             merged = self._ops_info[folder.soc] = {}
-            start = f"{self._tbe}/config/{folder.soc}/"
+            start = f"{folder.vendor.tbe}/config/{folder.soc}/"
             for name in self._container.members:
                 if name.startswith(start) and "ops-info" in name[len(start) :]:
                     with suppress(BinoptError):
                         merged.update(read_json_object(self._container, name))
         info = self._ops_info[folder.soc].get(folder.op_type)
         return info if isinstance(info, dict) else {}
+
+
+def _write(directory: str, name: str, data: bytes) -> None:
+    target = os.path.join(directory, *name.replace(":", "_").split("/"))  # a colon could name a drive
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    with open(target, "wb") as file:
+        file.write(data)

@@ -1,0 +1,206 @@
+"""Evidence from a built package: which columns were compiled, each as itself, to the same kernel."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import NamedTuple
+
+from ..dtypes import DTYPES
+from ..findings import BinoptError, Finding
+from ..model import Column, Operator, Param
+from ..read.package.containers import open_container
+from ..read.package.kernels import BuiltOperator, kernel_folders, read_operator
+from ..read.package.sidecar import Operand
+from ..read.package.sources import ShippedSources, is_for_another_chip, is_object_or_source, source_digest
+from ..read.text import read_bytes
+from ..toolchain import first_equal
+from ..wording import numbered
+from .source import kernel_files
+from .views import ObjectsView
+
+
+class _Packaged(NamedTuple):
+    built: BuiltOperator
+    entry: str | None  # the kernel's entry file; None if the package does not ship it
+    sources: Mapping[str, bytes]  # a digest of each source that its vendor directory ships
+
+
+@dataclass(frozen=True)
+class Objects:
+    """What evidence needs of a package: digests and columns, and no code."""
+
+    package: str
+    operators: tuple[_Packaged, ...]
+
+
+class _StaleError(Exception):
+    """The objects say nothing about this tree; the text completes 'the objects are not used: ...'."""
+
+
+def load_objects(package: str) -> Objects:
+    """Raises BinoptError if the package cannot be opened or holds no kernel objects."""
+    operators = []
+    with open_container(package, is_object_or_source) as container:
+        folders = kernel_folders(container)
+        for vendor in dict.fromkeys(folder.vendor for folder in folders):
+            sources = ShippedSources(container, vendor)
+            digests = dict.fromkeys(sources.names, b"")  # one that cannot be read equals no file
+            for name in sources.names:
+                with suppress(BinoptError):
+                    digests[name] = source_digest(sources.read(name))
+            own = (folder for folder in folders if folder.vendor == vendor)
+            operators += [_Packaged(read_operator(container, folder), sources.entry(folder), digests) for folder in own]
+    return Objects(package, tuple(operators))
+
+
+def view_objects(
+    objects: Objects,
+    op: Operator,
+    soc: str | None,
+    params: Sequence[Param],
+    columns: Sequence[Column],
+    *,
+    kernel: str | None = None,
+    include_paths: Sequence[str] = (),
+) -> ObjectsView:
+    """Never raises. Where several builds of the operator apply, two columns are alike only if they are in all."""
+    builds = [
+        each
+        for each in objects.operators
+        if each.built.folder.holds(op.name) and (soc is None or each.built.folder.soc == soc.lower())
+    ]
+    if not builds:
+        return ObjectsView()
+    views = []
+    for each in builds:
+        try:
+            _require_same_table(each.built, params, columns)
+            verified = _same_sources(each, op, soc or each.built.folder.soc, kernel, include_paths)
+        except _StaleError as stale:
+            message = f"the objects of {op.name} in {os.path.basename(os.path.abspath(objects.package))} are not used"
+            advice = "build the package from this tree, and give that to --objects"
+            finding = Finding("objects-stale", f"{message}: {stale}", op.span or each.built.span, advice, op.name, soc)
+            return ObjectsView(findings=(finding,))
+        views.append(replace(_view(each.built, columns), verified=verified))
+    return _common(views)
+
+
+def _view(built: BuiltOperator, columns: Sequence[Column]) -> ObjectsView:
+    """Two columns are alike if they have the same variants (mode, attributes, twin), each the same kernel."""
+    kernels: dict[Column, set[tuple[bytes, int]]] = defaultdict(set)
+    sizes: dict[Column, int] = defaultdict(int)
+    for each in built.objects:
+        kernels[each.sidecar.column].add((each.sidecar.variant, each.kernel))
+        sizes[each.sidecar.column] += each.size
+    numbers: dict[frozenset[tuple[bytes, int]], int] = {}
+    classes = [numbers.setdefault(frozenset(kernels[c]), len(numbers)) if c in kernels else None for c in columns]
+    return ObjectsView(tuple(classes), {index: sizes[c] for index, c in enumerate(columns) if c in sizes})
+
+
+def _common(views: Sequence[ObjectsView]) -> ObjectsView:
+    numbers: dict[tuple[int | None, ...], int] = {}
+    per_column = zip(*(view.classes or () for view in views))
+    classes = tuple(None if None in each else numbers.setdefault(each, len(numbers)) for each in per_column)
+    sizes = {n: sum(view.sizes[n] for view in views) for n, number in enumerate(classes) if number is not None}
+    return ObjectsView(classes, sizes, all(view.verified for view in views))
+
+
+def _require_same_table(built: BuiltOperator, params: Sequence[Param], columns: Sequence[Column]) -> None:
+    if built.findings:
+        raise _StaleError(f"{os.path.basename(built.findings[0].path or '')} is damaged: {built.findings[0].message}")
+    declared = set(columns)
+    for each in built.objects:
+        if not each.sidecar.operands:
+            raise _StaleError(f"the sidecar of {each.name} does not say which types it is for")
+        for param, operand in zip_longest(params, each.sidecar.operands):
+            if difference := _tensor_difference(param, operand):
+                raise _StaleError(difference)
+        if any(param.init_value for param in params) and not each.sidecar.clears_output:
+            raise _StaleError("the definition has an InitValue, and they were built without")
+        if each.sidecar.column not in declared:
+            raise _StaleError(f"one was built for {_unlike(each.sidecar.column, params, columns)}, which is no column")
+    if unserved := list(_unserved(built, params, columns)):
+        raise _StaleError(f"none was built for {numbered(unserved)}")
+
+
+def _tensor_difference(param: Param | None, operand: Operand | None) -> str | None:
+    if param is None or operand is None:
+        extra = f"they lack the {param.io} {param.name}" if param else None
+        return extra or f"they have a further tensor, {operand and operand.name or 'an optional one'}"
+    if operand.io != param.io or operand.name not in (None, param.name):
+        return f"they have the {operand.io} {operand.name or 'left out'} where the definition has {param.name}"
+    if operand.param_type not in (None, param.param_type):
+        return f"{param.name} is {param.param_type} in the definition, and was built as {operand.param_type}"
+    return None
+
+
+def _unlike(column: Column, params: Sequence[Param], columns: Sequence[Column]) -> str:
+    """The first tensor of `column`, and those in which it differs from the nearest of `columns`."""
+    cells = list(zip(*column))
+    differences = ([row for row, cell in enumerate(zip(*other)) if cell != cells[row]] for other in columns)
+    rows = sorted({0, *min(differences, key=len, default=[])})
+    return ", ".join(f"{params[row].name}={'/'.join(filter(None, cells[row])) or 'absent'}" for row in rows)
+
+
+def _unserved(built: BuiltOperator, params: Sequence[Param], columns: Sequence[Column]) -> Iterator[int]:
+    """Columns whose types no object answers to, as its own, through a query or by width."""
+
+    def key(column: Column, by_width: tuple[bool, ...]) -> tuple[object, ...]:
+        rows = zip(params, column.types, by_width)
+        return tuple(
+            DTYPES[name].bits if wide and name in DTYPES else name
+            for param, name, wide in rows
+            if param.param_type != "optional"
+        )
+
+    keys: dict[tuple[bool, ...], set[tuple[object, ...]]] = defaultdict(set)
+    for each in built.objects:
+        by_width = tuple(operand.by_width for operand in each.sidecar.operands)
+        keys[by_width].update(key(column, by_width) for column in each.sidecar.serves)
+    for index in sorted(set(first_equal(columns))):
+        if not any(key(columns[index], by_width) in served for by_width, served in keys.items()):
+            yield index
+
+
+def _same_sources(
+    packaged: _Packaged, op: Operator, soc: str | None, kernel: str | None, include_paths: Sequence[str]
+) -> bool:
+    """Whether every file of the tree's kernel was compared with the package's. One that differs is stale."""
+    if packaged.entry is None or not (files := kernel_files(op, soc, kernel=kernel, include_paths=include_paths)):
+        return False
+    complete = True
+    for path in files:
+        relative = os.path.relpath(path, os.path.dirname(files[0])).replace(os.sep, "/")
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(packaged.entry), relative))
+        expected = packaged.entry if path == files[0] else beside
+        if is_for_another_chip(expected, packaged.built.folder.soc, packaged.sources):
+            continue
+        names = [expected] if expected in packaged.sources else _staged_as(path, packaged.sources)
+        try:
+            digest = source_digest(read_bytes(path))
+        except BinoptError:
+            names = []
+        for name in names:
+            if packaged.sources[name] != digest:
+                raise _StaleError(f"the kernel's {relative} differs from the package's {name}")
+        complete &= bool(names)
+    return complete
+
+
+def _staged_as(path: str, shipped: Iterable[str]) -> list[str]:
+    """The shipped files that a header from outside the kernel's directory may have become."""
+    parts = [part for part in path.split(os.sep) if part != "op_kernel"]
+    ranks = {}
+    for name in shipped:
+        _, *staged = (part for part in name.split("/") if part != "op_kernel")
+        shared = len(os.path.commonprefix([parts[::-1], staged[::-1]]))
+        # What is left names the directory that it was staged in: another operator's is no match.
+        if shared and all(part in ("common", "inc") or part in parts for part in staged[:-shared]):
+            ranks[name] = shared
+    return [name for name, rank in ranks.items() if rank == max(ranks.values())]
