@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from .files import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE
@@ -20,7 +21,7 @@ _IF_CONSTEXPR = re.compile(r"if(?<!\wif)\s+constexpr\s*(?=\()")
 _IF = re.compile(r"\s*if\b(?:\s+constexpr)?\s*(?=\()")
 _BLOCK = re.compile(r"\s*(?=\{)")
 _ELSE = re.compile(r"\s*else\b")
-_CONDITIONAL = re.compile(r"(?:std|Std)\s*::\s*conditional(?:_t)?\s*<")
+_CONDITIONAL = re.compile(r"[sS]td(?<!\w...)\s*::\s*conditional(?:_t)?\s*<")
 _STATEMENT_END = re.compile(r"[;{}\x01-\x05]")
 _SAME_TYPE = ("is_same", "is_same_v", "IsSameType")
 _LONGEST_TYPE = 5000  # characters
@@ -142,7 +143,7 @@ class _TypeChoices:
             if self._tokens[end : end + 2] != ("::", "type"):
                 return None
             end += 2
-        parts = (Extent(self._offsets[left] + 1, self._offsets[right]) for left, right in zip(marks, marks[1:]))
+        parts = (Extent(self._offsets[left] + 1, self._offsets[right]) for left, right in pairwise(marks))
         self._found.append(Choice(*parts))
         return end
 

@@ -6,9 +6,10 @@ import itertools
 import re
 from collections.abc import Collection, Hashable, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 from . import toolkit
-from .expressions import evaluate, integer
+from .expressions import evaluate
 from .files import Group, Macro, SourceFile
 from .lexer import is_name, tokens
 from .unit import Unit
@@ -23,8 +24,16 @@ _SAME_TYPE = re.compile(
     r"(?<!\S)(?<!:: )(?:AscendC :: )?(?:(?:std|Std) :: is_same_v < ([\w$]+) , ([\w$]+) >"
     r"|(?:(?:std|Std) :: is_same|IsSameType) < ([\w$]+) , ([\w$]+) > :: value)"
 )
+_OPERAND = re.compile(r"|-?\d\w*|\(-?\d\w*\)")
 _MOST_READINGS = 32
 _LONGEST_READING = 4000  # tokens
+
+
+class _Site(NamedTuple):
+    file: SourceFile
+    offset: int
+    group: Group | None
+    in_directive: bool
 
 
 class Conditions:
@@ -35,29 +44,30 @@ class Conditions:
 
     def directive(self, file: SourceFile, group: Group) -> Hashable:
         """True or False; or a value that is equal for two columns only if they take the branch alike; or None."""
-        readings = self._readings(_directive_tokens(group.condition), file, group, frozenset())
+        site = _Site(file, group.start, group.parent, True)
+        readings = self._readings(_directive_tokens(group.condition), site, frozenset())
         if readings is None:
             return None
         outcomes = []
         for reading in readings:
-            numbered = any(token.startswith("DT_") for token in reading)
+            numbered = "DT_" in "".join(reading)
             early = numbered and group.start < self._unit.before_type_numbers.get(file, 0)
             for numbers in (toolkit.TYPE_NUMBERS, {})[: 1 + early]:
-                outcome = evaluate(tuple(self._number(token, numbers) for token in reading))
+                outcome = evaluate(self._with_numbers(reading, numbers))
                 outcomes.append(bool(outcome) if isinstance(outcome, int) else outcome)
         if None in outcomes:
             return None
-        return outcomes[0] if len(set(outcomes)) == 1 else tuple(outcomes)
+        return outcomes[0] if len(set(outcomes)) == 1 else (group.start, *outcomes)
 
     def constant(self, expression: Tokens, file: SourceFile, offset: int) -> bool | None:
         """The value of a C++ condition; None if it is not certain."""
-        readings = self._readings(expression, file, Group(offset, file.group_at(offset)), frozenset())
+        readings = self._readings(expression, _Site(file, offset, file.group_at(offset), False), frozenset())
         if readings is None or len(readings) > 1:
             return None
         text = _SIZEOF.sub(lambda match: str(self._unit.sizes.get(match[1], match[0])), " ".join(readings[0]))
         words = _SAME_TYPE.sub(self._same_type, text).split()
         words = [word if word in self._unit.macros else str(toolkit.TYPE_NUMBERS.get(word, word)) for word in words]
-        if any(is_name(word) and after == "<" for word, after in zip(words, words[1:])):
+        if any(is_name(word) and after == "<" for word, after in itertools.pairwise(words)):
             return None  # a template's arguments, perhaps
         outcome = evaluate(tuple(words))
         return bool(outcome) if isinstance(outcome, int) else None
@@ -71,39 +81,48 @@ class Conditions:
             return "true"
         return "false" if len(sizes) > 1 or pair <= toolkit.DISTINCT_TYPES else match[0]
 
-    def _number(self, token: str, numbers: Mapping[str, int]) -> str:
+    def _with_numbers(self, reading: Tokens, numbers: Mapping[str, int]) -> Tokens:
         """`#if` reads a name that is no macro as 0."""
-        if token in self._unit.macros or token in toolkit.UNSETTLED_NUMBERS:
-            return token
-        if token.startswith("DT_"):
-            return str(numbers.get(token, 0))
-        return "0" if token in toolkit.KERNEL_TYPES else token
+        values = {
+            name: str(numbers.get(name, 0))
+            for name in set(reading) - toolkit.UNSETTLED_NUMBERS
+            if (name.startswith("DT_") or name in toolkit.KERNEL_TYPES) and name not in self._unit.macros
+        }
+        return tuple(map(values.get, reading, reading))
 
-    def _readings(self, text: Tokens, file: SourceFile, at: Group, busy: frozenset[str]) -> list[Tokens] | None:
+    def _readings(self, text: Tokens, at: _Site, busy: frozenset[str]) -> list[Tokens] | None:
         """The text as the preprocessor may expand it: one reading per choice of definitions. None: not understood."""
-        parts = []
-        count = 1
-        for token in text:
-            options = self._meanings(token, file, at, busy) if is_name(token) else [(token,)]
-            if options is None or (count := count * len(options)) > _MOST_READINGS:
+        readings = [list(text)]
+        for index, name in _names(text):
+            if not self._is_special(name):
+                continue
+            options = self._meanings(name, at, busy)
+            if options is None or len(readings) * len(options) > _MOST_READINGS:
                 return None
-            parts.append(options)
-        if sum(max(map(len, options)) for options in parts) > _LONGEST_READING:
-            return None
-        return [tuple(itertools.chain(*picked)) for picked in itertools.product(*parts)]
+            if len(options) == 1:
+                for reading in readings:
+                    reading[index : index + 1] = options[0]
+            else:
+                readings = [[*was[:index], *option, *was[index + 1 :]] for was in readings for option in options]
+            if max(map(len, readings)) > _LONGEST_READING:
+                return None
+        return list(map(tuple, readings))
 
-    def _meanings(self, name: str, file: SourceFile, at: Group, busy: frozenset[str]) -> list[Tokens] | None:
+    def _is_special(self, name: str) -> bool:
+        return name in self._unit.macros or name in toolkit.CPU_ONLY or "DTYPE_" in name or name.startswith(_IS_DEFINED)
+
+    def _meanings(self, name: str, at: _Site, busy: frozenset[str]) -> list[Tokens] | None:
         tested = name.removeprefix(_IS_DEFINED)
         macros = self._unit.macros.get(tested, [])
         if tested in self._known:
             value = self._known[tested]
             if tested != name:
                 return [("0",) if value is None else ("1",)]
-            return [("0",)] if value is None else self._meanings(value, file, at, busy)
+            return [("0" if at.in_directive else name,)] if value is None else self._meanings(value, at, busy)
         if not macros and tested not in self._carriers:
             undefined = tested in toolkit.CPU_ONLY or toolkit.TENSOR_MACRO.fullmatch(tested)
-            return [("0",) if undefined and not self._is_code(at) else (name,)]
-        certain = len(macros) == 1 and _precedes(macros[0], file, at) and not toolkit.TENSOR_MACRO.fullmatch(tested)
+            return [("0",) if undefined and at.in_directive else (name,)]
+        certain = len(macros) == 1 and _precedes(macros[0], at) and not toolkit.TENSOR_MACRO.fullmatch(tested)
         if tested != name:
             return [("1",) if certain else (name,)]
         if not macros or name in busy or len(busy) > 8 or toolkit.TENSOR_MACRO.fullmatch(name):
@@ -115,15 +134,11 @@ class Conditions:
             if macro.parameters is not None:
                 return None
             if macro.body is not None:
-                expanded = self._readings(_directive_tokens(macro.body), file, at, busy | {name})
+                expanded = self._readings(_directive_tokens(macro.body), at, busy | {name})
                 if expanded is None:
                     return None
                 readings += expanded
         return readings
-
-    @staticmethod
-    def _is_code(at: Group) -> bool:
-        return not at.chain
 
 
 @lru_cache(maxsize=16384)
@@ -132,12 +147,18 @@ def _directive_tokens(condition: str) -> Tokens:
     return tokens(_DEFINED.sub(lambda match: f" {_IS_DEFINED}{match[1] or match[2]} ", condition))
 
 
-def _precedes(macro: Macro, file: SourceFile, at: Group) -> bool:
+@lru_cache(maxsize=16384)
+def _names(text: Tokens) -> list[tuple[int, str]]:
+    """From the last to the first, so that replacing one does not move the rest."""
+    return [(index, token) for index, token in enumerate(text) if is_name(token)][::-1]
+
+
+def _precedes(macro: Macro, at: _Site) -> bool:
     """Whoever reaches `at` has passed this definition."""
-    return macro.file is file and macro.body is not None and macro.offset < at.start and macro.group.encloses(at.parent)
+    earlier = macro.file is at.file and macro.offset < at.offset
+    return earlier and macro.body is not None and macro.group.encloses(at.group)
 
 
 def _is_operand(macro: Macro) -> bool:
     """The macro is a number or nothing at all, so its expansion cannot regroup the operators around it."""
-    body = [token for token in macro.tokens if token not in ("(", ")", "-")]
-    return macro.parameters is None and len(body) <= 1 and all(integer(token) is not None for token in body)
+    return macro.parameters is None and _OPERAND.fullmatch("".join(macro.tokens)) is not None

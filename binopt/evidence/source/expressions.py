@@ -22,7 +22,7 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
 _LONGEST = 4000  # tokens
 
 
-def integer(token: str) -> int | None:
+def _integer(token: str) -> int | None:
     match = _INTEGER.fullmatch(token.replace("'", ""))
     if not match:
         return None
@@ -103,7 +103,7 @@ class _Parser:
 
 
 def _operand(token: str) -> Hashable:
-    number = {"true": 1, "false": 0}.get(token, integer(token))
+    number = {"true": 1, "false": 0}.get(token, _integer(token))
     if number is None and not is_name(token):
         raise _SyntaxError
     return token if number is None or number > _LARGEST else number

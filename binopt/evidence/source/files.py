@@ -118,7 +118,8 @@ class SourceFile:
         return group if macro.group is group and tokens(group.condition) == ("!", "defined", macro.name) else None
 
     def _split(self) -> str:
-        text, pieces, done, depth = self.text, [], 0, 0
+        text, done, depth = self.text, 0, 0
+        pieces: list[str] = []
         at = text.find("#")
         while at >= 0:
             match = _DIRECTIVE.match(text, at)

@@ -32,7 +32,7 @@ class Resolver:
         home, inside, _ = (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")
         self._root = project_root(home or folder)
         self._home = home
-        own = [folder, home + inside.rstrip(os.sep)] if home else [folder]
+        own = [folder, home + inside.rstrip(os.sep), self._root] if home else [folder]
         self._directories = list(dict.fromkeys(map(os.path.abspath, (*directories, *own, *_package_paths(folder)))))
         self._listings: dict[str, frozenset[str]] = {}
         self._searched: dict[str, tuple[str, ...]] = {}
@@ -45,7 +45,8 @@ class Resolver:
         if name not in self._searched:
             found = [path for directory in self._directories for path in self._existing(directory, name)]
             self._searched[name] = (*found, *self._staged(f"common/{name}"))
-        staged = [path for place in _staged_as(folder) for path in self._staged(f"{place}/{name}")] if quoted else []
+        places = _staged_as(folder) if quoted and (".." in name or "common" in folder) else ()
+        staged = [path for place in places for path in self._staged(f"{place}/{name}")]
         return tuple(dict.fromkeys((*beside, *staged, *self._searched[name])))
 
     def _staged(self, path: str) -> Iterator[str]:
@@ -127,7 +128,7 @@ def _package_paths(folder: str) -> list[str]:
     """In a built package the tree is staged already, under `<vendor>_impl/`."""
     parts = folder.split(os.sep)
     for index in reversed(range(1, len(parts))):
-        if parts[index] == "ascendc" or (parts[index] == "dynamic" and parts[index - 1].endswith("impl")):
+        if parts[index] in ("ascendc", "dynamic"):
             return [os.sep.join((*parts[:index], "ascendc", "common"))]
     return []
 

@@ -30,7 +30,7 @@ class Lexed(NamedTuple):
 
 
 def lex(text: str) -> Lexed:
-    """Every token stays on the line where it began."""
+    """The result has as many lines as the text, if soft breaks are counted."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = _SPLICES.sub(_join, text)
@@ -97,8 +97,8 @@ def _join(match: re.Match[str]) -> str:
 
 def _separated_digits(text: str, quote: int) -> str:
     """The rest of a number such as 1'000, if the quote is inside one."""
-    rest = _REST_OF_NUMBER.match(text, quote)
-    return rest[0] if rest and _NUMBER_SO_FAR.search(text, max(0, quote - 80), quote) else ""
+    rest = _NUMBER_SO_FAR.search(text, max(0, quote - 80), quote) and _REST_OF_NUMBER.match(text, quote)
+    return rest[0] if rest else ""
 
 
 def _raw_string_end(text: str, quote: int) -> int | None:

@@ -52,9 +52,9 @@ def _patterns(macro: Macro) -> list[re.Pattern[str]]:
     for run in runs:
         parts = "".join(run).split("*")
         for index, part in enumerate(parts if len(run) > 1 else ()):
-            before, after = index > 0, index < len(parts) - 1
-            if part or (before and after):
-                patterns.add(r"\w*" * before + part + r"\w*" * after)
+            led, followed = index > 0, index < len(parts) - 1
+            if part or (led and followed):
+                patterns.add(r"\w*" * led + part + r"\w*" * followed)
     return [re.compile(pattern) for pattern in sorted(patterns)]
 
 

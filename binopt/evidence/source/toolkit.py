@@ -8,22 +8,27 @@ from ...dtypes import DTYPES
 
 # Headers of the toolkit, of opbase and of the language. None of them names a tensor's macro.
 _HEADER = re.compile(
-    r"""(?:\.\./)?kernel_(?:operator\w*|\w+_(?:intf|impl)|struct_\w+|base_types|check|common|event|log|macros|reg
-        |pop_stack_buffer|scalar|tensor|tpipe|type|utils)\.h
-    |(?:kernel_tiling|lib|(?:adv|aicpu|basic|c|simt|tensor)_api|micro_api|reg_compute|impl|interface|dav_\w+
-        |ascendc/(?:host_api|basic_api|highlevel_api)|utils/(?:base|debug|std|tiling)|std|atvoss|sys)/[\w/]+\.h
-    |activation/(?:geglu|gelu|logsoftmax|reglu|sigmoid|silu|simplesoftmax|softmax\w*|swiglu|swish)\.h
+    r"""(?:\.\./|(?:impl|interface)/|(?:impl/)?dav_\w+/)?kernel_(?:operator\w*|struct_\w+|base_types|check|common|event
+        |log|macros|pop_stack_buffer|reg|scalar|type|utils|(?:basic|cube|vec)_intf|(?:tensor|tpipe)(?:_impl)?)\.h
+    |kernel_tiling/kernel_tiling\.h
+    |(?:(?:impl/)?(?:adv|aicpu|basic|c|micro|simt|tensor)_api|ascendc/(?:basic|highlevel|host)_api|atvoss
+        |utils/(?:base|debug|std|tiling))/[\w/]+\.h
+    |lib/(?:\w+_intf|kernel_api|(?:activation|conv\w*|filter|hccl|index|math|matmul|matrix|normalization|pad
+        |quantization|reduce|select|sigmoid|sort|std|transpose|utils)/[\w/]+)\.h
+    |activation/(?:geglu|gelu|logsoftmax|reglu|sigmoid|silu|simplesoftmax|softmax(?:flash|grad)?(?:v\d)?|swiglu|swish)\.h
     |math/(?:a?(?:cos|sin|tan)h?|ceil|clamp|cumsum|erfc?|exp|floor|fma|fmod|frac|log|power|round|sign|trunc|xor)\.h
-    |pad/(?:broadcast|pad)\.h|quantization/ascend_\w+\.h|reduce/(?:reduce|sum|mean)\.h|hccl/hccl\.h
-    |matmul/(?:matmul|matmul_intf|tiling)\.h
+    |matmul/(?:constant_tiling|matmul|matmul_client|matmul_config|matmul_intf|tiling)\.h
+    |pad/(?:broadcast|pad)\.h|quantization/ascend_(?:anti|de)?quant(?:_utils)?\.h|reduce/(?:mean|reduce|sum)\.h
+    |hccl/hccl\.h|utils/init_global_memory\.h|std/(?:algorithm|cmath|tuple|type_traits|utility)\.h
     |op_kernel/(?:load_store_utils|math_util|platform_util)\.h
-    |tiling/(?:template_argument|tiling_api|platform/platform_ascendc)\.h|register/(?:tilingdata_base|op_\w+)\.h
-    |graph/(?:c_)?types\.h|platform/platform_info\w*\.h|acl/acl\w*\.h|toolchain/slog\.h|base/log_types\.h
-    |securec\.h
-    |version/\w+_version\.h|stub_(?:def|fun)\.h
-    |c?(?:assert|ctype|errno|float|inttypes|limits|math|stdarg|stdbool|stddef|stdint|stdio|stdlib|string|time)(?:\.h)?
-    |algorithm|array|atomic|bit|bitset|complex|functional|initializer_list|iostream|iterator|map|memory|new|numeric
-    |optional|set|sstream|string_view|tuple|type_traits|typeinfo|unistd\.h|unordered_(?:map|set)|utility|vector""",
+    |tiling/(?:platform/platform_ascendc|template_argument|tiling_api)\.h
+    |register/(?:op_def_registry|op_impl_registry|tilingdata_base)\.h|graph/(?:c_)?types\.h|platform/platform_info\w*\.h
+    |acl/acl\w*\.h|(?:base|toolchain)/(?:log_types|slog)\.h|version/\w+_version\.h|securec\.h|stub_(?:def|fun)\.h
+    |(?:c(?=\w+$)|(?=\w+\.h$))(?:assert|ctype|errno|float|inttypes|limits|math|std(?:arg|bool|def|int|io|lib)|string
+        |time)(?:\.h)?
+    |algorithm|array|atomic|bit|bitset|complex|functional|initializer_list|iostream|iterator|limits|map|memory|new
+    |numeric|optional|set|sstream|string|string_view|sys/types\.h|tuple|type_traits|typeinfo|unistd\.h
+    |unordered_(?:map|set)|utility|vector""",
     re.X,
 )
 
@@ -32,6 +37,9 @@ _TYPE_HEADER = re.compile(r"(?:.*/)?(?:kernel_(?:operator|type|vec_intf|cube_int
 
 # A macro of such a name may be meant for the toolkit's headers, even if the project uses it too.
 SETTING = re.compile(r"ASC(?:ENDC|C)?_|__|K_MAX_SHAPE_DIM$|QBUF|KFC_|TPIPE_")
+
+# The driver looks for calls such as TILING_KEY_IS in the preprocessed text, so it finds them in a dead arm too.
+SCANNED_CALL = re.compile(r"\w*(?:TILING|KERNEL_TASK)")
 
 TENSOR_MACRO = re.compile(r"(?:ORIG_)?DTYPE_\w+")
 CPU_ONLY = frozenset({"__CCE_KT_TEST__", "ASCENDC_CPU_DEBUG"})  # never defined in a build for the NPU

@@ -58,8 +58,8 @@ class Tracer:
         for source in sorted(self.sources):
             for name in unit.dependents([source]):
                 self._sources.setdefault(name, []).append(source)
-        self.chains = {
-            id(chain): self.sources_of(word for group in chain for word in group.words)
+        self.chains = {  # those that test a tensor: per source, the first directive that names it
+            id(chain): {source: group.start for group in chain[::-1] for source in self.sources_of(group.words)}
             for file in unit.edges
             for chain in file.chains
             if any(not group.words.isdisjoint(self.carriers) for group in chain)
@@ -67,14 +67,18 @@ class Tracer:
         self.for_toolkit = [name for name in sorted(self.carriers - self.sources) if self._is_for_toolkit(name)]
         self.rows = sorted({row for source in self.sources for row in self.rows_of(source, None)})
         self._tested = sorted({row for names in self.chains.values() for n in names for row in self.rows_of(n, None)})
+        self.outcomes: dict[Hashable, Hashable] = {}  # of #if conditions, by the values that they can depend on
         self._reaches: dict[Types, _Reach] = {}
+        self._traces: dict[Types, Trace] = {}
 
     def trace(self, types: Types) -> Trace:
-        key = tuple(types[row] for row in self._tested)
-        if key not in self._reaches:
-            self._reaches[key] = _Reach(self, types)
-        reach = self._reaches[key]
-        return Trace(_Walk(self, reach, types).seen, reach.gap)
+        tested, named = (tuple(types[row] for row in rows) for rows in (self._tested, self.rows))
+        if tested not in self._reaches:
+            self._reaches[tested] = _Reach(self, types)
+        if named not in self._traces:
+            reach = self._reaches[tested]
+            self._traces[named] = Trace(_Walk(self, reach, types).seen, reach.gap)
+        return self._traces[named]
 
     def sources_of(self, names: Iterable[str]) -> list[str]:
         return sorted({source for name in names for source in self._sources.get(name, ())})
@@ -105,6 +109,12 @@ class Tracer:
         return sum(len(occurrences(file.text, name)) for file in self.unit.edges) <= len(macros)
 
 
+@lru_cache(maxsize=4)
+def shared_tracer(unit: Unit, params: tuple[Param, ...], bindings: tuple[tuple[str, Binding], ...]) -> Tracer:
+    """An operator's SoCs often have one kernel."""
+    return Tracer(unit, params, dict(bindings))
+
+
 class _Reach:
     """The files and `#if` groups that may be compiled for a column, and what their conditions saw."""
 
@@ -112,7 +122,8 @@ class _Reach:
         self._tracer, self._types = tracer, types
         self.redefined: set[str] = set()
         while True:  # a live #define or #undef of a tensor's macro ends what is known of it, which may bring more alive
-            self._conditions = Conditions(tracer.unit, tracer.known(types, self.redefined), tracer.carriers)
+            self._known = tracer.known(types, self.redefined)
+            self._conditions = Conditions(tracer.unit, self._known, tracer.carriers)
             self._live: dict[Group, bool] = {}
             self.seen: dict[Place, Hashable] = {}
             self.opaque: list[tuple[SourceFile, Group]] = []  # conditions that were not understood
@@ -126,18 +137,15 @@ class _Reach:
             self.redefined |= fresh
 
     def is_live(self, file: SourceFile, group: Group) -> bool:
-        if group.parent is None or group is file.guard:
-            return file in self.files and (group.parent is None or self._decide_if_tested(file, group))
-        if file not in self.files or not self.is_live(file, group.parent):
+        if file not in self.files:
+            return False
+        if group.parent is None or (group is file.guard and id(group.chain) not in self._tracer.chains):
+            return True
+        if not self.is_live(file, group.parent):
             return False
         if group not in self._live:
             self._decide(file, group.chain)
         return self._live[group]
-
-    def _decide_if_tested(self, file: SourceFile, guard: Group) -> bool:
-        if id(guard.chain) in self._tracer.chains and guard not in self._live:
-            self._decide(file, guard.chain)
-        return self._live.get(guard, True)
 
     def _follow_includes(self) -> None:
         unit = self._tracer.unit
@@ -155,22 +163,24 @@ class _Reach:
                     self.is_live(file, chain[0])
 
     def _decide(self, file: SourceFile, chain: list[Group]) -> None:
-        sources = self._tracer.chains.get(id(chain), ())
+        sources = self._tracer.chains.get(id(chain), {})
         self._live.update(dict.fromkeys(chain, False))
         taken: list[tuple[Hashable, int]] = []
+        outcomes, values = self._tracer.outcomes, tuple(self._known.get(source, "") for source in sources)
         for group in chain:
-            outcome = self._conditions.directive(file, group)
+            if (group, values) not in outcomes:
+                outcomes[group, values] = self._conditions.directive(file, group)
+            outcome = outcomes[group, values]
             if outcome is False:
                 continue
-            stand_in = _first_equal(file, group) if sources else group
+            stand_in = _stand_ins(file, chain[0])[group] if sources else group
             self._live[stand_in] = True
-            taken.append((group.start if outcome is None else outcome, stand_in.start))
+            taken.append((("opaque", group.start) if outcome is None else outcome, stand_in.start))
             if outcome is None:
                 self.opaque.append((file, group))
             elif outcome is True:
                 break
-        for source in sources:
-            offset = next(g.start for g in chain if source in self._tracer.sources_of(g.words))
+        for source, offset in sources.items():
             for row in self._tracer.rows_of(source, None):
                 self.seen[Place(file, offset, "branch", source, row)] = tuple(taken)
 
@@ -200,7 +210,7 @@ class _Walk:
 
     def _use(self, use: Use, file: SourceFile, offset: int) -> None:
         if use.test is None or self._outcome(use.test, file) is None:
-            self._name(use.name, use.manner, file, offset, index=use.index)
+            self._name(use.name, use.manner, file, offset, index=use.argument)
 
     def _passes(self, guard: Guard | None, file: SourceFile) -> bool:
         guards = []
@@ -256,13 +266,9 @@ def _carriers_in(file: SourceFile) -> frozenset[str]:
     return names | {f"ORIG_{name}" for name in names if f"ORIG_{name}" in file.text}
 
 
-def _first_equal(file: SourceFile, group: Group) -> Group:
-    """The first group of the chain that has the same tokens, and so can stand for this one."""
-    return _stand_ins(file, group.chain[0])[group]
-
-
 @lru_cache(maxsize=4096)
 def _stand_ins(file: SourceFile, first: Group) -> dict[Group, Group]:
+    """For each group of a chain, the first one that has the same text, and so can stand for it."""
     by_text: dict[Hashable, Group] = {}
     found = {}
     for group in first.chain:

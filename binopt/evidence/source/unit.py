@@ -14,7 +14,6 @@ from ...findings import BinoptError, Span
 from . import toolkit
 from .files import Group, Include, Macro, SourceFile, load
 from .includes import Resolver
-from .lexer import tokens
 from .options import Options
 
 _KEYWORDS = ("if", "else", "constexpr", "sizeof", "defined", "true", "false", "std", "type", "value")
@@ -28,6 +27,9 @@ class Gap(NamedTuple):
     span: Span
 
 
+_Targets = tuple[tuple[SourceFile, ...], Gap | None]
+
+
 class Edge(NamedTuple):
     include: Include
     files: tuple[SourceFile, ...]
@@ -39,7 +41,7 @@ class Unit:
 
     def __init__(self, entries: Sequence[str], options: Options, include_paths: Sequence[str]) -> None:
         self._resolver = Resolver(entries[0], (*include_paths, *options.directories))
-        self._resolved: dict[tuple[str, str, bool], tuple[tuple[SourceFile, ...], Gap | None]] = {}
+        self._resolved: dict[tuple[str, str, bool], _Targets] = {}
         self.entries = [load(path) for path in entries]
         self.roots = [*self.entries, *(_command_line(span, line) for span, line in dict.fromkeys(options.lines))]
         self.edges: dict[SourceFile, list[Edge]] = {}
@@ -49,6 +51,12 @@ class Unit:
             if file not in self.edges:
                 self.edges[file] = [self._edge(file, include, depth) for include in file.includes]
                 queue += [(target, depth + 1) for edge in self.edges[file] for target in edge.files]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Unit) and (self.roots, self.edges) == (other.roots, other.edges)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.edges))
 
     @cached_property
     def macros(self) -> dict[str, list[Macro]]:
@@ -147,18 +155,32 @@ class Unit:
         name = include.name
         if name is None:
             return Edge(include, (), Gap("a macro names an included file", file.span(include.offset)))
-        key = (os.path.dirname(file.path), name, include.quoted)
-        if key not in self._resolved:
-            self._resolved[key] = self._load(self._resolver.resolve(name, include.quoted, file.path))
-        files, gap = self._resolved[key]
-        if not files and not gap and not toolkit.is_toolkit_header(name) and not _asked_for_first(file, include):
-            gap = Gap(f"the include {name} was not found", file.span(include.offset))
+        files, gap = self._targets(file, name, include.quoted)
+        if not files and not gap and not toolkit.is_toolkit_header(name):
+            files, gap = self._same_file_elsewhere(file, include)
+            gap = gap or (None if files else Gap(f"the include {name} was not found", file.span(include.offset)))
         if depth >= limits.INCLUDE_DEPTH and not all(target in self.edges for target in files):
             reason = f"includes are nested more than {limits.INCLUDE_DEPTH} deep"
             files, gap = (), Gap(reason, file.span(include.offset))
         return Edge(include, files, gap)
 
-    def _load(self, paths: Sequence[str]) -> tuple[tuple[SourceFile, ...], Gap | None]:
+    def _targets(self, file: SourceFile, name: str, quoted: bool) -> _Targets:
+        key = (os.path.dirname(file.path), name, quoted)
+        if key not in self._resolved:
+            self._resolved[key] = self._load(self._resolver.resolve(name, quoted, file.path))
+        return self._resolved[key]
+
+    def _same_file_elsewhere(self, file: SourceFile, include: Include) -> _Targets:
+        """The arms of `#if __has_include(...)` may spell one header for several layouts, of which the tree has one."""
+        chain, name = include.group.chain, include.name or ""
+        if name.startswith("../") and chain and "__has_include" in chain[0].words:
+            for other in file.includes:
+                twin = other.name and os.path.basename(other.name) == os.path.basename(name)
+                if twin and other.group.chain is chain and (found := self._targets(file, other.name or "", True))[0]:
+                    return found
+        return (), None
+
+    def _load(self, paths: Sequence[str]) -> _Targets:
         files, gap = [], None
         for path in paths:
             try:
@@ -173,17 +195,6 @@ class Unit:
 def _command_line(span: Span, line: str) -> SourceFile:
     """An option as a file of one directive, on the line of its CMake command."""
     return SourceFile(span.path, "\n" * ((span.line or 1) - 1) + line)
-
-
-def _asked_for_first(file: SourceFile, include: Include) -> bool:
-    """The include is one arm of a choice between layouts: `#if __has_include("../a.h")`, or that test's `#else`.
-
-    A path with `..` in front can only lead into the project, so if it is not there, its own arm is not taken.
-    """
-    match tokens(include.group.condition):
-        case ("__has_include", "(", literal, ")") if literal[0] == '"':
-            return file.literals[int(literal[1:-1])][1:-1] == include.name and include.name.startswith("../")
-    return False
 
 
 def _balanced(code: str) -> bool:

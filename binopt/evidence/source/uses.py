@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from . import toolkit
 from .arms import Choice, Extent, Layout
 from .files import Group, Macro, SourceFile
 from .lexer import WORD, is_name, occurrences, tokens
@@ -25,7 +26,7 @@ _CONSTANT = re.compile(
     r"constexpr\s+(?:static\s+)?(?:const\s+)?(auto|bool|int|(?:std::)?size_t|u?int(?:8|16|32|64)_t)\s+(\w+)\s*=([^;{}]*);"
 )
 _COMPARISONS = r"==|!=|<=|>=|&&|\|\|"
-_READ_BEFORE = re.compile(rf"(?:[=!<+\-/%|?]|\bif\s*(?:constexpr\s*)?\(+)\s*\Z")
+_READ_BEFORE = re.compile(r"(?:[=!<+\-/%|?]|\bif\s*(?:constexpr\s*)?\(+)\s*\Z")
 _READ_AFTER = re.compile(rf"\s*(?:{_COMPARISONS}|[+\-*/%?])")
 _STATEMENT_START = re.compile(r"(?:\A|[;{}\x01-\x05])\s*(?:(?:static|inline)\s+)*\Z")
 _LONGEST_TEST = 2000  # tokens
@@ -53,7 +54,7 @@ class Use(NamedTuple):
     group: Group
     guard: Guard | None
     test: Test | None  # the condition that the use is part of
-    index: int | None  # the argument, in NAME(3)
+    argument: int | None  # as in NAME(3)
 
 
 class Region:
@@ -83,14 +84,17 @@ class Region:
                 while around[-1][0] <= extent.start:
                     around.pop()
                 end, guard, _ = around[-1]
-                inner = (guard, test) if wanted is None else (Guard(test, wanted, guard), None)
-                around.append((min(end, extent.end), *inner))
+                end = min(end, extent.end)
+                around.append((end, guard, test) if wanted is None else (end, Guard(test, wanted, guard), None))
             while around[-1][0] <= at:
                 around.pop()
             group = self._macro.group if self._macro else self.file.group_at(at)
             manner = "text" if as_text else self._manner(at, name)
             index = _ARGUMENT.match(self._code, at + len(name))
-            use = Use(name, manner, group, *around[-1][1:], int(index[1]) if index else None)
+            _, guard, within = around[-1]
+            if guard and (call := self._call_around(at)) and toolkit.SCANNED_CALL.match(self._code, call.start):
+                guard = within = None
+            use = Use(name, manner, group, guard, within, int(index[1]) if index else None)
             found.setdefault(use, self._base + at)
         return found
 
@@ -149,6 +153,8 @@ class Region:
 
     def _spell_out(self, expression: tuple[str, ...], at: int, depth: int = 0) -> tuple[str, ...] | None:
         """The expression with each constant that is certainly in scope replaced by its definition."""
+        if depth and any(token in self._unit.macros and token not in self._names for token in expression):
+            return None
         spelled: list[str] = []
         for before, token in zip(("", *expression), expression):
             constant = self._constant(token, at) if before not in ("::", ".", "->") and depth < 8 else None
@@ -172,7 +178,7 @@ class Region:
     def _constant(self, name: str, at: int) -> re.Match[str] | None:
         """The declaration that the name means at this offset, if no other can be in the way."""
         declared = next((match for match in reversed(self._constants.get(name, ())) if match.end() <= at), None)
-        if declared is None or not is_name(name) or name in self._unit.macros:
+        if declared is None or name in self._unit.macros:
             return None
         start, code = declared.start(), self._code
         if not self.file.group_at(start).encloses(self.file.group_at(at)) or self._call_around(start):
@@ -182,8 +188,10 @@ class Region:
         depth = self._depth_gained(declared.end(), at)
         if depth is None or any(name in macro.words for macro in self._unit.definitions):
             return None
-        if depth == 0:
-            return declared
+        if depth == 0:  # only a template parameter can come between
+            places = self.file.find(name)
+            between = places[bisect_right(places, declared.end()) : bisect_right(places, at)]
+            return declared if all(_is_read(code, place, name) for place in between) else None
         # A scope further in may have a name of its own: a local, or a member declared anywhere in the unit.
         for file in self._unit.edges:
             own = {match.start(2) for match in _constants(file).get(name, ()) if _is_twin(match, declared)}

@@ -12,7 +12,7 @@ from ...wording import count, series
 from ..views import KernelView, Sight
 from .bindings import Types, bindings
 from .files import quote
-from .trace import Kind, Place, Trace, Tracer
+from .trace import Kind, Place, Trace, shared_tracer
 from .unit import Unit
 
 _HOW: dict[Kind, str] = {
@@ -34,12 +34,13 @@ _RANK = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 
 def build_view(unit: Unit, op: Operator, params: Sequence[Param], columns: Sequence[Column]) -> KernelView:
     path = unit.entries[0].path
-    tracer = Tracer(unit, params, bindings(op, params, [column.types for column in columns]))
+    macros = bindings(op, params, [column.types for column in columns])
+    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()))
     variants = _numbered(tuple(column.types[row] for row in tracer.rows) for column in columns)
     examples = {variant: column.types for variant, column in zip(variants, columns)}
     traces = [tracer.trace(types) for types in examples.values()]
     outside = list(_outside_the_source(op, params, columns, path))
-    sights = _sights(traces, variants, unit) + outside
+    sights = _sights(traces, variants, tracer.unit) + outside
 
     gaps = [trace.gap for trace in traces if trace.gap]
     if len(gaps) == len(traces):
@@ -76,7 +77,7 @@ def _outside_the_source(op: Operator, params: Sequence[Param], columns: Sequence
             field, how, classes = "init_value", f"has {param.name} filled by type before it starts (InitValue)", types
         elif param.param_type == "dynamic" or (tensor and tensor.param_type == "dynamic"):
             field, how = "param_type", f"records the element size of the tensor list {param.name}"
-            classes = [str(DTYPES[name].bits or name) if name in DTYPES else name for name in types]
+            classes = [_element_size(name) for name in types]
         elif None in types and len(set(types)) > 1:
             field, how = "param_type", f"is compiled with or without {param.name}"
             classes = [name and "present" for name in types]
@@ -84,6 +85,12 @@ def _outside_the_source(op: Operator, params: Sequence[Param], columns: Sequence
             continue
         span = (tensor and place(tensor, field)) or op.span or Span(path)
         yield Sight(row, span, how, quote(span), _numbered(classes))
+
+
+def _element_size(name: str | None) -> str | None:
+    """The driver gives types of under a byte sizes of its own, so each of them stands alone."""
+    bits = DTYPES[name].bits if name in DTYPES else None
+    return str(bits) if bits and bits >= 8 else name
 
 
 def _sights(traces: Sequence[Trace], variants: Sequence[int], unit: Unit) -> list[Sight]:
