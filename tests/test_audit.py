@@ -163,6 +163,7 @@ def test_soc_and_op_narrow_the_audit(tmp_path):
         (".json", lambda data: b"[]", "not an object"),
         (".json", lambda data: b"[" * 100_000, "nested too deeply"),
         (".json", lambda data: b"{}", "no kernelName"),
+        (".json", lambda data: data.replace(b'"inputs": [', b'"inputs": [' + b"null," * 1000), "more than 1,000"),
         (".json", lambda data: data.replace(b'"float32"', b"7"), "dtype is not a name"),
     ],
 )

@@ -120,6 +120,23 @@ def test_a_header_from_an_include_path(tree, packaged, outcome):
     assert ("stale" if view.findings else "verified" if view.verified else "unverified") == outcome
 
 
+def test_a_shipped_header_that_is_not_found_in_the_tree_is_not_verified(tree):
+    (tree.root / "flip/op_kernel/arch/flip.h").unlink()
+    view = tree.view(BUILT | STAGED)
+    assert (alike(view), view.verified) == ([0, 0, 2], False)
+
+
+def test_a_toolkit_header_is_not_taken_for_another_operators(tree):
+    assert tree.view(BUILT | STAGED | shipped({"ascendc/other/kernel_operator.h": ""})).verified
+
+
+@pytest.mark.parametrize(("text", "verified"), [("#define OLD_TOOLKIT 1\n", True), ("using T = DTYPE_X;\n", False)])
+def test_a_header_forced_in_by_the_build_need_not_be_shipped_unless_it_names_a_type(tree, text, verified):
+    command = "add_ops_compile_options(ALL OPTIONS -include${CMAKE_CURRENT_SOURCE_DIR}/compat.h)"
+    tree.write({"CMakeLists.txt": command, "compat.h": text}, "flip")
+    assert tree.view(BUILT | STAGED).verified == verified
+
+
 def test_the_entry_file_is_the_one_that_was_compiled(tree):
     files = BUILT | STAGED | shipped({"ascendc/flip/v2/main.cpp": "void flip() {}\n"})
     script = shipped({"dynamic/flip_apt.py": 'def flip():\n    ascendc_src_file = "v2/main.cpp"\n'})

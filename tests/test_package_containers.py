@@ -131,6 +131,7 @@ def test_sizes_are_refused_as_declared_before_anything_is_unpacked(audited):
 
 def test_too_many_entries(tmp_path, audited, monkeypatch):
     monkeypatch.setattr(containers, "ENTRIES", 3)
+    monkeypatch.setattr(containers, "TAR_ENTRIES", 3)
     with pytest.raises(BinoptError, match="more than 3 entries"):
         audited(tar_bytes(FLIP))
     with pytest.raises(BinoptError, match="more than 3 entries"):

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -17,10 +16,10 @@ from ..model import Column, Operator, Param
 from ..read.package.containers import open_container
 from ..read.package.kernels import BuiltOperator, kernel_folders, read_operator
 from ..read.package.sidecar import Operand
-from ..read.package.sources import ShippedSources, is_for_another_chip, is_object_or_source, source_digest
-from ..read.text import read_bytes
+from ..read.package.sources import ShippedSources, is_object_or_source, source_digest
 from ..toolchain import first_equal
 from ..wording import numbered
+from .shipped import compare_sources
 from .source import kernel_files
 from .views import ObjectsView
 
@@ -81,7 +80,7 @@ def view_objects(
     for each in builds:
         try:
             _require_same_table(each.built, params, columns)
-            verified = _same_sources(each, op, soc or each.built.folder.soc, kernel, include_paths)
+            verified = _same_sources(each, op, kernel, include_paths)
         except _StaleError as stale:
             message = f"the objects of {op.name} in {os.path.basename(os.path.abspath(objects.package))} are not used"
             advice = "build the package from this tree, and give that to --objects"
@@ -130,9 +129,10 @@ def _require_same_table(built: BuiltOperator, params: Sequence[Param], columns: 
 
 
 def _tensor_difference(param: Param | None, operand: Operand | None) -> str | None:
-    if param is None or operand is None:
-        extra = f"they lack the {param.io} {param.name}" if param else None
-        return extra or f"they have a further tensor, {operand and operand.name or 'an optional one'}"
+    if operand is None:
+        return f"they lack the {param.io} {param.name}" if param else None
+    if param is None:
+        return f"they have a further tensor, {operand.name or 'an optional one'}"
     if operand.io != param.io or operand.name not in (None, param.name):
         return f"they have the {operand.io} {operand.name or 'left out'} where the definition has {param.name}"
     if operand.param_type not in (None, param.param_type):
@@ -168,39 +168,12 @@ def _unserved(built: BuiltOperator, params: Sequence[Param], columns: Sequence[C
             yield index
 
 
-def _same_sources(
-    packaged: _Packaged, op: Operator, soc: str | None, kernel: str | None, include_paths: Sequence[str]
-) -> bool:
-    """Whether every file of the tree's kernel was compared with the package's. One that differs is stale."""
-    if packaged.entry is None or not (files := kernel_files(op, soc, kernel=kernel, include_paths=include_paths)):
+def _same_sources(packaged: _Packaged, op: Operator, kernel: str | None, include_paths: Sequence[str]) -> bool:
+    if packaged.entry is None:
         return False
-    complete = True
-    for path in files:
-        relative = os.path.relpath(path, os.path.dirname(files[0])).replace(os.sep, "/")
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(packaged.entry), relative))
-        expected = packaged.entry if path == files[0] else beside
-        if is_for_another_chip(expected, packaged.built.folder.soc, packaged.sources):
-            continue
-        names = [expected] if expected in packaged.sources else _staged_as(path, packaged.sources)
-        try:
-            digest = source_digest(read_bytes(path))
-        except BinoptError:
-            names = []
-        for name in names:
-            if packaged.sources[name] != digest:
-                raise _StaleError(f"the kernel's {relative} differs from the package's {name}")
-        complete &= bool(names)
+    soc = packaged.built.folder.soc
+    files = kernel_files(op, soc, kernel=kernel, include_paths=include_paths)
+    difference, complete = compare_sources(files, packaged.sources, packaged.entry, soc)
+    if difference:
+        raise _StaleError(difference)
     return complete
-
-
-def _staged_as(path: str, shipped: Iterable[str]) -> list[str]:
-    """The shipped files that a header from outside the kernel's directory may have become."""
-    parts = [part for part in path.split(os.sep) if part != "op_kernel"]
-    ranks = {}
-    for name in shipped:
-        _, *staged = (part for part in name.split("/") if part != "op_kernel")
-        shared = len(os.path.commonprefix([parts[::-1], staged[::-1]]))
-        # What is left names the directory that it was staged in: another operator's is no match.
-        if shared and all(part in ("common", "inc") or part in parts for part in staged[:-shared]):
-            ranks[name] = shared
-    return [name for name, rank in ranks.items() if rank == max(ranks.values())]

@@ -24,8 +24,9 @@ from typing import IO, NamedTuple, cast
 from ... import limits
 from ...findings import BinoptError, Finding, Span, error
 
-MEMBER_BYTES = 256 * 2**20  # one file that is read
+MEMBER_BYTES = 128 * 2**20  # one file that is read
 ENTRIES = 500_000  # files and directories in a package
+TAR_ENTRIES = 50_000  # a tar has no index, so counting them takes far longer
 EXPANSION = 200  # an archive may unpack to this many times its size, or to MEMBER_BYTES if that is more
 
 _CHUNK = 2**20
@@ -90,8 +91,9 @@ def _open(path: str, wanted: Callable[[str], bool], stack: ExitStack) -> Contain
         raise error("unreadable-input", "this is not a regular file", Span(path), _KINDS)
     file = stack.enter_context(open(path, "rb"))  # noqa: SIM115
     head = file.read(_CHUNK)
-    budget = _Budget(path, max(MEMBER_BYTES, EXPANSION * status.st_size))
-    if head.startswith(b"PK"):
+    is_zip = head.startswith(b"PK")
+    budget = _Budget(path, ENTRIES if is_zip else TAR_ENTRIES, max(MEMBER_BYTES, EXPANSION * status.st_size))
+    if is_zip:
         archive = stack.enter_context(zipfile.ZipFile(_slice(file, 0, status.st_size, path)))
         return Container(path, members=_zip_members(archive, wanted, budget))
     parts = _installer_parts(head, status.st_size, path) if head.startswith(b"#!") else [(0, status.st_size)]
@@ -107,23 +109,25 @@ class _Budget:
     """Counts what a package declares, before any of it is unpacked."""
 
     path: str
+    most_entries: int
     most_bytes: int = 0
     size: int = 0
     entries: int = 0
 
     def spend(self, size: int = 0) -> None:
         self.size, self.entries = self.size + size, self.entries + 1
-        if self.entries > ENTRIES:
-            raise error("limit-exceeded", f"the package has more than {ENTRIES:,} entries", Span(self.path))
+        if self.entries > self.most_entries:
+            message = f"the package has more than {self.most_entries:,} entries"
+            raise error("limit-exceeded", message, Span(self.path), "give just the directory that holds op_impl/")
         if self.size > self.most_bytes:
             message = f"the archive unpacks to more than {self.most_bytes:,} bytes, the limit for one of its size"
             raise error("limit-exceeded", message, Span(self.path), "unpack it, and give the directory")
 
 
 def _directory(path: str, wanted: Callable[[str], bool]) -> Container:
-    """Each directory is listed once, under its own name rather than a link's where it has both. No link leads upwards."""
+    """Each directory is listed once, under its own name rather than a link's. Links to above `path` are passed over."""
     container = Container(path, os.path.abspath(path).replace(os.sep, "/").rstrip("/"))
-    budget, seen, waiting = _Budget(path), set(), deque([container.root])
+    budget, seen, waiting = _Budget(path, ENTRIES), set(), deque([container.root])
     top = os.path.realpath(path)
     while waiting:
         folder = waiting.popleft()
@@ -143,7 +147,7 @@ def _directory(path: str, wanted: Callable[[str], bool]) -> Container:
         for entry in entries:
             budget.spend()
             name = f"{folder}/{entry.name}"
-            if os.path.isdir(name):
+            if os.path.isdir(name) if entry.is_symlink() else entry.is_dir():
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(name)
             elif wanted(name):
                 size = os.path.getsize(name) if os.path.isfile(name) else 0

@@ -91,7 +91,10 @@ def _sidecar(document: dict[str, Any]) -> Sidecar:
     if not kernel_name or not kernel_name.isprintable():
         raise ValueError("it has no kernelName")
     support = _get(document, "supportInfo", dict) or {}
-    tensors = [(io, _tensor(entry)) for io in _SIDES for entry in _get(support, f"{io}s", list) or ()]
+    sides = {io: _get(support, f"{io}s", list) or () for io in _SIDES}
+    if max(map(len, sides.values())) > limits.TENSORS:
+        raise ValueError(f"it has more than {limits.TENSORS:,} inputs or outputs")
+    tensors = [(io, _tensor(entry)) for io, entries in sides.items() for entry in entries]
     launch = {key: value for key, value in document.items() if key not in _IDENTITY}
     mode = {key: value for key, value in support.items() if key not in _PER_COLUMN}
     shapes = {
@@ -135,6 +138,8 @@ def _operand(io: Io, tensor: dict[str, Any]) -> Operand:
     def spelled(key: str) -> tuple[str, ...]:
         value, find = tensor.get(key), find_type if key.startswith("dtype") else find_format
         words = value if isinstance(value, list) else [] if value is None else [value]
+        if len(words) > limits.COLUMNS:
+            raise ValueError(f"{key} has more than {limits.COLUMNS:,} entries")
         if not all(isinstance(word, str) for word in words):
             raise ValueError(f"{key} is not a name or a list of names")
         return tuple(find(word) or word for word in words)

@@ -19,7 +19,7 @@ from .sidecar import read_json_object
 
 _SHIPPED = re.compile(rf"{TBE}/(?:[^/]+_impl|impl/(?P<library>[^/]+))/(?P<name>.+)", re.S)
 _SETTING = re.compile(r'^ +ascendc_src_(file|dir|dir_ex) = "([^"\n]+)"', re.M)
-_QUOTED_INCLUDE = re.compile(r'#[ \t]*include[ \t]*"((?:[\w./]{0,200}/)?arch\d+/[\w./]{1,200})"', re.A)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([\w./+-]{1,400})[">]', re.M)
 _CHIP_DIRECTORY = re.compile(r"(?:ascendc|dynamic)/(?:[^/]+/)*?(arch\d+)/")
 _OWN_DIRECTORIES = {
     "ascend310p": ("arch20", "arch22"),
@@ -44,11 +44,28 @@ def is_for_another_chip(name: str, soc: str | None, shipped: Iterable[str]) -> b
     return not any(each.startswith(match[0]) for each in shipped)
 
 
+def _text(data: bytes) -> str:
+    try:
+        text = decode("", data).text
+    except BinoptError:
+        text = data.decode("latin-1")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+
+
 def source_digest(data: bytes) -> bytes:
     """Equal for files that differ only in encoding and line ends."""
-    with suppress(BinoptError):
-        data = decode("", data).text.encode()
-    return hashlib.sha256(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n")).digest()
+    return hashlib.sha256(_text(data).encode()).digest()
+
+
+def includes(data: bytes) -> list[str]:
+    """What a source's `#include` lines name, under any condition."""
+    return _INCLUDE.findall(_text(data))
+
+
+def named_by(include: str, shipped: Iterable[str]) -> list[str]:
+    """The shipped files that an include could reach, with some include path."""
+    tail = "/" + include.rpartition("../")[2].removeprefix("./")
+    return [name for name in shipped if name.endswith(tail)]
 
 
 class ShippedSources:
@@ -70,11 +87,10 @@ class ShippedSources:
         for name in self.names:
             data = self.read(name)
             _write(directory, name, data)
-            for include in _QUOTED_INCLUDE.findall(data.decode("latin-1")):
+            for include in includes(data):
                 header = posixpath.normpath(posixpath.join(posixpath.dirname(name), include))
-                tail = "/" + include.rpartition("../")[2].removeprefix("./")
                 left_out = all(is_for_another_chip(header, soc, self.names) for soc in socs)
-                if left_out and not any(each.endswith(tail) for each in self.names):
+                if left_out and not named_by(include, self.names):
                     _write(directory, header, b"")
 
     def entry(self, folder: Folder) -> str | None:
@@ -85,7 +101,7 @@ class ShippedSources:
         settings = {}
         if (script := f"dynamic/{stem}.py") in self._members:
             with suppress(BinoptError):
-                settings = dict(_SETTING.findall(decode(script, self.read(script)).text))
+                settings = dict(_SETTING.findall(_text(self.read(script))))
         file = settings.get("file", f"{stem}.cpp")
         own = [f"ascendc/{name}" for name in (settings.get("dir_ex"), settings.get("dir"), folder.op, stem) if name]
         places = ["dynamic/op_kernel", *(f"{place}/op_kernel" for place in own), *own, "dynamic"]
