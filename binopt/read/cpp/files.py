@@ -1,0 +1,68 @@
+"""One source file, cut into code and directives. Every offset is one in the file's text."""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_right
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from ...findings import Span, error
+from ..text import Text, read_text
+
+STRING = r'R"(?P<fence>[^\s()\\]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)|"(?:[^"\\\n]+|\\ *\n|\\.)*"?'
+CHARACTER = r"'(?:[^'\\\n]|\\.[0-9a-fA-F]{0,3})'"
+WORD = re.compile(r"[^\W\d]\w*")
+_NOISE = re.compile(rf"//(?:[^\n\\]+|\\ *\n|\\)*|/\*[\s\S]*?(?:\*/|\Z)|\\ *\n|{STRING}|{CHARACTER}")
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(.*)", re.MULTILINE)
+
+
+class Directive(NamedTuple):
+    name: str
+    start: int
+    body: int  # where the text after the name starts
+    end: int
+
+
+class File:
+    def __init__(self, source: Text) -> None:
+        self.path = source.path
+        self._lines = source.text.replace("\r\n", " \n").replace("\r", "\n")
+        self._raw_strings: list[tuple[int, int]] = []
+        self.code = _NOISE.sub(self._blank, self._lines)  # comments and line splices are spaces
+        self.directives = [
+            Directive(match[1], match.start(), match.start(2), match.end())
+            for match in _DIRECTIVE.finditer(self.code)
+            if not self._in_raw_string(match.start())
+        ]
+
+    def _blank(self, match: re.Match[str]) -> str:
+        text = match[0]
+        if text[0] == "R":
+            self._raw_strings.append(match.span())
+        elif text.startswith("/*") and not text.endswith("*/", 2):
+            raise error("unreadable-input", "this comment is never closed", self.span(match.start()))
+        return " " * len(text) if text[0] in "/\\" else text
+
+    def _in_raw_string(self, offset: int) -> bool:
+        index = bisect_right(self._raw_strings, (offset, 0))
+        return index > 0 and offset < self._raw_strings[index - 1][1]
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [match.end() for match in re.finditer("\n", self._lines)]
+
+    def span(self, offset: int) -> Span:
+        return Span(self.path, bisect_right(self._line_ends, offset) + 1)
+
+
+def header(path: str) -> File:
+    """A file that many definitions may include; it is scanned again only when it changes."""
+    status = os.stat(path)
+    return _scanned(path, status.st_ino, status.st_ctime_ns, status.st_size)
+
+
+@lru_cache(maxsize=256)
+def _scanned(path: str, *_version: int) -> File:
+    return File(read_text(path))

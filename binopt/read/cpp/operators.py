@@ -1,0 +1,118 @@
+"""From a finished builder to an Operator, with the places where its queries are written."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...findings import Finding, Span
+from ...literals import literal
+from ...model import Attribute, Io, Operator, Origin, SocConfig, Tensor
+from .builders import Attr, Call, Config, Definition, DependScope, Option, Param, ScalarType
+from .faults import Stuck
+from .preprocess import Unit
+from .scalars import Enum
+from .values import Braces, Container
+
+TensorKey = tuple[str | None, Io, str]  # the SoC of the config, if any; the side; the name
+
+
+class Chain(NamedTuple):
+    """The calls on one tensor that an edit of its query works from."""
+
+    anchor: Call  # a new query goes after this call
+    query: Call | None  # the query call whose list the tensor has
+    calls: Sequence[Call]
+
+
+class Built(NamedTuple):
+    operator: Operator
+    chains: dict[TensorKey, Chain]
+
+
+def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[str, tuple[Config | None, int]]) -> Built:
+    """`registered` has the configs that the definition starts with, and their offsets."""
+    name = definition.name
+    chains: dict[TensorKey, Chain] = {}
+    remarks: list[Finding] = []
+
+    def sides(params: dict[tuple[Io, str], Param], soc: str | None) -> list[tuple[Tensor, ...]]:
+        found: dict[Io, list[Tensor]] = {"input": [], "output": []}
+        for (io, _), param in params.items():
+            tensor, chains[soc, io, param.name], said = _tensor(unit, param)
+            found[io].append(tensor)
+            remarks.extend(replace(finding, op=name, soc=soc) for finding in said)
+        return [tuple(tensors) for tensors in found.values()]
+
+    inputs, outputs = sides(definition.params, None)
+    added = {soc: (config, definition.core.added[soc]) for soc, config in definition.core.configs.items()}
+    configs = []
+    for soc, (config, offset) in {**registered, **added}.items():
+        restated = sides(config.params if config else {}, soc)
+        info = tuple(config.info.items()) if config else ()
+        configs.append(SocConfig(soc, restated[0], restated[1], info, unit.span(offset)))
+    attributes = [_attribute(*item) for item in definition.attributes.items()]
+    operator = Operator(
+        name,
+        inputs,
+        outputs,
+        attributes=attributes,
+        configs=configs,
+        span=span,
+        _language="cpp",
+        _remarks=tuple(remarks),
+    )
+    return Built(operator, chains)
+
+
+def _tensor(unit: Unit, param: Param) -> tuple[Tensor, Chain, list[Finding]]:
+    fields, setters, remarks = param.written()
+    stating = (setters.get(name) for name in ("types", "type_list", "follow", "to_name"))
+    chain = Chain(next(filter(None, stating), param.calls[-1]), setters.get("type_query"), param.calls)
+    origin = Origin(
+        unit.span(param.calls[0].opening),
+        {name: unit.span(call.opening) for name, call in setters.items()},
+        unit.site((chain.query or chain.anchor).end - 1),
+        tuple(_spelled_call(unit, *item) for item in param.other),
+    )
+    findings = [Finding(r.code, r.message, unit.span(r.call.opening), r.help, tensor=param.name) for r in remarks]
+    return Tensor(param.name, **fields, _origin=origin), chain, findings
+
+
+def _spelled_call(unit: Unit, call: Call, arguments: Sequence[object]) -> str:
+    """With the values of its arguments where they are known, so that it stands without the file's variables."""
+    try:
+        return f"{call.name}({', '.join(map(_spelled, arguments))})"
+    except Stuck:
+        return call.name + " ".join(unit.text[call.opening : call.end].split())
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, Option | DependScope | ScalarType) and 0 <= value < len(value.names):
+        return f"{type(value).__name__}::{value.names[value]}".removeprefix("Option::")
+    if isinstance(value, Braces):
+        return "{" + ", ".join(map(_spelled, value.items)) + "}"
+    if isinstance(value, int | float | str) and not isinstance(value, Enum):
+        return literal(value)
+    raise Stuck("this value has no literal")
+
+
+def _attribute(name: str, attr: Attr) -> Attribute:
+    try:
+        default = _default(attr.default[0], attr.kind) if attr.default else None
+    except Stuck:
+        default = None
+    return Attribute(name, attr.kind, attr.required, default)
+
+
+def _default(value: object, kind: str) -> Any:
+    if kind.startswith("list_") and isinstance(value, Braces | Container):
+        return tuple(_default(item, kind.removeprefix("list_")) for item in value.items)
+    if kind == "string" and isinstance(value, str):
+        return str(value)
+    if kind in ("bool", "float") and isinstance(value, int | float):
+        return bool(value) if kind == "bool" else float(value)
+    if kind == "int" and isinstance(value, int):
+        return int(value)
+    raise Stuck("the default is not known")

@@ -1,0 +1,180 @@
+"""Parsing with tree-sitter. Code that does not parse is kept away from the code that does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import tree_sitter_cpp
+from tree_sitter import Language, Node, Parser, Range
+
+from ... import limits
+from . import faults, scalars
+from .faults import PastLimit, Stuck
+from .files import CHARACTER, STRING
+
+_LANGUAGE = Language(tree_sitter_cpp.language())
+_QUALIFIED = {f"ge::{name}": value for name, value in scalars.GE_ENUMERATORS.items()}
+_LITERAL_LIST = re.compile(r"\{\s*ge::[\w:,\s]*\}", re.ASCII)
+_FOREIGN = re.compile(r"[^\x01-\x7f]")
+_PUNCTUATION = re.compile(rf"{STRING}|{CHARACTER}|[{{}}();]")
+_BLOCK_HEAD = re.compile(r'\s*(?:(?:inline\s+)?namespace\b([\w:\s]*)|extern\s*"C(?:\+\+)?"\s*)')
+_MACRO_CALL = re.compile(r"\s*[A-Z][A-Z0-9_]*\s*\(")
+_NEXT = re.compile(r"\s*(\w+|\S|$)")
+_CLASS_HEAD = re.compile(r"\b(?:class|struct|union|enum)\b[^(){};]*$")
+
+
+class Part(NamedTuple):
+    """A stretch of text at namespace level, parsed by itself."""
+
+    namespace: tuple[str, ...]
+    start: int
+    end: int
+    root: Node
+
+
+class Syntax:
+    """The trees of one preprocessed text. Byte offsets in them are character offsets in the text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.literals: dict[int, list[scalars.Enum]] = {}  # `{ge::DT_..., ...}` by offset; the parser sees `{0}`
+        self._code = _LITERAL_LIST.sub(self._collapse, text if text.isascii() else _FOREIGN.sub("_", text))
+        self.size = len(self._code) - self._code.count(" ")
+        if self.size > faults.CODE_CHARACTERS:
+            raise PastLimit(f"the file and its headers have more than {faults.CODE_CHARACTERS:,} characters of code")
+        self._bytes = self._code.encode()
+        self._reparsed: dict[tuple[int, int], list[Node]] = {}
+
+    def _collapse(self, match: re.Match[str]) -> str:
+        names = match[0][1:-1].rstrip().removesuffix(",").split(",")
+        try:
+            self.literals[match.start()] = [_QUALIFIED[name.strip()] for name in names]
+        except KeyError:
+            return match[0]
+        return "{0" + " " * (len(match[0]) - 3) + "}"
+
+    def parts(self) -> list[Part]:
+        whole = Part((), 0, len(self._bytes), Parser(_LANGUAGE).parse(self._bytes).root_node)
+        if not syntax_error(whole.root):
+            return [whole]
+        return [Part(path, start, end, _parse(self._bytes, start, end)) for path, start, end in self._declarations()]
+
+    def _declarations(self) -> Iterator[tuple[tuple[str, ...], int, int]]:
+        """Cut the text by its brackets alone, so that error recovery cannot run on into the next declaration."""
+        code, start, depth, opened = self._code, 0, 0, 0
+        blocks: list[tuple[str, ...]] = [()]
+        for match in _PUNCTUATION.finditer(code):
+            mark, at = match[0], match.end()
+            if mark == "{" and not depth and (head := _BLOCK_HEAD.fullmatch(code, start, at - 1)):
+                if len(blocks) > limits.NESTING:
+                    raise PastLimit(f"namespaces are nested more than {limits.NESTING} deep", at - 1)
+                names = [] if "inline" in head[0].split() else re.findall(r"\w+", head[1] or "")
+                blocks.append((*blocks[-1], *names))
+                start = at
+            elif mark in ("{", "("):
+                opened, depth = opened if depth else at - 1, depth + 1
+            elif mark == "}" and not depth:
+                if code[start : at - 1].strip():
+                    yield blocks[-1], start, at - 1
+                blocks, start = blocks[:-1] or [()], at
+            elif mark in ("}", ")", ";"):
+                depth = max(depth - (mark != ";"), 0)
+                if not depth and self._ends_declaration(mark, start, opened, at):
+                    yield blocks[-1], start, at
+                    start = at
+        if code[start:].strip():
+            yield blocks[-1], start, len(code)
+
+    def _ends_declaration(self, mark: str, start: int, opened: int, at: int) -> bool:
+        following = _NEXT.match(self._code, at)
+        word = following[1][:1].isalpha() if following else False
+        if mark == ")":  # a macro of the toolkit, with no semicolon
+            return word and _MACRO_CALL.fullmatch(self._code, start, opened + 1) is not None
+        if mark == "}":
+            return word and not _CLASS_HEAD.search(self._code, max(start, opened - 200), opened)
+        return True
+
+    def expressions(self, start: int, end: int) -> list[Node]:
+        """A stretch that the grammar took for types or parameters, parsed again as a list of expressions."""
+        if (start, end) not in self._reparsed:
+            lead = b"_=_("
+            patched = b" " * (start - len(lead)) + lead + self._bytes[start:end] + b");"
+            root = _parse(patched, max(start - len(lead), 0), len(patched))
+            if root.has_error or start < len(lead):
+                raise Stuck("this is neither a known type nor an expression", start)
+            call = field(root.named_children[0].named_children[0], "right")
+            self._reparsed[start, end] = field(call, "arguments").named_children
+        return self._reparsed[start, end]
+
+
+def _parse(code: bytes, start: int, end: int) -> Node:
+    return Parser(_LANGUAGE, included_ranges=[Range((0, start), (0, end), start, end)]).parse(code).root_node
+
+
+def field(node: Node, name: str) -> Node:
+    child = node.child_by_field_name(name)
+    if child is None:
+        raise Stuck("this form is not understood", node.start_byte)
+    return child
+
+
+def only_child(node: Node) -> Node:
+    """The last named child, for nodes that wrap one."""
+    if not node.named_child_count:
+        raise Stuck("this form is not understood", node.start_byte)
+    return node.named_children[-1]
+
+
+def child_of_type(node: Node, kind: str) -> Node | None:
+    return next((child for child in node.children if child.type == kind), None)
+
+
+def syntax_error(root: Node, skip: str = "") -> Stuck | None:
+    """The first error in a node, leaving out its descendants of the type `skip`."""
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        faulty = [child for child in node.children if child.has_error]
+        if node.is_error or not faulty:
+            return Stuck("this does not parse as C++", node.start_byte)
+        if node.type == "compound_literal_expression":  # how the grammar reads the default in `f(T x = {})`
+            faulty = [child for child in faulty if not child.is_missing]
+        pending += [child for child in reversed(faulty) if child.type != skip]
+    return None
+
+
+def condition_holds(text: str) -> bool:
+    """The value of an `#if` whose names have been replaced."""
+    root = Parser(_LANGUAGE).parse(f"_=({text});".encode()).root_node
+    if root.has_error:
+        raise Stuck("the condition of this #if is not understood")
+    return bool(_constant(field(only_child(only_child(root)), "right"), 0))
+
+
+def _constant(node: Node, depth: int) -> object:
+    def part(name: str) -> object:
+        return _constant(field(node, name), depth + 1)
+
+    if depth > limits.NESTING:
+        raise PastLimit(f"the condition is nested more than {limits.NESTING} deep")
+    if node.type == "parenthesized_expression":
+        return _constant(only_child(node), depth + 1)
+    if node.type == "number_literal" and isinstance(value := scalars.number((node.text or b"").decode()), int):
+        return scalars.wrap(value, 64, scalars.shape(value)[1])
+    if node.type in ("true", "false"):
+        return node.type == "true"
+    if node.type == "conditional_expression":
+        return part("consequence" if part("condition") else "alternative")
+    if node.type == "unary_expression":
+        symbol = field(node, "operator").type
+        return not part("argument") if symbol in ("!", "not") else scalars.unary(symbol, part("argument"))
+    if node.type != "binary_expression":
+        raise Stuck("the condition of this #if is not understood")
+    symbol = field(node, "operator").type
+    if symbol in ("&&", "and"):
+        return bool(part("left") and part("right"))
+    if symbol in ("||", "or"):
+        return bool(part("left") or part("right"))
+    return scalars.binary(symbol, part("left"), part("right"))
