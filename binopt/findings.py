@@ -33,6 +33,7 @@ RULES: dict[str, Rule] = {
     "bad-setting": Rule("error", "An option or a setting is not valid.", True),
     "write-failed": Rule("error", "A file could not be replaced, and is as it was.", True),
     "likely-typo": Rule("warning", "A key or value is probably a typing mistake."),
+    "format-missing": Rule("note", "A tensor in op.json has no format."),
     # the definition
     "lengths-not-aligned": Rule("error", "Two positional lists differ in length."),
     "tensor-without-types": Rule("error", "A tensor ends up with no types or no formats."),
@@ -51,6 +52,7 @@ RULES: dict[str, Rule] = {
     "query-saves-nothing": Rule("warning", "The queries together remove no binary."),
     "entries-to-blame": Rule("note", "The few query entries that break a mapping."),
     "query-ignored": Rule("note", "The library's build does not read the definition's queries."),
+    "fold-lost-on-route": Rule("warning", "A fold uses a mechanism that one of the operator's routes does not read."),
     # evidence
     "fold-forbidden": Rule("warning", "The declared shares do not allow an existing fold."),
     "fold-seen-by-kernel": Rule("warning", "The kernel can see the difference across an existing fold."),

@@ -4,4 +4,5 @@ FILE_BYTES = 16 * 2**20  # any text file
 NESTING = 100  # brackets in JSON; calls and expressions in C++
 INCLUDE_DEPTH = 64
 COLUMNS = 20_000  # of one expanded table
+TENSORS = 1_000  # on one side of an operator
 CELLS = 2_000_000  # columns times tensors

@@ -127,6 +127,7 @@ class Operator:
     configs: Sequence[SocConfig] = ()  # at most one per SoC
     span: Span | None = field(default=None, compare=False)
     _language: Literal["cpp", "json"] | None = field(default=None, compare=False, repr=False)
+    _on_ai_core: bool = field(default=True, compare=False, repr=False)  # False: it is for a CPU, and has no binaries
     _remarks: tuple[Finding, ...] = field(default=(), compare=False, repr=False)  # the reader's own findings
 
     def __post_init__(self) -> None:

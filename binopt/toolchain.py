@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from .model import Column
+from .results import Server
 from .table import Table
 
 Key = tuple[str | None, ...]
-Server = int | Literal["ambiguous"] | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,19 @@ def first_equal(columns: Sequence[Column]) -> list[int]:
     """For each column, the first one equal to it."""
     first: dict[Column, int] = {}
     return [first.setdefault(column, index) for index, column in enumerate(columns)]
+
+
+def folds(table: Table, outcome: Outcome) -> list[tuple[int, int]]:
+    """`(column, binary)` wherever a query puts a column on other code than it would run on with no query."""
+    if table.asked is None:
+        return []
+    names, plain = first_equal(table.columns), evaluate_asked(table, None).claims
+    return [
+        (column, binary)
+        for column, claims in enumerate(outcome.claims)
+        for binary in claims
+        if binary != names[column] and binary not in plain[column]
+    ]
 
 
 def evaluate(table: Table) -> Outcome:

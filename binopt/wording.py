@@ -40,3 +40,16 @@ def hint(word: str, known: Iterable[str]) -> str:
     names = list(dict.fromkeys(known))
     match = nearest(word, names)
     return f"did you mean {match!r}?" if match else f"known: {series(names, 12) or 'none'}"
+
+
+def size(number: int) -> str:
+    """A number of bytes: '14.5 MB'."""
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if number >= scale:
+            return f"{number / scale:.1f} {unit}"
+    return f"{number} B"
+
+
+def printable(text: str) -> str:
+    """Text from a user's file, with nothing in it that could steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,63 @@
+"""`suggest` for one operator: the best mapping for each SoC, by the mechanism that its build and routes honour."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..builds import find_builds
+from ..evidence.gather import Inquiry
+from ..findings import Finding
+from ..read.routes import find_routes
+from ..solver.budget import Budget
+from ..solver.lists import evidence_columns, mechanism_for
+from ..table import socs
+from .common import Advice, Situation
+from .definition import advise_definition
+from .lists import advise_list
+
+__all__ = ["Advice", "advise"]
+
+
+def advise(inquiry: Inquiry) -> Advice:
+    advice = _advise(inquiry)
+    if not advice.rests_on_unverified_objects or inquiry.settings.trust_objects:
+        return advice
+    op = inquiry.op
+    message = "the saving rests on objects whose package ships no kernel sources to hold against the tree's"
+    way_out = "pass --trust-objects if the package was built from this very tree"
+    if inquiry.settings.editing:
+        advice = _advise(inquiry.without_objects())
+        advice.findings.append(Finding("write-refused", f"{message}, so they are not used", op.span, way_out, op.name))
+    else:
+        advice.suggestions = [replace(suggestion, edits=None) for suggestion in advice.suggestions]
+        advice.findings.append(Finding("no-safe-edit", message, op.span, way_out, op.name))
+    return advice
+
+
+def _advise(inquiry: Inquiry) -> Advice:
+    op = inquiry.op
+    builds = find_builds(op)
+    advice = Advice(findings=[*op._remarks, *builds.failures])
+    routes = find_routes(op, inquiry.config.routes)
+    situation = Situation(inquiry, builds, routes, Budget(inquiry.settings.time_limit), advice)
+
+    # A build list is for one SoC. A query is for all that share it, so those are solved whatever --soc says.
+    wanted = [build for build in builds.tables if not builds.ignores_queries or inquiry.wants(build.table.soc)]
+    found = []
+    for table, _, listing in wanted:
+        by_width = listing is not None and mechanism_for(listing, routes.names) == "dtype_byte"
+        columns = evidence_columns(listing, by_width) if listing else table.columns
+        found.append(inquiry.evidence(table.soc, table.params, columns))
+    cases = list(zip(wanted, inquiry.or_assumed(found)))
+    for build, evidence in cases:
+        if build.listing:
+            advise_list(situation, build, build.listing, evidence)
+    if plain := [(build, evidence) for build, evidence in cases if not build.listing]:
+        advise_definition(situation, plain)
+
+    order = socs(op)
+    advice.suggestions = sorted(
+        (s for s in advice.suggestions if inquiry.wants(s.soc)), key=lambda s: order.index(s.soc)
+    )
+    advice.findings = [f for f in dict.fromkeys((*advice.findings, *inquiry.findings)) if inquiry.wants(f.soc)]
+    return advice

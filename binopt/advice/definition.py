@@ -1,0 +1,174 @@
+"""Advice where the definition decides what is built: queries, solved for all SoCs together."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import toolchain
+from ..builds import Build, without_queries
+from ..checking import judge_queries
+from ..emit import emit_chains
+from ..evidence.declared import Rules
+from ..evidence.edges import Evidence
+from ..findings import BinoptError
+from ..judge import shared_key_notes
+from ..model import Operator, Query, with_queries
+from ..solver.budget import Budget
+from ..solver.cover import cover_sets
+from ..solver.queries import Solution, allowed_binaries, best_queries
+from ..solver.sheets import Sheet
+from ..table import Table, expand
+from ..validate import mapping_findings
+from ..wording import count
+from .common import Mapping, Situation
+from .reasons import UNPROVEN
+
+_SIDE_QUESTION_SECONDS = 2.0  # for figures that are only reported: the blocked saving, and that of --share any
+_SIDE_QUESTION_COLUMNS = 1_000
+
+Case = tuple[Build, Evidence]
+
+
+def advise_definition(situation: Situation, cases: Sequence[Case]) -> None:
+    op = situation.inquiry.op
+    if situation.builds.ignores_queries and any(build.table.asked for build, _ in cases):
+        op = without_queries(op)
+        cases = [(_build(op, build.table.soc), evidence) for build, evidence in cases]
+    assumed = cases[0][1].assume
+    obstacle = _obstacle(situation)
+    solution = _solve(cases, situation.budget)
+    after = _replay(op, solution.queries, cases) if solution.queries else None
+    if after is None and solution.queries:
+        solution = replace(solution, optimal=False)
+    changed = with_queries(op, solution.queries) if after and not (assumed and obstacle) else op
+    code = emit_chains(changed)
+    if changed is not op and (warning := obstacle or (assumed and UNPROVEN)):
+        text = warning if assumed else f"DO NOT APPLY as things stand: {warning}."
+        code = "".join(f"// {line}\n" for line in textwrap.wrap(" ".join(text.split()).replace("\\", "/"), 110)) + code
+    if after is None or obstacle:
+        after = [build for build, _ in cases]
+    elif situation.may_write(cases[0][0].table, assumed):
+        situation.advice.queries = solution.queries
+
+    for (now, evidence), new, bound in zip(cases, after, solution.lower_bounds):
+        table = now.table
+        first, then = (Mapping(build.outcome.served_by, build.outcome.compiled) for build in (now, new))
+        suggestion = situation.suggestion(table, evidence, first, then, toolchain.folds(new.table, new.outcome), ())
+        blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, obstacle)
+        if assumed and not obstacle:
+            suggestion = replace(suggestion, reasons=(*suggestion.reasons, *_outlook(now, evidence, new)))
+        situation.advice.suggestions.append(
+            replace(
+                suggestion,
+                lower_bound=suggestion.binaries_after if obstacle else min(bound, suggestion.binaries_after),
+                status="optimal" if obstacle or solution.optimal else "feasible",
+                mechanism="query" if suggestion.saved else "none",
+                edits=suggestion.path if situation.advice.queries and suggestion.saved else None,
+                blocked=blocked,
+                queries=_in_effect(new.table),
+                code=code,
+                fewest_edits=solution.fewest_edits,
+            )
+        )
+        keys = [toolchain.lookup_key(table, column) for column in table.columns]
+        situation.advice.findings += (
+            *(finding for finding in new.table.findings if finding.code != "unknown-shape-format-length"),
+            *mapping_findings(new.table, new.outcome),
+            *(finding for finding in judge_queries(new, evidence).findings if finding.severity != "note"),
+            *shared_key_notes(table, evidence, keys, "columns"),
+        )
+
+
+def _build(op: Operator, soc: str | None) -> Build:
+    table = expand(op, soc)
+    return Build(table, toolchain.evaluate(table), None)
+
+
+def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
+    return best_queries([(build.table, build.outcome, evidence) for build, evidence in cases], budget)
+
+
+def _obstacle(situation: Situation) -> str | None:
+    """Why no query in the definition can be used."""
+    if situation.builds.ignores_queries:
+        return (
+            "this library's build ignores queries in a definition, and there is no *_binary.json to edit for this SoC"
+        )
+    if "launcher" in situation.routes.names:
+        return f"a launcher does not read queries, so folded types would find no binary ({situation.routes.why})"
+    if situation.builds.failures:
+        return "a query would also reach a SoC on which the operator is rejected"
+    return None
+
+
+def _replay(op: Operator, queries: Sequence[Query], cases: Sequence[Case]) -> list[Build] | None:
+    """The tables with the queries in place, through the solver-free evaluator; None unless they keep the promise."""
+    changed = with_queries(op, queries)
+    after = []
+    for now, evidence in cases:
+        try:
+            new = _build(changed, now.table.soc)
+        except BinoptError:
+            return None
+        untouched = new.table.asked == now.table.asked
+        sheet = Sheet(now.table, now.outcome, allowed_binaries(now.outcome, evidence))
+        if new.table.columns != now.table.columns or not (untouched or sheet.keeps_promise(new.outcome)):
+            return None
+        if not _complaints(new) <= _complaints(now):
+            return None
+        after.append(new)
+    return after
+
+
+def _complaints(build: Build) -> set[str]:
+    return {finding.code for finding in (*build.table.findings, *mapping_findings(build.table, build.outcome))}
+
+
+def _in_effect(table: Table) -> tuple[Query, ...]:
+    pairs = zip(table.params, table.slots)
+    return tuple(Query(param.name, param.io, slot.query, slot.soc) for param, slot in pairs if slot and slot.query)
+
+
+def _blocked(situation: Situation, now: Build, evidence: Evidence, after: int, obstacle: str | None) -> int:
+    """The further binaries that could go if each column could be sent anywhere on its own."""
+    table = now.table
+    lists = len(table.coordinates[0]) > 1
+    coupled = lists or len(situation.builds.tables) > 1 or None in table.slots
+    if after == 1 or not (obstacle or (coupled and len(table.columns) <= _SIDE_QUESTION_COLUMNS)):
+        return 0
+    sets = list(Sheet(table, now.outcome, allowed_binaries(now.outcome, evidence)).allowed_for_key.values())
+    blocked = max(0, after - cover_sets(sets, Budget(_SIDE_QUESTION_SECONDS)).binaries) if all(sets) else 0
+    if blocked:
+        way_out = None
+        if situation.builds.ignores_queries:
+            way_out = "a *_binary.json for this SoC could hold the fold, but would no longer follow the definition"
+        elif obstacle:
+            way_out = "if that is not how the operator is called, set its `routes` in binopt.toml"
+            way_out = None if "launcher" in situation.routes.seen or situation.builds.failures else way_out
+        elif len(situation.builds.tables) > 1:
+            obstacle = "one query serves several SoCs, and must be safe and save something on each"
+            way_out = "restate the tensors in this SoC's own OpAICoreConfig, or get evidence for the others"
+        else:
+            obstacle = "one query entry moves several columns at once, and not all of them may move"
+            way_out = "write the table out with DataType instead of DataTypeList"
+        situation.note(
+            table, "saving-blocked", f"{count(blocked, 'more binary')} could safely go, but {obstacle}", way_out
+        )
+    return blocked
+
+
+def _outlook(now: Build, evidence: Evidence, new: Build) -> list[str]:
+    """With no evidence: what there is to gain, and how to get proof."""
+    if now.outcome.binaries == 1:
+        return []
+    anything = replace(evidence, assume=False, rules=[Rules(frozenset({"any"}))] * len(evidence.params))
+    (fewest,) = _solve([(now, anything)], Budget(_SIDE_QUESTION_SECONDS)).binaries
+    gain = f"If the kernel ignores the types altogether, `--share any` leaves {count(fewest, 'binary')}. "
+    return [
+        gain
+        * (fewest < new.outcome.binaries)
+        + "For proof, give the kernel (--kernel FILE) or a built package (--objects PACKAGE); or declare what you "
+        "know with --share."
+    ]

@@ -1,0 +1,162 @@
+"""`check` for one operator: what is built, and all that is wrong with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from . import toolchain
+from .builds import Build, Builds, find_builds
+from .describe import label
+from .dtypes import DTYPES
+from .evidence.edges import Evidence, weakest
+from .evidence.gather import Inquiry
+from .findings import Finding
+from .judge import Verdict, judge_folds
+from .read.routes import find_routes
+from .results import CheckedTable, CheckResult, ListedBuild
+from .solver.budget import Budget
+from .validate import mapping_findings, query_span, table_notes
+from .wording import count, series
+
+
+def check_operator(inquiry: Inquiry) -> CheckResult:
+    op = inquiry.op
+    builds = find_builds(op)
+    findings = [f for f in (*op._remarks, *builds.failures) if inquiry.wants(f.soc)]
+    tables = []
+    for build in builds.tables:
+        if inquiry.wants(build.table.soc):
+            tables.append(_check_table(inquiry, builds, build, findings))
+    if any(table.basis for table in tables) and not builds.ignores_queries and not builds.failures:
+        findings += _distance_from_optimum(inquiry, builds)
+    return CheckResult(tuple(tables), tuple(dict.fromkeys((*findings, *inquiry.findings))))
+
+
+def judge_queries(build: Build, evidence: Evidence) -> Verdict:
+    """The folds that the definition's queries make."""
+    table = build.table
+    folds = toolchain.folds(table, build.outcome)
+    return judge_folds(table, evidence, folds, lambda pair: query_span(table, evidence.differing(*pair)), listed=False)
+
+
+def judge_listing(build: Build, evidence: Evidence) -> Verdict:
+    """The folds that the build list makes. The evidence starts with its entries, and covers what they serve."""
+    listing = build.listing
+    if listing is None:
+        return Verdict({}, [], set())
+    index = {column: at for at, column in enumerate(evidence.columns)}
+    folds = [(index[column], entry) for column, entry in listing.folds()]
+    return judge_folds(build.table, evidence, folds, lambda pair: listing.build_list.span(pair[1]), listed=True)
+
+
+def listing_notes(build: Build) -> list[Finding]:
+    if build.listing is None or not build.listing.build_list.mismatch:
+        return []
+    listed, table = build.listing.build_list, build.table
+    message = (
+        f"the build list does not fit the definition, so its entries are counted but not judged: {listed.mismatch}"
+    )
+    advice = "bring the file in line with the definition"
+    return [Finding("build-list-mismatch", message, listed.root.span, advice, table.op.name, table.soc)]
+
+
+def _check_table(inquiry: Inquiry, builds: Builds, build: Build, findings: list[Finding]) -> CheckedTable:
+    table, outcome, listing = build
+    findings += (*table.findings, *mapping_findings(table, outcome), *table_notes(table), *listing_notes(build))
+    own = listed = Verdict({}, [], set())
+    if toolchain.folds(table, outcome) or outcome.undeclared or not outcome.sound:
+        evidence = inquiry.evidence(table.soc, table.params, table.columns)
+        own = judge_queries(build, evidence)
+        if own.condemned or outcome.undeclared or not outcome.sound:
+            findings += _blame(inquiry, build, evidence, own)
+    if listing and (folds := listing.folds()):
+        columns = [entry.column for entry in listing.entries] + list(dict.fromkeys(column for column, _ in folds))
+        listed = judge_listing(build, inquiry.evidence(table.soc, table.params, columns))
+    findings += (*own.findings, *listed.findings)
+    if builds.ignores_queries and table.asked:
+        source = "its build list" if listing else "a generator that does not read them"
+        message = f"the queries have no effect: this library builds from {source}"
+        advice = "`binopt suggest` shows what this build does honour"
+        findings.append(Finding("query-ignored", message, query_span(table), advice, table.op.name, table.soc))
+    if listed.bases or (own.bases and not builds.ignores_queries):
+        findings += _lost_on_route(inquiry, build)
+
+    ordinary = outcome.binaries_before if builds.ignores_queries else outcome.binaries
+    return CheckedTable(
+        path=table.op.span and table.op.span.path,
+        op=table.op.name,
+        soc=table.soc,
+        params=table.params,
+        columns=table.columns,
+        served_by=outcome.served_by,
+        evidence=tuple(weakest(own.bases.get((c, b)) for b in claims) for c, claims in enumerate(outcome.claims)),
+        basis=weakest((*own.bases.values(), *listed.bases.values())),
+        binaries_before=outcome.binaries_before,
+        binaries=outcome.binaries,
+        compiled=outcome.compiled,
+        built=len(listing.entries) if listing else ordinary,
+        build_list=ListedBuild(listing.build_list.path, len(listing.entries)) if listing else None,
+    )
+
+
+def _lost_on_route(inquiry: Inquiry, build: Build) -> list[Finding]:
+    table, _, listing = build
+    by_width = bool(listing and listing.flags)
+    routes = find_routes(table.op, inquiry.config.routes)
+    if ("generated" if by_width else "launcher") not in routes.seen or (listing and listing.build_list.custom_key):
+        return []
+    mechanism = "the generated aclnn call does not read DtypeByte" if by_width else "a launcher does not read queries"
+    message = f"{mechanism}, so on that route the folded types find no binary ({routes.why})"
+    span = listing.build_list.root.span if listing else query_span(table)
+    return [Finding("fold-lost-on-route", message, span, "undo the fold, or drop that route", table.op.name, table.soc)]
+
+
+def _blame(inquiry: Inquiry, build: Build, evidence: Evidence, verdict: Verdict) -> list[Finding]:
+    from .bitset import bits, sets_by
+    from .solver.blame import blame
+
+    table, outcome, _ = build
+    keys = [toolchain.lookup_key(table, column) for column in table.columns]
+    fellows = sets_by(keys)
+    allowed = [
+        evidence.hosts(c) | fellows[keys[c]] | bits(b for b in claims if (c, b) not in verdict.condemned)
+        for c, claims in enumerate(outcome.claims)
+    ]
+    found = blame(table, outcome, allowed, Budget(inquiry.settings.time_limit))
+    if found is None:
+        return []
+
+    def name(entries: Sequence[tuple[int, int]], joint: str, mended: bool) -> str:
+        slots = [(row, at, slot) for row, at in entries if (slot := table.slots[row])]
+        return series(
+            (
+                f"entry {at + 1} of {label(table.params, row)} {joint} "
+                f"ge::{DTYPES[(slot.types if mended else slot.query)[at]].enum}"
+                for row, at, slot in slots
+            ),
+            most=12,
+        )
+
+    verb = "cannot stay" if len(found.conflict) == 1 else "cannot all stay"
+    message = f"{name(found.conflict, 'as', False)} {verb}, whichever other entries are set back"
+    advice = f"the smallest repair sets {name(found.set_back, 'back to', True)}"
+    row = found.conflict[0][0]
+    span, tensor = query_span(table, [row]), table.params[row].name
+    return [Finding("entries-to-blame", message, span, advice, table.op.name, table.soc, tensor)]
+
+
+def _distance_from_optimum(inquiry: Inquiry, builds: Builds) -> list[Finding]:
+    from .solver.queries import best_queries
+
+    if not all(outcome.sound for _, outcome, _ in builds.tables):
+        return []
+    cases = [(t, outcome, inquiry.evidence(t.soc, t.params, t.columns)) for t, outcome, _ in builds.tables]
+    solution = best_queries(cases, Budget(inquiry.settings.time_limit))
+    notes = []
+    for (table, outcome, _), after in zip(builds.tables, solution.binaries):
+        if after < outcome.binaries and inquiry.wants(table.soc):
+            message = f"{count(after, 'binary')} would do, {outcome.binaries - after} fewer than this mapping builds"
+            note = Finding("saving-possible", message, query_span(table), "`binopt suggest` gives the mapping")
+            notes.append(replace(note, op=table.op.name, soc=table.soc))
+    return notes

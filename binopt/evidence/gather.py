@@ -1,0 +1,79 @@
+"""Collect the evidence on one operator from every source that the settings offer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..findings import Finding, Span, error
+from ..model import Column, Operator, Param
+from ..read.config import Config, config_for
+from ..settings import Settings
+from .declared import parse_share, require_tensors, rules_by_row, tensor_names
+from .edges import Evidence
+from .views import ObjectsView
+
+if TYPE_CHECKING:
+    from .objects import Objects
+
+
+def config_of(path: str | None) -> Config:
+    return config_for(os.path.dirname(os.path.abspath(path))) if path else Config()
+
+
+class Inquiry:
+    """Raises BinoptError for a wrong share or kernel path. Kernels are read only when evidence is asked for."""
+
+    def __init__(self, op: Operator, settings: Settings, objects: Objects | None) -> None:
+        self.op, self.settings, self._objects = op, settings, objects
+        config = config_of(op.span and op.span.path)
+        self.config = config.operator(op.name)
+        self.has_typos = bool(config.findings)
+        self._include_paths = (*settings.include_paths, *config.include_paths)
+        configured = [parse_share(text, self.config.span) for text in self.config.share]
+        require_tensors(configured, tensor_names(op), self.config.span)
+        self._shares = [*configured, *map(parse_share, settings.share)]
+        rules_by_row(op, (), self._shares)  # reads the tensors' own rules
+        for kernel, span in ((settings.kernel, None), (self.config.kernel, self.config.span)):
+            if kernel and not os.path.isfile(kernel):
+                raise error("bad-setting", f"the kernel {kernel} is not a file", span or Span(kernel))
+        self.findings: list[Finding] = []
+        self._known: dict[tuple[str | None, tuple[Column, ...]], Evidence] = {}
+
+    def without_objects(self) -> Inquiry:
+        return Inquiry(self.op, self.settings, None)
+
+    def evidence(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> Evidence:
+        """Nothing is assumed here; see `or_assumed`."""
+        key = (soc, tuple(columns))
+        if key not in self._known:
+            self._known[key] = self._gather(soc, params, columns)
+        return self._known[key]
+
+    def _gather(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> Evidence:
+        from .source import view_kernel
+
+        op, paths = self.op, self._include_paths
+        kernel = self.settings.kernel if self.wants(soc) else None
+        kernel = kernel or self.config.kernel
+        soc = soc or self.settings.soc
+        built = ObjectsView()
+        if self._objects:
+            from .objects import view_objects
+
+            built = view_objects(self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths)
+            self.findings += built.findings
+        seen = view_kernel(op, soc, params, columns, kernel=kernel, include_paths=paths)
+        return Evidence(params, columns, rules_by_row(op, params, self._shares), seen, built)
+
+    def or_assumed(self, found: Sequence[Evidence]) -> list[Evidence]:
+        """The evidence on all of the operator's tables; equal width is assumed only if there is none on any."""
+        given = self.settings.objects or self.settings.kernel or self.config.kernel
+        nothing = not given and not any(e.rules or e.kernel.path or e.kernel.expected for e in found)
+        return [replace(evidence, assume=nothing) for evidence in found]
+
+    def wants(self, soc: str | None) -> bool:
+        """Whether this table is to be reported."""
+        return soc is None or self.settings.soc is None or soc.lower() == self.settings.soc.lower()

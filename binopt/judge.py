@@ -1,0 +1,112 @@
+"""Hold existing folds against the evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from .bitset import positions
+from .describe import label, spell
+from .evidence.edges import Evidence
+from .findings import Finding, Span
+from .paths import where
+from .results import Basis
+from .table import Table
+from .wording import count, series
+
+Pair = tuple[int, int]  # a column, and the column whose binary it runs on
+
+
+class Verdict(NamedTuple):
+    bases: dict[Pair, Basis]
+    findings: list[Finding]
+    condemned: set[Pair]  # the folds that drew a warning
+
+
+def judge_folds(
+    table: Table, evidence: Evidence, folds: Iterable[Pair], span_of: Callable[[Pair], Span | None], listed: bool
+) -> Verdict:
+    """One finding for each cause. `listed` folds are a build list's, whose columns have no numbers."""
+    verdict = Verdict({}, [], set())
+    causes: dict[Hashable, list[Pair]] = {}
+    for pair in folds:
+        basis = evidence.basis(*pair)
+        verdict.bases[pair] = basis if basis and basis != "assumed" else "unproven"
+        if verdict.bases[pair] == "unproven":
+            causes.setdefault(_cause(evidence, pair), []).append(pair)
+    for pairs in causes.values():
+        code, cause, row = _cause(evidence, pairs[0])
+        guest, host = pairs[0]
+        rows = evidence.differing(guest, host) or None
+        ours, theirs = (spell(evidence.params, evidence.columns[column], rows, 4) for column in (guest, host))
+        if not listed:
+            ours, theirs = f"column {guest + 1} ({ours})", f"column {host + 1} ({theirs})"
+        more = f" (and {count(len(pairs) - 1, 'more fold')} like it)" if len(pairs) > 1 else ""
+        message = f"{ours} runs on the binary of {theirs}{more}, but {cause}"
+        columns = () if listed else tuple(guest for guest, _ in pairs)
+        tensor = None if row is None else evidence.params[row].name
+        advice = _advice(code, table.op.name, evidence, pairs)
+        verdict.findings.append(
+            Finding(code, message, span_of(pairs[0]), advice, table.op.name, table.soc, tensor, columns)
+        )
+        if code != "fold-unproven":
+            verdict.condemned.update(pairs)
+    return verdict
+
+
+def _cause(evidence: Evidence, pair: Pair) -> tuple[str, str, int | None]:
+    """The finding's code, its cause in words, and the row at fault."""
+    guest, host = (evidence.columns[column] for column in pair)
+    if rows := evidence.vetoed(*pair):
+        return "fold-forbidden", f"the share {evidence.params[rows[0]].name}:none forbids that", rows[0]
+    if sights := evidence.sights(*pair):
+        return "fold-seen-by-kernel", f"the kernel {sights[0].how} at {where(sights[0].span)}", sights[0].row
+    if evidence.objects_differ(*pair):
+        return "fold-objects-differ", "their built objects are different code", None
+    if guest.formats != host.formats:
+        return "fold-unproven", "their formats differ, and no evidence covers formats", None
+    if evidence.rules:
+        rows = [r for r in evidence.differing(*pair) if not evidence.rules[r].allows(guest.types[r], host.types[r])]
+        return "fold-forbidden", f"no share of {label(evidence.params, rows[0])} allows that", rows[0]
+    if evidence.kernel.path and evidence.kernel.unknown:
+        return "fold-unproven", f"the kernel proves nothing: {evidence.kernel.unknown}", None
+    return "fold-unproven", "there is no evidence at hand that this is safe", None
+
+
+def _advice(code: str, op: str, evidence: Evidence, pairs: Sequence[Pair]) -> str:
+    columns = evidence.columns
+    rules = dict.fromkeys(
+        f'"{evidence.params[row].name}:{columns[guest].types[row]}-as-{columns[host].types[row]}"'
+        for guest, host in pairs
+        for row in evidence.differing(guest, host)
+    )
+    if not rules or any(
+        evidence.vetoed(*pair) or columns[pair[0]].formats != columns[pair[1]].formats for pair in pairs
+    ):
+        return "undo the fold, unless you have checked the kernel"
+    record = f"[operators.{op}] share = [{', '.join(rules)}]"
+    if code == "fold-unproven":
+        return f"give the kernel with --kernel, or record your own check in binopt.toml: {record}"
+    return f"undo the fold; or, if you have checked that the results are right, record it in binopt.toml: {record}"
+
+
+def shared_key_notes(table: Table, evidence: Evidence, keys: Sequence[Hashable], noun: str) -> list[Finding]:
+    """Columns that no lookup can tell apart although the kernel does: one of them runs on the wrong binary."""
+    clashes = [
+        (group[0], other, sights[0])
+        for group in positions(keys).values()
+        for other in group[1:]
+        if not evidence.basis(other, group[0]) and (sights := evidence.sights(other, group[0]))
+    ]
+    if not clashes:
+        return []
+    first, other, sight = clashes[0]
+    tensor = evidence.params[sight.row].name
+    more = f" (so do {count(len(clashes) - 1, 'more pair')})" if len(clashes) > 1 else ""
+    message = (
+        f"{noun} {series((first + 1, other + 1))} share a lookup key{more}, so one binary runs for both, yet they "
+        f"differ in {tensor}, and the kernel {sight.how} at {where(sight.span)}"
+    )
+    advice = f"check the results for both; if the type of {tensor} matters, take it from the tiling data"
+    columns = tuple(other for _, other, _ in clashes)
+    return [Finding("key-shared", message, table.op.span, advice, table.op.name, table.soc, tensor, columns)]

@@ -1,0 +1,130 @@
+"""What a build list serves: its lookup keys, and the declared columns that run on an entry of other types."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from .model import Column
+from .read.buildlist import BuildList, Entry
+from .table import Table
+
+# The types that DtypeByte makes one. int4 is left out: the key generator keeps it apart, the launcher does not.
+WIDTH_CLASSES = (
+    ("int8", "uint8", "bool", "hifloat8", "float8_e5m2", "float8_e4m3fn", "float8_e8m0"),
+    ("int16", "uint16", "float16", "bfloat16"),
+    ("int32", "uint32", "float32", "complex32"),
+    ("int64", "uint64", "double", "complex64"),
+    ("float4_e2m1", "float4_e1m2"),
+    ("float6_e3m2", "float6_e2m3"),
+)
+WIDTH_CLASS: dict[str | None, tuple[str, ...]] = {name: names for names in WIDTH_CLASSES for name in names}
+
+
+def key_on(column: Column, rows: Iterable[int], flags: Collection[int]) -> Hashable:
+    types, formats = column
+    return tuple((WIDTH_CLASS.get(types[r], types[r]) if r in flags else types[r], formats[r]) for r in rows)
+
+
+@dataclass(frozen=True)
+class Listing:
+    build_list: BuildList
+    table: Table  # the definition's
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self.build_list.entries
+
+    @cached_property
+    def flags(self) -> frozenset[int]:
+        """The rows that are matched by width. The launcher holds one flag per tensor, for all entries."""
+        return frozenset().union(*(entry.by_width for entry in self.entries))
+
+    @cached_property
+    def key_rows(self) -> list[tuple[int, ...]]:
+        """Per entry, the rows of its lookup key."""
+        every = self.build_list.optional_in_key
+        return [
+            tuple(row for row, name in enumerate(e.column.types) if name and (every or row not in e.optional))
+            for e in self.entries
+        ]
+
+    @cached_property
+    def variants(self) -> list[Hashable]:
+        """Per entry, all that is not a type. Entries fold only where this is equal."""
+        return [
+            (e.attributes, e.details, e.column.formats, frozenset(c.formats for c in (e.column, *e.listed)))
+            for e in self.entries
+        ]
+
+    def exact_keys(self, flags: Collection[int]) -> list[Hashable]:
+        """Entries with equal exact keys are certain to answer the same calls."""
+        return [
+            (variant, frozenset(key_on(column, rows, flags) for column in entry.listed or [entry.column]))
+            for entry, rows, variant in zip(self.entries, self.key_rows, self.variants)
+        ]
+
+    def loose_keys(self, flags: Collection[int]) -> list[Hashable]:
+        """Entries with equal loose keys may answer the same calls, on some route and in some key mode."""
+        rows = [r for r in self.table.key_rows if all(e.column.types[r] and r not in e.optional for e in self.entries)]
+        return [key_on(entry.column, rows, flags) for entry in self.entries]
+
+    def folds(self) -> list[tuple[Column, int]]:
+        """`(column, entry)` for each column that the file serves by an entry of other types."""
+        if self.build_list.mismatch:
+            return []
+        listed = [(c, index) for index, entry in enumerate(self.entries) for c in entry.listed if c != entry.column]
+        return listed + self.matched_by_width(self.flags, range(len(self.entries)))
+
+    def matched_by_width(self, flags: Collection[int], kept: Iterable[int]) -> list[tuple[Column, int]]:
+        """The declared columns that only `flags` lead to one of the `kept` entries, each as that entry would see it."""
+        if not flags:
+            return []
+        index: dict[tuple[int, ...], dict[Hashable, list[int]]] = {}
+        for at in kept:
+            rows = self.key_rows[at]
+            index.setdefault(rows, {}).setdefault(key_on(self.entries[at].column, rows, flags), []).append(at)
+        found = []
+        for declared in self._declared:
+            for rows, entries in index.items():
+                found += self._matches(declared, rows, entries.get(key_on(declared, rows, flags), []))
+        return list(dict.fromkeys(found))
+
+    def seen_as(self, declared: Column, at: int) -> Column:
+        """A declared column with an entry's formats, and without the tensors that the entry leaves out."""
+        own = self.entries[at].column
+        return Column(tuple(present and name for name, present in zip(declared.types, own.types)), own.formats)
+
+    def _matches(self, declared: Column, rows: Sequence[int], entries: list[int]) -> list[tuple[Column, int]]:
+        if any(key_on(self.entries[at].column, rows, ()) == key_on(declared, rows, ()) for at in entries):
+            return []
+        pairs = [(self.seen_as(declared, at), at) for at in entries]
+        every = range(len(declared.types))
+        closest = [p for p in pairs if key_on(p[0], every, every) == key_on(self.entries[p[1]].column, every, every)]
+        return closest or pairs
+
+    @cached_property
+    def _declared(self) -> list[Column]:
+        """The definition's columns as they are looked up: a format that no entry offers is taken for ND."""
+        offered = [set(formats) for formats in zip(*(entry.column.formats for entry in self.entries))]
+        return list(
+            dict.fromkeys(
+                Column(column.types, tuple(f if f in known else "ND" for f, known in zip(column.formats, offered)))
+                for column in self.table.columns
+            )
+        )
+
+    def reachable_by_width(self) -> list[Column]:
+        """Every column that some choice of DtypeByte flags could lead to an entry: evidence is needed for these."""
+        every = range(len(self.table.params))
+        index: dict[tuple[tuple[int, ...], Hashable], dict[Hashable, int]] = {}
+        for at, entry in enumerate(self.entries):
+            shape = (self.key_rows[at], entry.column.formats)
+            index.setdefault(shape, {}).setdefault(key_on(entry.column, shape[0], every), at)
+        return [
+            self.seen_as(declared, entries[key])
+            for declared in self._declared
+            for (rows, _), entries in index.items()
+            if (key := key_on(declared, rows, every)) in entries
+        ]

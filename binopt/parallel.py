@@ -1,0 +1,58 @@
+"""Run one function over many items on every core, with results in order."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from .findings import error
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_ITEMS_PER_PROCESS = 8  # with fewer, starting a process costs more than it gains
+_function: Callable[[Any], Any] | None = None  # set once in each worker
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_in_order(function: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int | None) -> Iterator[_Result]:
+    processes = min(jobs or cores(), len(items) // _ITEMS_PER_PROCESS)
+    if processes < 2:
+        yield from map(function, items)
+        return
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(processes, context, initializer=_start, initargs=(function,))
+    try:
+        # Neighbours share headers, so runs of them go to one process and its caches.
+        yield from pool.map(_call, items, chunksize=max(1, min(16, len(items) // (processes * 8))))
+    except BaseException as cause:
+        for child in set(multiprocessing.active_children()) - others:
+            child.kill()
+        if isinstance(cause, BrokenProcessPool):
+            raise error(
+                "limit-exceeded", "a worker process died, perhaps for want of memory", help="try --jobs 1"
+            ) from None
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(function: Callable[[Any], Any]) -> None:
+    global _function
+    _function = function
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the workers
+
+
+def _call(item: Any) -> Any:
+    assert _function is not None
+    return _function(item)

@@ -1,0 +1,16 @@
+"""Paths as they are shown to the user."""
+
+from __future__ import annotations
+
+import os
+
+from .findings import Span
+
+
+def shown(path: str) -> str:
+    """Relative to the working directory if the path lies below it."""
+    return path.removeprefix(os.path.join(os.getcwd(), "")) if os.path.isabs(path) else path
+
+
+def where(span: Span) -> str:
+    return str(span._replace(path=shown(span.path)))

@@ -1,0 +1,180 @@
+"""Read a `*_binary.json`: the hand-kept list of the binaries that some libraries build."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..dtypes import find_format, find_type
+from ..findings import Span, error
+from ..model import Column, Operator, Param
+from .jsontext import Node, parse_json
+from .layout import operator_directory
+from .routes import operator_commands
+from .text import Text, read_text
+
+_KERNEL_KEYWORDS = ("KERNEL_SRC", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "COMPUTE_UNITS", "OPTIONS")
+_UNDERSTOOD = frozenset({"name", "dtype", "format", "dtype_match_mode", "dtypeForBinQuery", "formatForBinQuery"})
+
+
+class Entry(NamedTuple):
+    """One binary. Rows are those of the definition."""
+
+    column: Column  # what is compiled
+    listed: tuple[Column, ...]  # the columns of its dtypeForBinQuery lists; empty with none
+    by_width: frozenset[int]  # rows with DtypeByte
+    optional: frozenset[int]  # rows that the entry calls optional
+    attributes: str
+    details: str  # all else that two entries must have in common to fold: shapes, match modes, unknown keys
+
+
+@dataclass(frozen=True)
+class BuildList:
+    root: Node
+    entries: tuple[Entry, ...]
+    optional_in_key: bool  # the key mode tells optional tensors and attributes apart
+    custom_key: bool  # the operator makes its own lookup key
+    mismatch: str | None  # why the entries cannot be matched with the definition's tensors
+
+    @property
+    def path(self) -> str:
+        return self.root.source.path
+
+    def span(self, entry: int) -> Span:
+        return entry_nodes(self.root)[entry].span
+
+
+def entry_nodes(root: Node) -> list[Node]:
+    listing = root.get("op_list")
+    return listing.items if listing else []
+
+
+def find_build_list(op: Operator, soc: str | None) -> str | None:
+    if op.span is None or soc is None:
+        return None
+    folder = operator_directory(op.span.path)
+    path = os.path.join(folder, "op_host", "config", soc, f"{os.path.basename(folder)}_binary.json")
+    return path if os.path.lexists(path) else None
+
+
+def read_build_list(source: Text, op: Operator, soc: str | None, params: Sequence[Param]) -> BuildList:
+    """Raises BinoptError if the file is no build list."""
+    root = parse_json(source)
+    document = root.value
+    if not isinstance(document, dict) or not isinstance(document.get("op_list"), list):
+        raise error("unreadable-input", 'a build list must be an object with an "op_list"', root.span)
+    reader = _EntryReader(params)
+    entries = []
+    for index, entry in enumerate(document["op_list"]):
+        try:
+            entries.append(reader.entry(entry))
+        except ValueError as cause:
+            raise error("unreadable-input", f"entry {index + 1}: {cause}", entry_nodes(root)[index].span) from None
+    mismatch = reader.mismatch
+    if document.get("op_type") != op.name:
+        mismatch = f"it is for the operator {document.get('op_type')!r}"
+    mode = _key_mode(source.path, op, soc)
+    return BuildList(
+        root,
+        tuple(entries),
+        optional_in_key=mode != "0" or document.get("optional_input_mode") == "no_placeholder",
+        custom_key=mode == "2" or any(entry.get("simplified_key") for entry in document["op_list"]),
+        mismatch=mismatch,
+    )
+
+
+class _EntryReader:
+    """The compiler pairs an entry's tensors with the definition's by position, not by name."""
+
+    def __init__(self, params: Sequence[Param]) -> None:
+        self._names = {io: [param.name for param in params if param.io == io] for io in ("input", "output")}
+        self.mismatch: str | None = None
+
+    def entry(self, entry: Any) -> Entry:
+        if not isinstance(entry, dict):
+            raise ValueError("it must be an object")
+        slots = [slot for io in self._names for slot in self._side(entry.get(f"{io}s", []), io)]
+        tensors = [slot[0] if isinstance(slot, list) else slot for slot in slots]
+        present = {row: tensor for row, tensor in enumerate(tensors) if tensor is not None}
+        column = Column(
+            tuple(tensor and _type(tensor.get("dtype")) for tensor in tensors),
+            tuple(tensor and _format(tensor.get("format")) for tensor in tensors),
+        )
+        details = [
+            [isinstance(slot, list) and slot[1:], {key: tensor[key] for key in tensor.keys() - _UNDERSTOOD}]
+            for slot, tensor in zip(slots, tensors)
+            if tensor
+        ]
+        others = {
+            key: entry[key] for key in entry.keys() - {"bin_filename", "inputs", "outputs", "attrs", "simplified_key"}
+        }
+        return Entry(
+            column,
+            _listed(column, present),
+            frozenset(row for row, tensor in present.items() if tensor.get("dtype_match_mode") == "DtypeByte"),
+            frozenset(row for row, tensor in present.items() if tensor.get("paramType") == "optional"),
+            json.dumps(entry.get("attrs") or [], sort_keys=True),
+            json.dumps([details, others], sort_keys=True),
+        )
+
+    def _side(self, slots: Any, io: str) -> list[Any]:
+        names = self._names[io]
+        if not isinstance(slots, list):
+            raise ValueError(f'"{io}s" must be a list')
+        if len(slots) > len(names):
+            self.mismatch = f"an entry has {len(slots)} {io}s, and the definition {len(names)}"
+        for slot, name in zip(slots, names):
+            tensor = slot[0] if isinstance(slot, list) and slot else slot
+            if tensor is not None and not (isinstance(tensor, dict) and tensor):
+                raise ValueError(f"its {io} {name} must be an object, a list of objects, or null")
+            if tensor and tensor.get("name") != name and tensor.get("name") in names:
+                self.mismatch = f"an entry has {tensor['name']} where the definition has {name}"
+        return [*slots, *[None] * len(names)][: len(names)]
+
+
+def _type(value: Any) -> str:
+    if name := isinstance(value, str) and find_type(value):
+        return name
+    raise ValueError(f"unknown dtype {value!r}")
+
+
+def _format(value: Any) -> str:
+    if name := isinstance(value, str) and find_format(value):
+        return name
+    raise ValueError(f"unknown format {value!r}")
+
+
+def _listed(column: Column, tensors: dict[int, dict[str, Any]]) -> tuple[Column, ...]:
+    """The query lists are read side by side: each position is one column served."""
+    lists = [
+        {row: tensor[key] for row, tensor in tensors.items() if tensor.get(key) is not None}
+        for key in ("dtypeForBinQuery", "formatForBinQuery")
+    ]
+    lengths = {len(values) if isinstance(values, list) else 0 for side in lists for values in side.values()}
+    if len(lengths) > 1 or 0 in lengths:
+        raise ValueError("its dtypeForBinQuery and formatForBinQuery must be lists of one length")
+    types, formats = lists
+    return tuple(
+        Column(
+            tuple(_type(types[row][at]) if row in types else own for row, own in enumerate(column.types)),
+            tuple(_format(formats[row][at]) if row in formats else own for row, own in enumerate(column.formats)),
+        )
+        for at in range(max(lengths, default=0))
+    )
+
+
+def _key_mode(path: str, op: Operator, soc: str | None) -> str:
+    """SIMPLIFIED_KEY in CMake, else the default in the ini file beside the list, else 0."""
+    for command in operator_commands(operator_directory(op.span.path)) if op.span else ():
+        if command.name == "add_kernel_sources" and (modes := command.values("SIMPLIFIED_KEY", _KERNEL_KEYWORDS)):
+            units = command.values("COMPUTE_UNITS", _KERNEL_KEYWORDS)
+            if not units or soc in units or any("$" in unit for unit in units):
+                return modes[0]
+    ini = path.removesuffix("binary.json") + "simplified_key.ini"
+    if os.path.lexists(ini) and (mode := re.search(r"^[ \t]*default[ \t]*=[ \t]*(\w+)", read_text(ini).text, re.M)):
+        return mode[1]
+    return "0"

@@ -1,0 +1,23 @@
+"""What a run was asked to do, whichever command or function asked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+DEFAULT_TIME_LIMIT = 30.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    soc: str | None = None
+    op: str | None = None
+    share: tuple[str, ...] = ()
+    kernel: str | None = None
+    objects: str | None = None
+    trust_objects: bool = False
+    include_paths: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()  # finding codes
+    time_limit: float = DEFAULT_TIME_LIMIT  # seconds, per operator
+    jobs: int | None = None  # processes; None is every core
+    editing: bool = False  # --write or --diff: only what may be written is suggested
+    explaining: bool = False  # work out why each column keeps its binary

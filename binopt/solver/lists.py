@@ -1,0 +1,164 @@
+"""The fewest entries of a build list, by a mechanism that works on every route of the operator."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..bitset import bits, lowest, members, positions, sets_by
+from ..evidence.edges import Evidence
+from ..listing import WIDTH_CLASS, Listing
+from ..model import Column
+from ..results import Mechanism
+from .budget import Budget
+from .cover import cover_sets
+
+_MOST_FLAG_GROUPS = 10  # every choice among them is tried
+
+
+@dataclass(frozen=True)
+class ListPlan:
+    targets: Sequence[int]  # per entry, the entry that is kept for it
+    lower_bound: int
+    mechanism: Mechanism = "none"
+    flags: frozenset[int] = frozenset()  # the rows that get DtypeByte
+    ideal: int = 0  # the entries that would do if any mechanism could be used
+
+    @property
+    def binaries(self) -> int:
+        return len(set(self.targets))
+
+
+def evidence_columns(listing: Listing, by_width: bool) -> list[Column]:
+    """The entries, in order, and then the other columns that they serve or could come to serve."""
+    entries = [entry.column for entry in listing.entries]
+    others = [column for column, _ in listing.folds()] + (listing.reachable_by_width() if by_width else [])
+    known = set(entries)
+    return entries + [column for column in dict.fromkeys(others) if column not in known]
+
+
+def mechanism_for(listing: Listing, routes: Sequence[str]) -> Mechanism:
+    """The strongest mechanism that every route reads, and that does not undo what the file already uses."""
+    if listing.build_list.custom_key or listing.build_list.mismatch:
+        return "none"
+    if "launcher" not in routes and not listing.flags:
+        return "query"
+    partly_flagged = any(
+        e.column.types[row] and row not in e.by_width for e in listing.entries for row in listing.flags
+    )
+    if partly_flagged:
+        return "none"
+    if "generated" not in routes and not any(entry.listed for entry in listing.entries):
+        return "dtype_byte"
+    return "delete_duplicate"
+
+
+def best_entries(listing: Listing, evidence: Evidence, mechanism: Mechanism, budget: Budget) -> ListPlan:
+    """`evidence` is on `evidence_columns`."""
+    number = len(listing.entries)
+    unchanged = ListPlan(range(number), number, ideal=number)
+    if listing.build_list.mismatch:
+        return unchanged
+    search = _ListSearch(listing, evidence, budget)
+    if all(hosts == 1 << entry for entry, hosts in enumerate(search.hosts)):
+        return unchanged
+    ideal = cover_sets(search.hosts, budget).binaries
+    options = [unchanged]
+    if mechanism != "none":
+        options.append(search.within_keys(listing.flags, "delete_duplicate"))
+    if mechanism == "query":
+        options.append(search.across_keys())
+    if mechanism == "dtype_byte":
+        options += search.by_width(min(option.binaries for option in options), ideal)
+    best = min(options, key=lambda option: option.binaries)
+    bound = ideal if search.cut_short else min(option.lower_bound for option in options)
+    return replace(best, ideal=min(ideal, best.binaries), lower_bound=min(bound, best.binaries))
+
+
+class _ListSearch:
+    def __init__(self, listing: Listing, evidence: Evidence, budget: Budget) -> None:
+        self._listing, self._evidence, self._budget = listing, evidence, budget
+        self._index = {column: at for at, column in reversed(list(enumerate(evidence.columns)))}
+        self._folds = listing.folds()
+        self.cut_short = False
+        variants = sets_by(listing.variants)
+        self.hosts = [evidence.hosts(at) & variants[variant] for at, variant in enumerate(listing.variants)]
+        for column, at in self._folds:  # what an entry serves goes with it
+            self.hosts[at] = bits(h for h in members(self.hosts[at]) if self._may_move(self._index[column], at, h))
+        for at, entry in enumerate(listing.entries):
+            if any(column.formats != entry.column.formats for column in entry.listed):
+                self.hosts[at] = 1 << at  # format queries are checked, never suggested
+
+    def _may_move(self, served: int, entry: int, host: int) -> bool:
+        if host == entry or self._evidence.basis(served, host):
+            return True
+        return self._evidence.same_code(entry, host) and not self._evidence.vetoed(served, host)
+
+    def across_keys(self) -> ListPlan:
+        """A kept entry lists the columns that it takes over."""
+        return self._cover(self.hosts, self._listing.flags, "query")
+
+    def within_keys(self, flags: frozenset[int], mechanism: Mechanism) -> ListPlan:
+        """An entry is dropped only for one that answers the same calls."""
+        keys = self._listing.exact_keys(flags)
+        same = sets_by(keys)
+        return self._cover([hosts & same[key] for hosts, key in zip(self.hosts, keys)], flags, mechanism)
+
+    def _cover(self, hosts: list[int], flags: frozenset[int], mechanism: Mechanism) -> ListPlan:
+        """Where entries share a key the first one wins, so a group whose winner would change is left alone."""
+        groups = list(positions(self._listing.loose_keys(self._listing.flags)).values())
+        hosts = list(hosts)
+        while True:
+            cover = cover_sets(hosts, self._budget)
+            targets = [at if at in cover.targets else target for at, target in enumerate(cover.targets)]
+            upset = [at for g in groups if targets[g[0]] != min(targets[at] for at in g) for at in g]
+            if not upset:
+                return ListPlan(targets, cover.lower_bound, mechanism, flags - self._listing.flags)
+            for at in upset:
+                hosts[at] = 1 << at
+
+    def by_width(self, to_beat: int, ideal: int) -> Iterator[ListPlan]:
+        """The safe choices of tensors to flag, each better than the one before; fewer tensors come first."""
+        groups = self._flag_groups()
+        self.cut_short = len(groups) > _MOST_FLAG_GROUPS
+        groups = groups[:_MOST_FLAG_GROUPS]
+        choices = [c for size in range(len(groups)) for c in itertools.combinations(groups, size + 1)]
+        for rows in sorted((sorted(row for group in choice for row in group) for choice in choices), key=len):
+            flags = self._listing.flags.union(rows)
+            if to_beat > ideal and len(set(self._listing.exact_keys(flags))) < to_beat:
+                plan = self.within_keys(flags, "dtype_byte")
+                if plan.binaries < to_beat and self._is_safe(plan.targets, flags):
+                    to_beat = plan.binaries
+                    yield plan
+
+    def _flag_groups(self) -> list[list[int]]:
+        """The rows worth flagging. Rows with equal types throughout are of use only together."""
+        listing = self._listing
+        keyed = {row for rows in listing.key_rows for row in rows} - listing.flags
+        by_types: dict[Hashable, list[int]] = {}
+        for row in sorted(keyed):
+            types = tuple(entry.column.types[row] for entry in listing.entries)
+            used = set(types) - {None}
+            classed = used | {column.types[row] for column in listing.table.columns} <= WIDTH_CLASS.keys()
+            if classed and len({WIDTH_CLASS[name] for name in used}) < len(used):
+                by_types.setdefault(types, []).append(row)
+        return list(by_types.values())
+
+    def _is_safe(self, targets: Sequence[int], flags: Collection[int]) -> bool:
+        """No call may reach a binary that is wrong for it: not an old call, and not a declared one that is new."""
+        listing = self._listing
+        for keys in (listing.exact_keys, listing.loose_keys):
+            before = keys(listing.flags)
+            for merged in positions(keys(flags)).values():
+                groups = [[merged[at] for at in group] for group in positions(before[e] for e in merged).values()]
+                kept = bits(targets[entry] for entry in merged)
+                if any(
+                    bits(targets[e] for e in group) != kept or targets[group[0]] != lowest(kept) for group in groups
+                ):
+                    return False
+        carried = {(column, targets[entry]) for column, entry in self._folds}
+        return all(
+            (column, entry) in carried or self._evidence.basis(self._index[column], entry)
+            for column, entry in listing.matched_by_width(flags, sorted(set(targets)))
+        )

@@ -1,0 +1,143 @@
+"""The work on one input file. It runs in any process, and returns plain values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from .evidence.declared import tensor_names
+from .evidence.gather import Inquiry, config_of
+from .findings import BinoptError, Finding
+from .model import Operator, Query
+from .read.files import is_cpp, read_operators
+from .read.text import Text, read_text
+from .results import CheckedTable, Suggestion
+from .rewrite.files import Edit
+from .settings import Settings
+from .suppress import unsuppressed
+from .table import socs
+
+if TYPE_CHECKING:
+    from .evidence.objects import Objects
+
+
+class Task(NamedTuple):
+    path: str
+    named: bool  # by the user, rather than found in a directory
+    superseded: Collection[str] = ()  # operators of a prototype that a definition describes as well
+
+
+class Seen(NamedTuple):
+    """An operator that a file holds, whether or not it was selected."""
+
+    name: str
+    socs: tuple[str | None, ...] = ()
+    tensors: tuple[str, ...] = ()
+    selected: bool = False
+
+
+@dataclass
+class Harvest:
+    checked: list[CheckedTable] = field(default_factory=list)
+    suggestions: list[Suggestion] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    seen: list[Seen] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Worker:
+    command: Literal["check", "suggest"]
+    settings: Settings
+    objects: Objects | None
+
+    def __call__(self, task: Task) -> Harvest:
+        harvest = Harvest()
+        try:
+            source, config = read_text(task.path), config_of(task.path)
+        except BinoptError as failure:
+            return Harvest(findings=[failure.finding])
+        include_paths = (*self.settings.include_paths, *config.include_paths)
+        loaded = read_operators(source, include_paths)
+        harvest.seen += (Seen(finding.op) for finding in loaded.findings if finding.op)
+        harvest.findings += (
+            finding
+            for finding in loaded.findings
+            if (task.named or finding.code != "not-an-operator") and self._wants(finding.op, task)
+        )
+        wanted: dict[str, tuple[Query, ...]] = {}
+        for op in loaded.operators:
+            selected = self._wants(op.name, task) and self.has_soc(op) and (task.named or op._on_ai_core)
+            harvest.seen.append(Seen(op.name, tuple(socs(op)), tuple(tensor_names(op)), selected))
+            if selected and (queries := self.operator(op, harvest)):
+                wanted[op.name] = queries
+        if wanted:
+            self._edit(source, wanted, include_paths, harvest)
+        if not task.named:  # in a tree, an operator that cannot be proven is no fault of the run
+            harvest.findings = [
+                replace(f, code="no-safe-edit") if f.code == "write-refused" else f for f in harvest.findings
+            ]
+        harvest.findings = [*config.findings, *unsuppressed(harvest.findings, source, config, self.settings.ignore)]
+        return harvest
+
+    def operator(self, op: Operator, harvest: Harvest) -> tuple[Query, ...]:
+        """Add one operator's results, and return the queries to write into its definition."""
+        try:
+            inquiry = Inquiry(op, self.settings, self.objects)
+            if self.command == "check":
+                from .checking import check_operator
+
+                result = check_operator(inquiry)
+                harvest.checked += result.tables
+                harvest.findings += result.findings
+                return ()
+            from .advice import advise
+
+            advice = advise(inquiry)
+        except BinoptError as failure:
+            harvest.findings.append(replace(failure.finding, op=op.name))
+            return ()
+        harvest.suggestions += advice.suggestions
+        harvest.findings += advice.findings
+        harvest.edits += advice.list_edits
+        return advice.queries if any(suggestion.saved for suggestion in advice.suggestions) else ()
+
+    def _wants(self, name: str | None, task: Task) -> bool:
+        only = self.settings.op
+        return name is None or (name not in task.superseded and (only is None or _plain(only) == _plain(name)))
+
+    def has_soc(self, op: Operator) -> bool:
+        only = self.settings.soc
+        return only is None or any(soc is None or soc.lower() == only.lower() for soc in socs(op))
+
+    def _edit(
+        self, source: Text, wanted: dict[str, tuple[Query, ...]], paths: tuple[str, ...], harvest: Harvest
+    ) -> None:
+        """One operator that cannot be edited does not keep the others of its file from it."""
+        accepted: dict[str, tuple[Query, ...]] = {}
+        text = None
+        for name, queries in wanted.items():
+            try:
+                text = _edited(source, {**accepted, name: queries}, paths)
+                accepted[name] = queries
+            except BinoptError as failure:
+                harvest.findings.append(replace(failure.finding, op=name))
+                harvest.suggestions = [replace(s, edits=None) if s.op == name else s for s in harvest.suggestions]
+        if text is not None and self.settings.editing:
+            harvest.edits.append(Edit(source.path, source.encode(), source.encode(text)))
+
+
+def _edited(source: Text, wanted: dict[str, tuple[Query, ...]], include_paths: tuple[str, ...]) -> str:
+    if is_cpp(source):
+        from .rewrite.cpp import edit_cpp
+
+        return edit_cpp(source, wanted, include_paths)
+    from .rewrite.opjson import edit_opjson
+
+    return edit_opjson(source, wanted)
+
+
+def _plain(name: str) -> str:
+    """`--op` takes an operator's type or its directory's name."""
+    return name.replace("_", "").lower()

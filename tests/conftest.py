@@ -1,0 +1,17 @@
+"""Property tests are seeded, so every run tries the same examples. BINOPT_FUZZ=N tries N fresh ones instead."""
+
+import os
+
+from hypothesis import HealthCheck, settings
+
+_EXAMPLES = int(os.environ.get("BINOPT_FUZZ", "0"))
+
+settings.register_profile(
+    "binopt",
+    max_examples=_EXAMPLES or 60,
+    derandomize=not _EXAMPLES,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("binopt")
