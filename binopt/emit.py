@@ -13,9 +13,16 @@ from .model import Attribute, Operator, SocConfig, Tensor
 WIDTH = 120
 _STEP = "    "
 # Keywords, and names that the generated code needs for something else.
-_RESERVED = frozenset(
-    ["alignas", "alignof", "and", "and_eq", "asm", "auto", "bitand", "bitor", "bool", "break", "case", "catch", "char", "char8_t", "char16_t", "char32_t", "class", "co_await", "co_return", "co_yield", "compl", "concept", "const", "const_cast", "consteval", "constexpr", "constinit", "continue", "decltype", "default", "delete", "do", "double", "dynamic_cast", "else", "enum", "explicit", "export", "extern", "false", "float", "for", "friend", "goto", "if", "inline", "int", "long", "mutable", "namespace", "new", "noexcept", "not", "not_eq", "nullptr", "operator", "or", "or_eq", "private", "protected", "public", "register", "reinterpret_cast", "requires", "return", "short", "signed", "sizeof", "static", "static_assert", "static_cast", "struct", "switch", "template", "this", "thread_local", "throw", "true", "try", "typedef", "typeid", "typename", "union", "unsigned", "using", "virtual", "void", "volatile", "wchar_t", "while", "xor", "xor_eq", "NULL", "ge", "ops", "std", "OpDef", "OpAICoreConfig", "OP_ADD", "Input", "Output", "Attr", "AICore", "FollowType", "REQUIRED", "OPTIONAL", "DYNAMIC", "VIRTUAL"]
-)  # fmt: skip
+_RESERVED = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class
+    co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype
+    default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int
+    long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
+    reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template
+    this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t
+    while xor xor_eq NULL ge ops std OpDef OpAICoreConfig OP_ADD Input Output Attr AICore FollowType REQUIRED
+    OPTIONAL DYNAMIC VIRTUAL
+"""
 
 
 def emit_chains(op: Operator) -> str:
@@ -30,7 +37,7 @@ def emit_chains(op: Operator) -> str:
 
 def emit_definition(op: Operator) -> str:
     """A whole source file that defines and registers the operator."""
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", op.name) or op.name in _RESERVED:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", op.name) or op.name in _RESERVED.split():
         message = f"{op.name!r} cannot be the name of a C++ class"
         raise error("unreadable-input", message, op.span, "name the operator with letters, digits and underscores")
     indent = 2 * _STEP

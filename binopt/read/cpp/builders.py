@@ -10,7 +10,7 @@ from ...dtypes import DTYPES, FORMATS
 from ...model import Io
 from ...wording import count
 from .faults import Stuck
-from .scalars import DataType, Enum, Format
+from .scalars import GE_ENUMERATORS, DataType, Enum, Format
 from .scopes import Class
 from .values import Compound, Container, Type, expect
 
@@ -47,8 +47,9 @@ class Remark(NamedTuple):
     call: Call
 
 
-_TYPE_NAMES = {dtype.value: dtype.name for dtype in DTYPES.values()}
-_FORMAT_NAMES = dict(enumerate(FORMATS))
+# The end markers of the enums stand in base chains that every SoC restates. Like these two names, they have no key.
+_TYPE_NAMES = {dtype.value: dtype.name for dtype in DTYPES.values()} | {GE_ENUMERATORS["DT_MAX"]: "undefined"}
+_FORMAT_NAMES = dict(enumerate(FORMATS)) | {GE_ENUMERATORS[f"FORMAT_{end}"]: "RESERVED" for end in ("END", "MAX")}
 _TYPES, _FORMATS = (Type("vector", (Type("enum", (kind,)),)) for kind in (DataType, Format))
 
 # The builder methods that take a list: the Tensor field that they fill, and the type of the list.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import Any
 
 from . import scalars
 from .faults import Stuck
@@ -253,13 +254,13 @@ def elements(m: Machine, items: Sequence[object], element: Type) -> list[object]
 def search(m: Machine, keyed: Container, key: object) -> tuple[int, bool]:
     """Where a key is or belongs in a set or map, and whether it is there."""
 
-    def key_of(item: object) -> object:
+    def key_of(item: object) -> Any:
         return sort_key(item.items[0] if isinstance(item, Container) and keyed.type.kind == "map" else item)
 
     m.work(2 + len(keyed.items) / 1024)
     element = keyed.type.args[0]
     wanted = sort_key(convert(m, key, element.args[0] if keyed.type.kind == "map" else element))
-    position = bisect_left(keyed.items, wanted, key=key_of)  # type: ignore[call-overload]
+    position = bisect_left(keyed.items, wanted, key=key_of)
     return position, position < len(keyed.items) and key_of(keyed.items[position]) == wanted
 
 

@@ -211,7 +211,8 @@ def _sizeof(m: Machine, node: Node, scope: Scope) -> object:
 def _lambda(m: Machine, node: Node, scope: Scope) -> object:
     """References are found through the enclosing scope; copies are made now."""
     inner, body = Scope(scope), field(node, "body")
-    copied, shared = set(), set()
+    copied: set[str] = set()
+    shared: set[str] = set()
     for capture in field(node, "captures").named_children:
         before = capture.prev_sibling.type if capture.prev_sibling else ""
         if capture.type == "lambda_capture_initializer":

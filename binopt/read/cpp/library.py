@@ -98,7 +98,8 @@ def method(m: Machine, result: object, name: str, given: Sequence[object]) -> ob
         case "reserve" | "shrink_to_fit", _:
             return None
         case "clear", []:
-            return target.items.clear()
+            target.items.clear()
+            return None
     if target.type.kind in KEYED:
         return _keyed_method(m, target, name, values)
     match name, values:
@@ -222,7 +223,8 @@ def function(m: Machine, name: str, given: Sequence[object], written: Sequence[o
         case "swap", [first, second]:
             first = m.copy(first)
             assign(m, expect(given[0], Place, "a variable"), second)
-            return assign(m, expect(given[1], Place, "a variable"), first)
+            assign(m, expect(given[1], Place, "a variable"), first)
+            return None
         case "make_pair" | "make_tuple", [_, *_]:
             return convert(m, Braces(values), Type("tuple"))
         case "min" | "max", [_, _]:

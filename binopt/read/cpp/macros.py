@@ -82,7 +82,8 @@ class Expander:
         if macro.parameters is not None and (len(pending) < 2 or pending[-2].text != "("):
             return False
         pending.pop()
-        arguments, hidden = {}, name.hidden
+        arguments: dict[str, list[Token]] = {}
+        hidden = name.hidden
         if macro.parameters is not None:
             arguments, closing = _arguments(name.text, macro, pending)
             hidden &= closing.hidden

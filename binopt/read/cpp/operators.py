@@ -21,6 +21,7 @@ TensorKey = tuple[str | None, Io, str]  # the SoC of the config, if any; the sid
 class Chain(NamedTuple):
     """The calls on one tensor that an edit of its query works from."""
 
+    tensor: Tensor
     anchor: Call  # a new query goes after this call
     query: Call | None  # the query call whose list the tensor has
     calls: Sequence[Call]
@@ -40,15 +41,17 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
     def sides(params: dict[tuple[Io, str], Param], soc: str | None) -> list[tuple[Tensor, ...]]:
         found: dict[Io, list[Tensor]] = {"input": [], "output": []}
         for (io, _), param in params.items():
-            tensor, chains[soc, io, param.name], said = _tensor(unit, param)
-            found[io].append(tensor)
+            chain, said = _chain(unit, param, shared)
+            chains[soc, io, param.name] = chain
+            found[io].append(chain.tensor)
             remarks.extend(replace(finding, op=name, soc=soc) for finding in said)
         return [tuple(tensors) for tensors in found.values()]
 
-    inputs, outputs = sides(definition.params, None)
     added = {soc: (config, definition.core.added[soc]) for soc, config in definition.core.configs.items()}
-    configs = []
-    for soc, (config, offset) in {**registered, **added}.items():
+    by_soc, configs = {**registered, **added}, []
+    shared = _shared_calls([definition, *(config for config, _ in by_soc.values() if config)])
+    inputs, outputs = sides(definition.params, None)
+    for soc, (config, offset) in by_soc.items():
         restated = sides(config.params if config else {}, soc)
         info = tuple(config.info.items()) if config else ()
         configs.append(SocConfig(soc, restated[0], restated[1], info, unit.span(offset)))
@@ -66,18 +69,38 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
     return Built(operator, chains)
 
 
-def _tensor(unit: Unit, param: Param) -> tuple[Tensor, Chain, list[Finding]]:
-    fields, setters, remarks = param.written()
+def _shared_calls(owners: Sequence[Definition | Config]) -> set[Call]:
+    """The calls that several tensors went through, as in a loop or a helper."""
+    first: dict[Call, object] = {}
+    shared = set()
+    for owner in owners:
+        for key, param in owner.params.items():
+            identity = key, param.fields.get("types"), param.fields.get("type_list")
+            shared.update(call for call in param.calls if first.setdefault(call, identity) != identity)
+    return shared
+
+
+def _anchor(unit: Unit, param: Param, setters: dict[str, Call], shared: set[Call]) -> Call:
+    """The call that states the types; if that cannot be edited for this tensor alone, another that can."""
     stating = (setters.get(name) for name in ("types", "type_list", "follow", "to_name"))
-    chain = Chain(next(filter(None, stating), param.calls[-1]), setters.get("type_query"), param.calls)
+    usual = next(filter(None, stating), param.calls[-1])
+    candidates = (call for call in (usual, *reversed(param.calls)) if call not in shared)
+    return next((call for call in candidates if unit.is_own_text(call.end - 1) and unit.is_own_text(call.start)), usual)
+
+
+def _chain(unit: Unit, param: Param, shared: set[Call]) -> tuple[Chain, list[Finding]]:
+    fields, setters, remarks = param.written()
+    anchor, query = _anchor(unit, param, setters, shared), setters.get("type_query")
+    if query in shared and anchor not in shared and param.calls.index(query) < param.calls.index(anchor):
+        query = None  # it is left over from another tensor's use of the chain; a later call overrides it
     origin = Origin(
         unit.span(param.calls[0].opening),
         {name: unit.span(call.opening) for name, call in setters.items()},
-        unit.site((chain.query or chain.anchor).end - 1),
+        unit.site((query or anchor).end - 1),
         tuple(_spelled_call(unit, *item) for item in param.other),
     )
     findings = [Finding(r.code, r.message, unit.span(r.call.opening), r.help, tensor=param.name) for r in remarks]
-    return Tensor(param.name, **fields, _origin=origin), chain, findings
+    return Chain(Tensor(param.name, **fields, _origin=origin), anchor, query, param.calls), findings
 
 
 def _spelled_call(unit: Unit, call: Call, arguments: Sequence[object]) -> str:

@@ -75,6 +75,11 @@ class Unit:
     def from_macro(self, offset: int) -> bool:
         return self._locate(offset)[2] is not None
 
+    def is_own_text(self, offset: int) -> bool:
+        """Whether this character stands as it is in the main file."""
+        file, _, token = self._locate(offset)
+        return file is self.main and token is None
+
 
 def preprocess(main: File, include_paths: Sequence[str], inverted: frozenset[str] = frozenset()) -> Unit:
     """`inverted` names keys of `Unit.undecided` to take the other way. Raises BinoptError."""

@@ -32,7 +32,8 @@ from .values import (
 )
 
 PRIMITIVES: dict[str, Type] = {
-    **{f"{'u' * (not signed)}int{bits}_t": Type("int", (bits, signed)) for bits in (8, 16, 32, 64) for signed in (True, False)},
+    **{f"int{bits}_t": Type("int", (bits, True)) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}_t": Type("int", (bits, False)) for bits in (8, 16, 32, 64)},
     **dict.fromkeys(("ssize_t", "ptrdiff_t"), Type("int", (64, True))),
     "size_t": SIZE, "int": INT, "bool": BOOL, "char": CHAR, "float": FLOAT, "double": FLOAT, "void": VOID,
 }  # fmt: skip

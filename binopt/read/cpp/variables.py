@@ -53,9 +53,9 @@ def initialise(m: Machine, wanted: Type, node: Node | None, scope: Scope, zero: 
         results = arguments(m, node.named_children, scope)
     else:
         result = m.run(node, scope)
-        is_direct = node.prev_sibling is None or node.prev_sibling.type != "=" if isinstance(result, Braces) else False
-        if is_direct and (wanted.kind == "auto" or wanted.reference) and node.named_child_count == 1:
-            result = result.items[0] if isinstance(result, Braces) and len(result.items) == 1 else result
+        if wanted.kind == "auto" and isinstance(result, Braces) and len(result.items) == 1:
+            is_list = node.prev_sibling is not None and node.prev_sibling.type == "="  # unlike `auto x{1}`
+            result = result if is_list else result.items[0]
         return bind(m, result, wanted, constant)
     if len(results) == 1 and (wanted.reference or wanted.kind == "auto"):
         return bind(m, results[0], wanted, constant)
@@ -88,9 +88,9 @@ def static_place(m: Machine, variable: Variable) -> Place:
     if variable.place is None:
         variable.place = Cell(Stuck(f"{variable.name} is used in its own definition"))
         try:
-            if isinstance(variable.scope, Class) and variable.declarator.initializer is None and variable.is_static:
-                if "inline" not in m.index.words(variable.node):
-                    raise Stuck(f"{variable.name} is defined in another file")
+            only_declared = variable.node.type == "field_declaration" and variable.declarator.initializer is None
+            if only_declared and "inline" not in m.index.words(variable.node):
+                raise Stuck(f"{variable.name} is defined in another file")
             variable.place = define(m, variable, variable.scope, zero=True)
         except Stuck as fault:
             variable.place = Cell(fault)
@@ -120,7 +120,7 @@ def confine(m: Machine, root: Node, scope: Scope, fault: Stuck | None) -> bool:
             if not _is_data(entity.peek()):
                 return False
             exposed += [] if isinstance(entity, Cell) and entity.constant else [entity]
-        elif isinstance(entity, Pack) or (isinstance(entity, Builtin) and entity.owner) or (isinstance(entity, Overloads | Class) and _may_write(m, entity, scope)):
+        elif _may_write(m, entity, scope):
             return False
     for place in exposed if fault else ():
         if isinstance(value := place.peek(), Container):
@@ -135,10 +135,13 @@ def _is_data(value: object) -> bool:
     return value is None or isinstance(value, int | float | str | Stuck)
 
 
-def _may_write(m: Machine, entity: Overloads | Class, scope: Scope) -> bool:
+def _may_write(m: Machine, entity: object, scope: Scope) -> bool:
+    """Whether code behind this name can reach the operator, or a variable that outlives the call."""
     if isinstance(entity, Overloads) and scope.this and isinstance(entity.functions[0].scope, Class):
         return True
-    return m.uses_shared_state or not all(variable.is_constant for variable in m.index.variables)
+    if isinstance(entity, Overloads) or (isinstance(entity, Class) and entity.node):
+        return m.uses_shared_state or not all(variable.is_constant for variable in m.index.variables)
+    return isinstance(entity, Pack) or (isinstance(entity, Builtin) and entity.owner is not None)
 
 
 def value_or_fault(m: Machine, node: Node, scope: Scope) -> object:
