@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..dtypes import DTYPES
 from ..model import Column, Operator, Param
+from ..read.buildlist import BuildList, entry_nodes
 from ..read.layout import snake_case
 from ..table import Table
 from ..toolchain import evaluate
@@ -55,7 +57,7 @@ def macros(params: Sequence[Param], column: Column) -> tuple[str, ...]:
     return tuple(options)
 
 
-def generated_jobs(table: Table, soc: str, compiler: str) -> tuple[Job, ...]:
+def generated_jobs(table: Table, compiler: str) -> tuple[Job, ...]:
     outcome = evaluate(table)
     undeclared = set(outcome.undeclared)
     last = {column: index for index, column in enumerate(table.columns)}
@@ -64,25 +66,48 @@ def generated_jobs(table: Table, soc: str, compiler: str) -> tuple[Job, ...]:
     for binary, members in outcome.jobs.items():
         column = table.columns[binary]
         serves = tuple(table.columns[member] for member in sorted(members, key=lambda member: member in undeclared))
-        shared = asked and any(asked[member] == column and member != last[column] for member in members)
+        head = last[column]  # of equal columns, the generator hands the others' queries to the last
+        joined = asked and any(asked[member] == column and member != head for member in members)
+        shared = joined and (outcome.merged or binary == head)
         text = json.dumps(_parameters(table, column, serves if shared else ()), indent=2)
         name = f"{table.op.name}_{hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()}"
-        command = compile_command(table.op, soc, compiler, f"{name}_param.json")
+        command = _command(table, compiler, f"{name}_param.json")
         jobs.append(Job(name, column, tuple(dict.fromkeys(serves)), macros(table.params, column), command))
     return tuple(jobs)
 
 
-def compile_command(op: Operator, soc: str, compiler: str, parameters: str) -> tuple[str, ...]:
+def listed_jobs(table: Table, build_list: BuildList, compiler: str) -> tuple[Job, ...]:
+    """A job for each entry. The library splits the list into files of one entry; the command names the whole."""
+    command = _command(table, compiler, os.path.basename(build_list.path), build_list.optional_in_key)
+    return tuple(
+        Job(
+            str(node.value.get("bin_filename")),
+            entry.column,
+            entry.listed or (entry.column,),
+            macros(table.params, entry.column),
+            command,
+        )
+        for entry, node in zip(build_list.entries, entry_nodes(build_list.root))
+    )
+
+
+def kernel_name(op: Operator, soc: str | None, key: str = "opFile.value") -> str:
+    """The name of the kernel's file, or with `opInterface.value` that of its entry point."""
     info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
+    return info.get(key) or snake_case(op.name)
+
+
+def _command(table: Table, compiler: str, parameters: str, full_key: bool = False) -> tuple[str, ...]:
+    op, soc = table.op, str(table.soc)
     return (
         compiler,
         f"{op.name}.py",
-        f"--main_func={info.get('opInterface.value') or snake_case(op.name)}",
+        f"--main_func={kernel_name(op, soc, 'opInterface.value')}",
         f"--input_param={parameters}",
         f"--soc_version={_CHIPS.get(soc, soc.capitalize())}",
-        f"--output={soc}/{info.get('opFile.value') or snake_case(op.name)}",
+        f"--output={soc}/{kernel_name(op, soc)}",
         "--impl_mode=high_performance,optional",
-        "--simplified_key_mode=0",
+        *["--simplified_key_mode=0"] * (not full_key),
         "--op_mode=dynamic",
     )
 

@@ -10,7 +10,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 
-from ..findings import Span, error
+from ..findings import BinoptError, Finding, Span
 
 # The script gets a process group of its own, so that make's whole tree can be stopped. A watcher in that group waits on
 # a pipe from this process, and stops the group if this process is killed.
@@ -23,8 +23,8 @@ _COMPLAINT = re.compile(r"\berror:|\[ERROR\]|CMake Error|\b[A-Z]\w+Error:|comman
 
 def run_logged(
     command: Sequence[str], folder: str, environment: Mapping[str, str], log: str, on_line: Callable[[str], None]
-) -> None:
-    """Append the command's output to `log`. Raises `build-failed`, at the log's first complaint, unless it succeeds."""
+) -> Finding | None:
+    """Append the command's output to `log`, and return its first complaint, if any. Raises that unless it succeeds."""
     with open(log, "ab", buffering=0) as sink, open(log, "rb") as source:
         earlier = sum(1 for _ in source)
         sink.write(os.fsencode(f"$ cd {shlex.quote(folder)} && {shlex.join(command)}\n"))
@@ -53,10 +53,12 @@ def run_logged(
                         on_line(text)
         finally:
             _stop(process)
+    number, text = complaint or last
+    verb = f"ended with status {process.returncode}" if process.returncode else "left binaries unbuilt"
+    failure = Finding("build-failed", f"the build {verb}: {text}", Span(log, number), f"the copy is left in {folder}")
     if process.returncode:
-        number, text = complaint or last
-        message = f"{shlex.join(command)} ended with status {process.returncode}: {text}"
-        raise error("build-failed", message, Span(log, number), f"the project is left in {folder}")
+        raise BinoptError(failure)
+    return failure if complaint else None
 
 
 def _ends_within(process: subprocess.Popen[bytes], seconds: float) -> bool:

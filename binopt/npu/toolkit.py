@@ -47,7 +47,7 @@ class Toolkit:
         return variables
 
     def _source(self, script: str) -> dict[str, str]:
-        command = ["bash", "-c", 'source "$0" >&2; env -0', script]
+        command = ["bash", "-c", 'source "$0" >&2; command -p env -0', script]
         try:
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SCRIPT_SECONDS)
         except subprocess.TimeoutExpired:
