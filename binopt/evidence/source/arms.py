@@ -6,13 +6,14 @@ There is no parser here. A choice is recognised only where its brackets match on
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from .files import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE
+from .files import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, Macro, SourceFile
 from .lexer import is_name, token_offsets, tokens
 
 _BRACKET = re.compile(f"[(){{}}{MARK_IF}{MARK_ELSE}{MARK_ENDIF}{MARK_INCLUDE}]")
@@ -23,7 +24,9 @@ _BLOCK = re.compile(r"\s*(?=\{)")
 _ELSE = re.compile(r"\s*else\b")
 _CONDITIONAL = re.compile(r"[sS]td(?<!\w...)\s*::\s*conditional(?:_t)?\s*<")
 _STATEMENT_END = re.compile(r"[;{}\x01-\x05]")
+_CALLEE = re.compile(r"\s*[\w$]+")  # read backwards
 _SAME_TYPE = ("is_same", "is_same_v", "IsSameType")
+_MOST_CHOICES = 1000  # in one file; past this, every arm counts as live
 _LONGEST_TYPE = 5000  # characters
 
 
@@ -61,17 +64,29 @@ class Layout:
 
     @cached_property
     def choices(self) -> list[Choice]:
-        found = [choice for match in _IF_CONSTEXPR.finditer(self.code) if (choice := self._statement(match.end()))]
+        statements, types = (list(pattern.finditer(self.code)) for pattern in (_IF_CONSTEXPR, _CONDITIONAL))
+        if len(statements) + len(types) > _MOST_CHOICES:
+            return []
+        found = [choice for match in statements if (choice := self._statement(match.end()))]
         done = 0
-        for match in _CONDITIONAL.finditer(self.code):
+        for match in types:
             if match.start() >= done:
                 stop = _STATEMENT_END.search(self.code, match.end(), match.end() + _LONGEST_TYPE)
                 done = stop.start() if stop else match.end() + _LONGEST_TYPE
                 found += _TypeChoices(self.code, match.start(), done).all()
         return found
 
+    def call_around(self, at: int) -> Extent | None:
+        """The outermost parentheses around the offset, with the name before them."""
+        index = bisect_right(self._calls, (at, len(self.code) + 1)) - 1
+        if index < 0 or at >= self._calls[index].end:
+            return None
+        start, end = self._calls[index]
+        callee = _CALLEE.match(self.code[max(0, start - 200) : start][::-1])
+        return Extent(start - callee.end() if callee else start, end)
+
     @cached_property
-    def parentheses(self) -> list[Extent]:
+    def _calls(self) -> list[Extent]:
         """The outermost pairs of parentheses, whatever lies between them. Pairs that touch count as one."""
         found: list[Extent] = []
         depth = start = 0
@@ -112,6 +127,11 @@ class Layout:
     def _block(self, at: int) -> Extent | None:
         brace = _BLOCK.match(self.code, at)
         return Extent(brace.end(), self.closing[brace.end()] + 1) if brace and brace.end() in self.closing else None
+
+
+@lru_cache(maxsize=8192)
+def layout_of(source: SourceFile | Macro) -> Layout:
+    return Layout((source.body or "") if isinstance(source, Macro) else source.code)
 
 
 class _TypeChoices:

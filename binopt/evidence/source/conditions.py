@@ -26,6 +26,7 @@ _SAME_TYPE = re.compile(
 )
 _OPERAND = re.compile(r"|-?\d\w*|\(-?\d\w*\)")
 _MOST_READINGS = 32
+_MOST_STEPS = 1000  # macros expanded for one condition
 _LONGEST_READING = 4000  # tokens
 
 
@@ -41,11 +42,12 @@ class Conditions:
 
     def __init__(self, unit: Unit, known: Mapping[str, str | None], carriers: Collection[str]) -> None:
         self._unit, self._known, self._carriers = unit, known, carriers
+        self._steps = 0
 
     def directive(self, file: SourceFile, group: Group) -> Hashable:
         """True or False; or a value that is equal for two columns only if they take the branch alike; or None."""
         site = _Site(file, group.start, group.parent, True)
-        readings = self._readings(_directive_tokens(group.condition), site, frozenset())
+        readings = self._expand(_directive_tokens(group.condition), site)
         if readings is None:
             return None
         outcomes = []
@@ -61,7 +63,7 @@ class Conditions:
 
     def constant(self, expression: Tokens, file: SourceFile, offset: int) -> bool | None:
         """The value of a C++ condition; None if it is not certain."""
-        readings = self._readings(expression, _Site(file, offset, file.group_at(offset), False), frozenset())
+        readings = self._expand(expression, _Site(file, offset, file.group_at(offset), False))
         if readings is None or len(readings) > 1:
             return None
         text = _SIZEOF.sub(lambda match: str(self._unit.sizes.get(match[1], match[0])), " ".join(readings[0]))
@@ -90,13 +92,18 @@ class Conditions:
         }
         return tuple(map(values.get, reading, reading))
 
+    def _expand(self, text: Tokens, at: _Site) -> list[Tokens] | None:
+        self._steps = _MOST_STEPS
+        return self._readings(text, at, frozenset()) if len(text) <= _LONGEST_READING else None
+
     def _readings(self, text: Tokens, at: _Site, busy: frozenset[str]) -> list[Tokens] | None:
         """The text as the preprocessor may expand it: one reading per choice of definitions. None: not understood."""
         readings = [list(text)]
         for index, name in _names(text):
             if not self._is_special(name):
                 continue
-            options = self._meanings(name, at, busy)
+            self._steps -= 1
+            options = self._meanings(name, at, busy) if self._steps > 0 else None
             if options is None or len(readings) * len(options) > _MOST_READINGS:
                 return None
             if len(options) == 1:

@@ -25,6 +25,8 @@ _MARKS = {"if": MARK_IF, "ifdef": MARK_IF, "ifndef": MARK_IF, "elif": MARK_ELSE,
 _MARKS |= {"endif": MARK_ENDIF, "include": MARK_INCLUDE}
 _NOT_FOLLOWED = ("include_next", "import", "embed", "elifdef", "elifndef")
 _NOT_UNDERSTOOD = {"%:": "a digraph", "<%": "a digraph", "pop_macro": "#pragma pop_macro"}
+_LARGEST_FILE = 2 * 2**20  # characters
+_MOST_DIRECTIVES = 20_000  # in one file
 _SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
 
 
@@ -38,6 +40,7 @@ class Group:
     condition: str = "1"
     body: int = 0
     end: int = 0
+    inner: list[list[Group]] = field(default_factory=list)  # the chains directly inside
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -80,6 +83,9 @@ class SourceFile:
     """Raises BinoptError for text that cannot be followed. Offsets are the same in `text` and `code`."""
 
     def __init__(self, path: str, source: str) -> None:
+        if len(source) > _LARGEST_FILE:
+            message = f"the file has {len(source):,} characters; the limit for a kernel's is {_LARGEST_FILE:,}"
+            raise error("limit-exceeded", message, Span(path))
         self.path = path
         self.text, self.literals = lex(source)
         self.root = Group(0, end=len(self.text))
@@ -102,7 +108,8 @@ class SourceFile:
     def find(self, word: str) -> list[int]:
         """Where the code, directives aside, has this token."""
         if word not in self._found:
-            self._found[word] = occurrences(self.code, word)
+            absent = len(self._found) > 64 and word not in self.words  # by now an index is cheaper than a search
+            self._found[word] = [] if absent else occurrences(self.code, word)
         return self._found[word]
 
     @cached_property
@@ -129,6 +136,8 @@ class SourceFile:
                 depth += (mark == MARK_IF) - (mark == MARK_ENDIF)
                 if depth > limits.NESTING:
                     raise self._refuse(f"#if is nested more than {limits.NESTING} deep", at)
+                if len(pieces) >= 2 * _MOST_DIRECTIVES:
+                    raise self._refuse(f"the file has more than {_MOST_DIRECTIVES:,} directives", at)
                 self._directive(match)
                 pieces += text[done:at], mark.ljust(line_end - at)
                 done = line_end
@@ -150,6 +159,7 @@ class SourceFile:
                 self.macros.append(Macro(head[1], parameters, body, self, match.start(2) + head.end(), group))
         elif name in ("if", "ifdef", "ifndef"):
             self.chains.append([])
+            group.inner.append(self.chains[-1])
             prefix = {"if": "", "ifdef": "defined ", "ifndef": "!defined "}[name]
             self._open(Group(at, group, self.chains[-1], prefix + rest, match.end()))
         elif name in ("elif", "else", "endif"):

@@ -11,10 +11,10 @@ from typing import NamedTuple
 # Stands for a line end that does not end a directive. It is white space, and counts as a line.
 SOFT_BREAK = "\r"
 
-_SPLICES = re.compile(r"\\[ \t]*\n(?:[^\s\\]+|\\(?:[ \t]*\n)?)*")
 _SPLICE = re.compile(r"\\[ \t]*\n")
+_BROKEN_TOKEN = re.compile(r"\r[\S\r]+")
 _OPAQUE = re.compile(
-    r"""//[^\n]*(?:\n[ \t]*//[^\n]*)*|/\*|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?"""
+    r"""//[^\n]*(?:\n[ \t]*//[^\n]*){0,99}|/\*|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?"""
 )
 _RAW_PREFIX = re.compile(r"(?<!\w)(?:u8|[uUL])?R\Z")
 _RAW_OPENING = re.compile(r'"([^\s()\\]{0,16})\(')
@@ -33,7 +33,7 @@ def lex(text: str) -> Lexed:
     """The result has as many lines as the text, if soft breaks are counted."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _SPLICES.sub(_join, text)
+    text = _BROKEN_TOKEN.sub(_join, _SPLICE.sub(SOFT_BREAK, text))
     literals: dict[str, int] = {}
     pieces: list[str] = []
     at = 0
@@ -91,8 +91,7 @@ def occurrences(code: str, word: str) -> list[int]:
 
 def _join(match: re.Match[str]) -> str:
     """A splice may fall inside a token, so its line end moves to the next white space."""
-    joined, splices = _SPLICE.subn("", match[0])
-    return joined + SOFT_BREAK * splices
+    return match[0].replace(SOFT_BREAK, "") + SOFT_BREAK * match[0].count(SOFT_BREAK)
 
 
 def _separated_digits(text: str, quote: int) -> str:

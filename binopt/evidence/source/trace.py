@@ -12,12 +12,12 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ...findings import Span, error
 from ...model import Param
 from . import toolkit
 from .bindings import Binding, Types
 from .conditions import Conditions
 from .files import Group, Macro, SourceFile
-from .lexer import occurrences
 from .pasting import pasted_names
 from .unit import Gap, Unit
 from .uses import Guard, Manner, Region, Test, Use
@@ -25,6 +25,7 @@ from .uses import Guard, Manner, Region, Test, Use
 # From the most telling to the least.
 Kind = Literal["type", "key", "pasted", "value", "branch", "choice", "size"]
 
+_MOST_MACROS = 1000
 _CARRIER = re.compile(r"DTYPE_\w+|ASCENDC_TPL_(?:IN|OUT)PUT\w*")
 
 
@@ -49,7 +50,11 @@ class Tracer:
         named = {name for file in unit.edges for name in _carriers_in(file)}
         sources = {*bindings, *toolkit.KEY_MARKERS, *toolkit.KEY_BIASES}
         values = toolkit.KERNEL_TYPES | toolkit.TYPE_NUMBERS.keys()
-        self.pasted = pasted_names(unit, unit.dependents(sources), values)
+        suspects = unit.dependents(sources)
+        if len(suspects - sources) > _MOST_MACROS:
+            message = f"more than {_MOST_MACROS:,} macros depend on a tensor's type"
+            raise error("limit-exceeded", message, Span(unit.entries[0].path))
+        self.pasted = pasted_names(unit, suspects, values)
         self.sources = sources & {*named, *(name for name, _, _ in self.pasted)}
         self.carriers = unit.dependents(self.sources)  # the names that may bring a type in
         self.regions = [region for file in unit.edges if (region := Region(unit, file, self.carriers)).uses]
@@ -64,7 +69,9 @@ class Tracer:
             for chain in file.chains
             if any(not group.words.isdisjoint(self.carriers) for group in chain)
         }
-        self.for_toolkit = [name for name in sorted(self.carriers - self.sources) if self._is_for_toolkit(name)]
+        groups = (group for file in unit.edges for chain in file.chains if id(chain) in self.chains for group in chain)
+        tested = {word for group in groups for word in group.words}
+        self.for_toolkit = [name for name in sorted(self.carriers - self.sources) if self._is_for_toolkit(name, tested)]
         self.rows = sorted({row for source in self.sources for row in self.rows_of(source, None)})
         self._tested = sorted({row for names in self.chains.values() for n in names for row in self.rows_of(n, None)})
         self.outcomes: dict[Hashable, Hashable] = {}  # of #if conditions, by the values that they can depend on
@@ -99,14 +106,14 @@ class Tracer:
         names = (self.sources & self.bindings.keys()).difference(redefined)
         return {name: self.bindings[name].spelling(types) for name in names if self.bindings[name].certain}
 
-    def _is_for_toolkit(self, name: str) -> bool:
+    def _is_for_toolkit(self, name: str, tested: set[str]) -> bool:
         """Something that binopt does not read may expand this macro."""
         macros = self.unit.macros[name]
         if toolkit.SETTING.match(name) or name in toolkit.KERNEL_TYPES or name in toolkit.TYPE_NUMBERS:
             return True
         if toolkit.TENSOR_MACRO.fullmatch(name) or all(macro.parameters is not None for macro in macros):
             return False
-        return sum(len(occurrences(file.text, name)) for file in self.unit.edges) <= len(macros)
+        return name not in self.unit.users and name not in tested and not any(f.find(name) for f in self.unit.edges)
 
 
 @lru_cache(maxsize=4)
@@ -192,6 +199,7 @@ class _Walk:
         self._tracer, self._reach, self._types = tracer, reach, types
         self._known = tracer.known(types, reach.redefined)
         self._conditions = Conditions(tracer.unit, self._known, tracer.carriers)
+        self._passed: dict[Guard, bool] = {}
         self._outcomes: dict[Test, bool | None] = {}
         self._regions = [region for region in tracer.regions if region.file in reach.files]
         self._queued = set(self._regions)
@@ -213,11 +221,14 @@ class _Walk:
             self._name(use.name, use.manner, file, offset, index=use.argument)
 
     def _passes(self, guard: Guard | None, file: SourceFile) -> bool:
-        guards = []
-        while guard is not None:
-            guards.append(guard)
+        pending = []
+        while guard is not None and guard not in self._passed:
+            pending.append(guard)
             guard = guard.outer
-        return all(self._outcome(test, file) in (None, wanted) for test, wanted, _ in reversed(guards))
+        passed = guard is None or self._passed[guard]
+        for guard in reversed(pending):  # from the outside in: a test in a dead arm sees nothing
+            self._passed[guard] = passed = passed and self._outcome(guard.test, file) in (None, guard.wanted)
+        return passed
 
     def _outcome(self, test: Test, file: SourceFile) -> bool | None:
         if test not in self._outcomes:

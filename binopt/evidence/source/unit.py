@@ -17,6 +17,7 @@ from .includes import Resolver
 from .options import Options
 
 _KEYWORDS = ("if", "else", "constexpr", "sizeof", "defined", "true", "false", "std", "type", "value")
+_MOST_SPELLINGS = 200  # includes of one file that are searched for another spelling
 _BRACKET = re.compile(r"[(){}]")
 
 
@@ -71,7 +72,7 @@ class Unit:
         found = set(names)
         queue = list(found)
         for name in queue:
-            fresh = self._users.get(name, set()) - found
+            fresh = self.users.get(name, set()) - found
             found |= fresh
             queue += fresh
         return found
@@ -117,15 +118,18 @@ class Unit:
         def point(file: SourceFile) -> int | None:
             if file not in points:
                 points[file] = None
-                points[file] = first(file, file.root)
+                direct: dict[Group, int] = {}
+                for edge in self.edges[file]:
+                    if edge.include.group not in direct and defines(edge):
+                        direct[edge.include.group] = edge.include.offset
+                points[file] = first(file.root, direct, file.guard)
             return points[file]
 
-        def first(file: SourceFile, group: Group) -> int | None:
-            edges = (edge for edge in self.edges[file] if edge.include.group is group)
-            found = [next((edge.include.offset for edge in edges if defines(edge)), None)]
-            for chain in file.chains:
-                if chain[0].parent is group and (chain[0] is file.guard or chain[-1].condition == "1"):
-                    inner = [first(file, branch) for branch in chain]
+        def first(group: Group, direct: dict[Group, int], guard: Group | None) -> int | None:
+            found = [direct.get(group)]
+            for chain in group.inner:
+                if chain[0] is guard or chain[-1].condition == "1":  # one of its groups is certainly read
+                    inner = [first(branch, direct, guard) for branch in chain]
                     found.append(None if None in inner else inner[-1])
             return min((offset for offset in found if offset is not None), default=None)
 
@@ -144,12 +148,13 @@ class Unit:
         return early
 
     @cached_property
-    def _users(self) -> dict[str, set[str]]:
+    def users(self) -> dict[str, set[str]]:
+        """For each word, the macros whose bodies have it."""
         users = defaultdict(set)
         for macro in self.definitions:
             for word in macro.words:
                 users[word].add(macro.name)
-        return users
+        return dict(users)
 
     def _edge(self, file: SourceFile, include: Include, depth: int) -> Edge:
         name = include.name
@@ -174,7 +179,7 @@ class Unit:
         """The arms of `#if __has_include(...)` may spell one header for several layouts, of which the tree has one."""
         chain, name = include.group.chain, include.name or ""
         if name.startswith("../") and chain and "__has_include" in chain[0].words:
-            for other in file.includes:
+            for other in file.includes[:_MOST_SPELLINGS]:
                 twin = other.name and os.path.basename(other.name) == os.path.basename(name)
                 if twin and other.group.chain is chain and (found := self._targets(file, other.name or "", True))[0]:
                     return found

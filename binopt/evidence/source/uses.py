@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from . import toolkit
-from .arms import Choice, Extent, Layout
+from .arms import Choice, Extent, layout_of
+from .constants import Constants
 from .files import Group, Macro, SourceFile
-from .lexer import WORD, is_name, occurrences, tokens
+from .lexer import WORD, occurrences, tokens
 from .unit import Unit
 
 # "size": as sizeof(NAME). "type": in any other way. "text": a macro may see its spelling, so no rule applies.
@@ -21,15 +22,7 @@ Manner = Literal["size", "type", "text"]
 _SIZEOF_BEFORE = re.compile(r"(?<![\w$])sizeof\s*\(\s*\Z")
 _SIZEOF_AFTER = re.compile(r"\s*\)(?!\s*[(\[{])")
 _ARGUMENT = re.compile(r"\s*\(\s*(0|[1-9]\d{0,3})\s*\)")
-_CALLEE = re.compile(r"[\w$]+(?=\s*\Z)")
-_CONSTANT = re.compile(
-    r"constexpr\s+(?:static\s+)?(?:const\s+)?(auto|bool|int|(?:std::)?size_t|u?int(?:8|16|32|64)_t)\s+(\w+)\s*=([^;{}]*);"
-)
-_COMPARISONS = r"==|!=|<=|>=|&&|\|\|"
-_READ_BEFORE = re.compile(r"(?:[=!<+\-/%|?]|\bif\s*(?:constexpr\s*)?\(+)\s*\Z")
-_READ_AFTER = re.compile(rf"\s*(?:{_COMPARISONS}|[+\-*/%?])")
-_STATEMENT_START = re.compile(r"(?:\A|[;{}\x01-\x05])\s*(?:(?:static|inline)\s+)*\Z")
-_LONGEST_TEST = 2000  # tokens
+_OPENING = re.compile(r"\s*(?=\()")
 
 
 @dataclass(eq=False)
@@ -40,7 +33,8 @@ class Test:
     offset: int
 
 
-class Guard(NamedTuple):
+@dataclass(eq=False)
+class Guard:
     """Code is generated only if `test` comes out as `wanted`, and likewise for the guards further out."""
 
     test: Test
@@ -61,12 +55,14 @@ class Region:
     """A file's code or a macro's body, as one unit reads it."""
 
     def __init__(self, unit: Unit, source: SourceFile | Macro, names: Collection[str], quoted: bool = False) -> None:
-        self._unit, self._names, self._quoted = unit, names, quoted
+        self._unit, self._names = unit, names
+        self._quoted = quoted or (isinstance(source, Macro) and source.name in unit.quoting)
         self._macro = source if isinstance(source, Macro) else None
         self.file = source.file if isinstance(source, Macro) else source
         self._base = self._macro.offset if self._macro else 0
-        self._layout = _layout(source)
+        self._layout = layout_of(source)
         self._code = self._layout.code
+        self._constants = None if self._macro else Constants(unit, self.file, names)
 
     @cached_property
     def uses(self) -> dict[Use, int]:
@@ -92,7 +88,7 @@ class Region:
             manner = "text" if as_text else self._manner(at, name)
             index = _ARGUMENT.match(self._code, at + len(name))
             _, guard, within = around[-1]
-            if guard and (call := self._call_around(at)) and toolkit.SCANNED_CALL.match(self._code, call.start):
+            if guard and (call := self._layout.call_around(at)) and toolkit.SCANNED_CALL.match(self._code, call.start):
                 guard = within = None
             use = Use(name, manner, group, guard, within, int(index[1]) if index else None)
             found.setdefault(use, self._base + at)
@@ -114,126 +110,30 @@ class Region:
         """A macro with # or ## is, or is passed to, a call around this name or by this name."""
         if not self._quotes:
             return False
-        call = self._call_around(start) or self._call_around(len(self._code) - len(self._code[end:].lstrip()))
-        return call is not None and any(call.start <= at < call.end and at != start for at in self._quotes)
+        opening = _OPENING.match(self._code, end)
+        call = self._layout.call_around(start) or (opening and self._layout.call_around(opening.end()))
+        return bool(call and bisect_left(self._quotes, call.start) < bisect_left(self._quotes, call.end))
 
     @cached_property
     def _quotes(self) -> list[int]:
-        found = [at for name in self._unit.quoting for at in self._find(name)]
-        return found + [match.start() for match in re.finditer("#", self._code) if self._macro]
-
-    def _call_around(self, at: int) -> Extent | None:
-        """The outermost parentheses around the offset, with the name before them."""
-        pairs = self._layout.parentheses
-        index = bisect_right(pairs, (at, len(self._code) + 1)) - 1
-        if index < 0 or at >= pairs[index].end:
-            return None
-        start, end = pairs[index]
-        callee = _CALLEE.search(self._code, max(0, start - 200), start)
-        return Extent(callee.start() if callee else start, end)
+        return sorted(at for name in self._unit.quoting for at in self._find(name))
 
     def _arms(self) -> Iterator[tuple[Extent, Test, bool | None]]:
         """The parts of each choice that can depend on a tensor: its condition (None) and its two arms."""
         for choice in self._layout.choices:
             test = self._test(choice)
-            if test is not None and not self._call_around(choice.condition.start - 2):
+            if test is not None and not self._layout.call_around(choice.condition.start - 2):
                 yield from ((choice.condition, test, None), (choice.then, test, True), (choice.otherwise, test, False))
 
     def _test(self, choice: Choice) -> Test | None:
         start, end = choice.condition
         words = WORD.findall(self._code, start, end)
-        if not any(word in self._names or word in self._constants for word in words):
+        if not any(word in self._names or word in (self._constants or ()) for word in words):
             return None
-        spelled = self._spell_out(tokens(self._code[start:end]), start)
-        if spelled is None or not any(token in self._names for token in spelled):
+        spelled = tokens(self._code[start:end])
+        spelled = self._constants.spell_out(spelled, start) if self._constants else spelled
+        if not any(token in self._names for token in spelled):
             return None
         if self._macro and not set(spelled).isdisjoint(self._macro.parameters or ()):
             return None
         return Test(spelled, self._base + start)
-
-    def _spell_out(self, expression: tuple[str, ...], at: int, depth: int = 0) -> tuple[str, ...] | None:
-        """The expression with each constant that is certainly in scope replaced by its definition."""
-        if depth and any(token in self._unit.macros and token not in self._names for token in expression):
-            return None
-        spelled: list[str] = []
-        for before, token in zip(("", *expression), expression):
-            constant = self._constant(token, at) if before not in ("::", ".", "->") and depth < 8 else None
-            inner = constant and self._spell_out(tokens(constant[3]), constant.start(), depth + 1)
-            if not constant or not inner:
-                spelled.append(token)
-            elif constant[1] == "auto":
-                spelled += ("(", *inner, ")")
-            elif constant[1] == "bool":
-                spelled += ("(", "!", "!", "(", *inner, ")", ")")
-            else:  # the value must fit any integer type; a division by zero leaves the test undecided
-                spelled += ("(", "(", *inner, ")", "/", "(", "(", *inner, ")", "<=", "127", ")", ")")
-            if len(spelled) > _LONGEST_TEST:
-                return None
-        return tuple(spelled)
-
-    @cached_property
-    def _constants(self) -> dict[str, list[re.Match[str]]]:
-        return {} if self._macro else _constants(self.file)
-
-    def _constant(self, name: str, at: int) -> re.Match[str] | None:
-        """The declaration that the name means at this offset, if no other can be in the way."""
-        declared = next((match for match in reversed(self._constants.get(name, ())) if match.end() <= at), None)
-        if declared is None or name in self._unit.macros:
-            return None
-        start, code = declared.start(), self._code
-        if not self.file.group_at(start).encloses(self.file.group_at(at)) or self._call_around(start):
-            return None
-        if not _STATEMENT_START.search(code, max(0, start - 400), start):
-            return None
-        depth = self._depth_gained(declared.end(), at)
-        if depth is None or any(name in macro.words for macro in self._unit.definitions):
-            return None
-        if depth == 0:  # only a template parameter can come between
-            places = self.file.find(name)
-            between = places[bisect_right(places, declared.end()) : bisect_right(places, at)]
-            return declared if all(_is_read(code, place, name) for place in between) else None
-        # A scope further in may have a name of its own: a local, or a member declared anywhere in the unit.
-        for file in self._unit.edges:
-            own = {match.start(2) for match in _constants(file).get(name, ()) if _is_twin(match, declared)}
-            if not all(place in own or _is_read(file.code, place, name) for place in file.find(name)):
-                return None
-        return declared
-
-    def _depth_gained(self, start: int, end: int) -> int | None:
-        """How many more braces are open at `end`; None if the scope of `start` may have closed by then."""
-        depth, closing = 0, self._layout.closing
-        brace = re.compile("[{}\x04]")
-        while match := brace.search(self._code, start, end):
-            if match[0] != "{" or match.start() not in closing:
-                return None
-            inside = closing[match.start()] >= end
-            depth += inside
-            start = match.end() if inside else closing[match.start()] + 1
-        return depth
-
-
-def _is_twin(one: re.Match[str], other: re.Match[str]) -> bool:
-    """Both declare the same value, whichever scope they are in."""
-    if one is other:
-        return True
-    value = tokens(one[3])
-    sized = len(value) == 4 and value[:2] == ("sizeof", "(") and re.fullmatch(r"u?int\d+_t|DTYPE_\w*[^_]", value[2])
-    return one[1] == other[1] and value == tokens(other[3]) and bool(sized or not any(map(is_name, value)))
-
-
-def _is_read(code: str, at: int, name: str) -> bool:
-    """The name is an operand here, so this is no declaration of it."""
-    return bool(_READ_AFTER.match(code, at + len(name)) or _READ_BEFORE.search(code, max(0, at - 60), at))
-
-
-@lru_cache(maxsize=8192)
-def _layout(source: SourceFile | Macro) -> Layout:
-    return Layout(source.body or "" if isinstance(source, Macro) else source.code)
-
-
-@lru_cache(maxsize=8192)
-def _constants(file: SourceFile) -> dict[str, list[re.Match[str]]]:
-    found: dict[str, list[re.Match[str]]] = {}
-    for match in _CONSTANT.finditer(file.code):
-        found.setdefault(match[2], []).append(match)
-    return found
