@@ -3,46 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
 
 from .evidence.declared import parse_share, require_tensors, tensor_names
 from .evidence.gather import config_of
 from .findings import RULES, BinoptError, Finding, error
 from .model import Operator
-from .read.files import read_operators
-from .read.layout import operator_directory
 from .read.text import read_text
-from .read.tree import discover
 from .results import CheckResult, Suggestion
-from .runs import make_worker, superseded
+from .runs import make_worker, read_paths
 from .settings import DEFAULT_TIME_LIMIT, Settings
 from .suppress import unsuppressed
 from .table import socs
 from .wording import hint
-from .work import Harvest
-
-if TYPE_CHECKING:
-    from .auditing import Audit
+from .work import Command, Harvest
 
 Path = str | os.PathLike[str]
 
 
 def load(path: Path, *, include_paths: Iterable[Path] = ()) -> list[Operator]:
     """The operators of an op.json, a C++ definition or a directory. One that cannot be read raises BinoptError."""
-    path, folders = os.fspath(path), _paths(include_paths)
-    if not os.path.isdir(path):
-        return _read(path, folders, named=True)
-    found = discover(path)
-    _raise_first(found.findings)
-    operators = [op for file in found.definitions for op in _read(file, folders, named=False) if op._on_ai_core]
-    homes: dict[str, list[str]] = {}
-    for op in operators:
-        homes.setdefault(op.name, []).append(operator_directory(op.span.path if op.span else path))
-    for file in found.prototypes:
-        operators += (op for op in _read(file, folders, named=False) if op.name not in superseded(file, homes))
-    return operators
+    harvest = read_paths([os.fspath(path)], Settings(include_paths=_paths(include_paths), jobs=1))
+    _raise_first(harvest.findings)
+    return harvest.operators
 
 
 def check(
@@ -80,13 +64,6 @@ def suggest(
     return replace(best, findings=tuple(finding for finding in harvest.findings if finding.soc in (None, best.soc)))
 
 
-def audit(package: Path, *, cross_check: bool = False, soc: str | None = None, op: str | None = None) -> Audit:
-    """The objects that are the same code in a wheel, a built or installed directory, or a `.run` installer."""
-    from . import auditing
-
-    return auditing.audit(package, cross_check=cross_check, soc=soc, op=op)
-
-
 def _paths(paths: Iterable[Path]) -> tuple[str, ...]:
     return (os.fspath(paths),) if isinstance(paths, str | os.PathLike) else tuple(os.fspath(path) for path in paths)
 
@@ -103,19 +80,13 @@ def _settings(
     )
 
 
-def _read(path: str, include_paths: Sequence[str], named: bool) -> list[Operator]:
-    loaded = read_operators(read_text(path), (*include_paths, *config_of(path).include_paths))
-    _raise_first(finding for finding in loaded.findings if named or finding.code != "not-an-operator")
-    return [replace(op, _remarks=(*op._remarks, *loaded.findings)) for op in loaded.operators]
-
-
 def _raise_first(findings: Iterable[Finding]) -> None:
     for finding in findings:
         if RULES[finding.code].stops:
             raise BinoptError(finding)
 
 
-def _run(command: Literal["check", "suggest"], op: Operator, settings: Settings) -> Harvest:
+def _run(command: Command, op: Operator, settings: Settings) -> Harvest:
     worker, harvest = make_worker(command, settings), Harvest()
     require_tensors(map(parse_share, settings.share), tensor_names(op))
     if settings.soc and not worker.has_soc(op):

@@ -15,7 +15,7 @@ from .report.json import Json, checked_json, explained_json, render_json, sugges
 from .report.terminal import Terminal, progress_bar
 from .report.text import print_check, print_findings
 from .rewrite.files import Edit, apply_edit, patch
-from .runs import check_paths, suggest_paths
+from .runs import check_paths, read_paths, suggest_paths
 from .settings import Settings
 from .wording import count
 
@@ -149,7 +149,17 @@ def _explain(args: Namespace) -> _Output:
 
 
 def _explain_error(args: Namespace) -> _Output:
-    raise NotImplementedError
+    from .diagnosis import diagnose
+    from .read.text import decode
+
+    text = decode("standard input", sys.stdin.buffer.read()).text if args.error == "-" else args.error
+    harvest = read_paths(args.paths, replace(_settings(args), soc=None, kernel=None, objects=None))
+    findings = [finding for finding in harvest.findings if finding.severity == "error"]
+    try:
+        findings += diagnose(text, harvest.operators, args.soc)
+    except BinoptError as failure:
+        findings.append(failure.finding)
+    return _Output(findings, partial(print_findings, findings=findings))
 
 
 def _audit(args: Namespace) -> _Output:

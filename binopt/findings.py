@@ -69,6 +69,12 @@ RULES: dict[str, Rule] = {
     "attribute-variants": Rule("note", "Build list entries differ only in attributes."),
     "build-list-mismatch": Rule("note", "A build list does not agree with its definition."),
     "too-many-binaries": Rule("error", "More binaries are built than --max-binaries allows."),
+    # a pasted lookup error
+    "lookup-not-declared": Rule("warning", "The failed call has types that were never declared."),
+    "lookup-column-lost": Rule("error", "The failed call is a declared column that has lost its binary."),
+    "lookup-soc-unsupported": Rule("warning", "The failed call ran on a SoC that is not declared."),
+    "lookup-installation": Rule("note", "The definition is not the cause of the failed call."),
+    "lookup-incomplete": Rule("note", "The pasted error does not say enough."),
     # packages and builds
     "object-damaged": Rule("error", "A kernel object or its sidecar cannot be read."),
     "prediction-wrong": Rule("error", "The built objects contradict what binopt predicted."),

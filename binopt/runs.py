@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 from .evidence.declared import parse_share, require_tensors
 from .findings import RULES, BinoptError, Finding, Span, error
@@ -13,9 +12,14 @@ from .read.layout import operator_directory
 from .read.tree import discover
 from .settings import Settings
 from .wording import hint, series
-from .work import Harvest, Task, Worker
+from .work import Command, Harvest, Task, Worker
 
 Progress = Callable[[int, int, str], None]  # done, total, what is being worked on
+
+
+def read_paths(paths: Sequence[str], settings: Settings) -> Harvest:
+    """Only the operators, as `check_paths` finds them."""
+    return _run(make_worker("read", settings), paths, None)
 
 
 def check_paths(paths: Sequence[str], settings: Settings, progress: Progress | None = None) -> Harvest:
@@ -28,7 +32,7 @@ def suggest_paths(paths: Sequence[str], settings: Settings, progress: Progress |
     return _run(make_worker("suggest", settings), paths, progress)
 
 
-def make_worker(command: Literal["check", "suggest"], settings: Settings) -> Worker:
+def make_worker(command: Command, settings: Settings) -> Worker:
     for text in settings.share:
         parse_share(text)
     for code in settings.ignore:
@@ -54,7 +58,7 @@ def _run(worker: Worker, paths: Sequence[str], progress: Progress | None) -> Har
     homes: dict[str, list[str]] = {}  # per operator, the directories of its definitions
     done = 0
     for stage in (first, prototypes):
-        tasks = stage if stage is first else [task._replace(superseded=superseded(task.path, homes)) for task in stage]
+        tasks = stage if stage is first else [task._replace(superseded=_superseded(task.path, homes)) for task in stage]
         for task, harvest in zip(tasks, map_in_order(worker, tasks, worker.settings.jobs), strict=True):
             for seen in harvest.seen if not task.path.lower().endswith(".json") else ():
                 homes.setdefault(seen.name, []).append(operator_directory(task.path))
@@ -84,7 +88,7 @@ def _tasks(paths: Sequence[str], findings: list[Finding]) -> tuple[list[Task], l
     return list(first.values()), [task for key, task in prototypes.items() if key not in first]
 
 
-def superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:
+def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:
     """The operators that have a definition near the prototype: around it, below it, or beside its directory."""
     folder = os.path.dirname(os.path.abspath(prototype))
     reach = folder if os.path.isdir(os.path.join(folder, "op_kernel")) else os.path.dirname(folder)

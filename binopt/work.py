@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from .evidence.objects import Objects
 
 
+Command = Literal["read", "check", "suggest"]
+
+
 class Task(NamedTuple):
     path: str
     named: bool  # by the user, rather than found in a directory
@@ -39,6 +42,7 @@ class Seen(NamedTuple):
 
 @dataclass
 class Harvest:
+    operators: list[Operator] = field(default_factory=list)
     checked: list[CheckedTable] = field(default_factory=list)
     suggestions: list[Suggestion] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -48,7 +52,7 @@ class Harvest:
 
 @dataclass(frozen=True)
 class Worker:
-    command: Literal["check", "suggest"]
+    command: Command
     settings: Settings
     objects: Objects | None
 
@@ -83,6 +87,9 @@ class Worker:
 
     def operator(self, op: Operator, harvest: Harvest) -> tuple[Query, ...]:
         """Add one operator's results, and return the queries to write into its definition."""
+        if self.command == "read":
+            harvest.operators.append(op)
+            return ()
         try:
             inquiry = Inquiry(op, self.settings, self.objects)
             if self.command == "check":

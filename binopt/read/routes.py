@@ -70,7 +70,9 @@ def find_routes(op: Operator, configured: tuple[str, ...]) -> Routes:
     routes = _routes(reasons, seen)
     if "launcher" in routes.names:
         return routes
-    return routes._replace(why=f"{routes.why}; no launcher is in the sources under {os.path.basename(root)}/")
+    return routes._replace(
+        why=f"{routes.why}; no launcher is in the sources under {os.path.join(os.path.relpath(root), '')}"
+    )
 
 
 def _routes(reasons: dict[str, str], seen: tuple[str, ...]) -> Routes:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from ..wording import count, series
+from ..wording import count, printable, series, size
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -50,7 +50,7 @@ def print_audit(result: Audit, console: Console) -> None:
             console.print(Text(f"... and {len(wasteful) - _MOST_ROWS} more; --format json lists them all"))
         console.print()
     for line in _summary(result):
-        console.print(Text(_printable(line)), soft_wrap=True)
+        console.print(Text(printable(line)), soft_wrap=True)
 
 
 def _print_ranking(operators: Sequence[AuditedOperator], console: Console) -> None:
@@ -58,7 +58,7 @@ def _print_ranking(operators: Sequence[AuditedOperator], console: Console) -> No
     from rich.padding import Padding
     from rich.text import Text
 
-    places = [(_printable(operator.op), _printable(operator.soc or "-")) for operator in operators]
+    places = [(printable(operator.op), printable(operator.soc or "-")) for operator in operators]
     headings = ("operator", "SoC")
     op_width, soc_width = (max(map(len, column)) for column in zip(headings, *places))
 
@@ -68,9 +68,9 @@ def _print_ranking(operators: Sequence[AuditedOperator], console: Console) -> No
 
     row(*headings, "objects", "wasted")
     for operator, place in zip(operators, places):
-        row(*place, f"{operator.objects} -> {len(operator.groups)}", _size(operator.bytes_saved))
+        row(*place, f"{operator.objects} -> {len(operator.groups)}", size(operator.bytes_saved))
         for line in ([f"in {operator.directory}"] if places.count(place) > 1 else []) + _details(operator):
-            console.print(Padding(Text(_printable(line), overflow="fold"), (0, 0, 0, 4), expand=False))
+            console.print(Padding(Text(printable(line), overflow="fold"), (0, 0, 0, 4), expand=False))
 
 
 def _details(operator: AuditedOperator) -> list[str]:
@@ -107,10 +107,12 @@ def _first_of(tensors: Sequence[str]) -> str:
 def _summary(result: Audit) -> Iterator[str]:
     operators = result.operators
     objects, removable = sum(each.objects for each in operators), sum(each.removable for each in operators)
-    size, wasted = sum(each.bytes for each in operators), sum(each.bytes_saved for each in operators)
-    read = f"{count(objects, 'object')} of {count(len({each.op for each in operators}), 'operator')}, {_size(size)}"
+    total_bytes, wasted = sum(each.bytes for each in operators), sum(each.bytes_saved for each in operators)
+    read = (
+        f"{count(objects, 'object')} of {count(len({each.op for each in operators}), 'operator')}, {size(total_bytes)}"
+    )
     if removable:
-        yield f"{read}. Duplicates: {count(removable, 'object')}, {_size(wasted)} ({wasted / size:.1%})."
+        yield f"{read}. Duplicates: {count(removable, 'object')}, {size(wasted)} ({wasted / total_bytes:.1%})."
     else:
         yield f"{read}. No duplicates."
     if total := result.prediction:
@@ -120,15 +122,3 @@ def _summary(result: Audit) -> Iterator[str]:
         )
     if removable:
         yield f"To remove them, with PATH the source tree: binopt suggest PATH --objects {shlex.quote(result.package)}"
-
-
-def _size(size: int) -> str:
-    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
-        if size >= scale:
-            return f"{size / scale:.1f} {unit}"
-    return f"{size} B"
-
-
-def _printable(text: str) -> str:
-    """Names come from the package, and must not steer the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
