@@ -44,7 +44,11 @@ def _targets(before: Outcome, wanted: Mapping[str, Sequence[Query]]) -> dict[tup
     for op, queries in wanted.items():
         if op not in names:
             unread = next((finding for finding in before.findings if finding.op in (op, None)), None)
-            raise BinoptError(unread) if unread else _refusal(op, Span(before.unit.main.path), f"{op} is not defined here")
+            raise (
+                BinoptError(unread)
+                if unread
+                else _refusal(op, Span(before.unit.main.path), f"{op} is not defined here")
+            )
         for query in queries:
             key = op, (query.soc, query.io, query.name)
             if key not in targets:
@@ -113,10 +117,10 @@ def _verify(before: Outcome, after: Outcome, wanted: Mapping[str, Sequence[Query
         op, new = old.operator, after.built.get(name)
         intended = with_queries(op, wanted.get(op.name, ()))
         if new is None or new.operator != intended:
-            tensors = {t for side in (intended, *intended.configs) for t in (*side.inputs, *side.outputs)}
-            changed = (key for key, chain in (new.chains if new else {}).items() if chain.tensor not in tensors)
-            key = next(changed, None)
-            if key is None or key not in old.chains:
+            asked = {(query.soc, query.io, query.name) for query in wanted.get(op.name, ())}
+            bystanders = (key for key in old.chains if new and key in new.chains and key not in asked)
+            key = next((key for key in bystanders if new and new.chains[key].tensor != old.chains[key].tensor), None)
+            if key is None:
                 raise _refusal(op.name, op.span, f"with the edit, {op.name} would not read back as intended")
             reason = f"the edit would also change {_named(op.name, key)}, which goes through the same calls"
             raise _refusal(op.name, place(old.chains[key].tensor, "types"), reason)

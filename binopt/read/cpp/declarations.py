@@ -9,7 +9,7 @@ from tree_sitter import Node
 from .faults import Stuck
 from .files import WORD
 from .scalars import Enum
-from .scopes import Alias, Class, Declarator, Function, Namespace, Overloads, Scope, Variable
+from .scopes import Alias, Builtin, Class, Declarator, Function, Namespace, Overloads, Scope, Variable
 from .syntax import Part, child_of_type, field, only_child, syntax_error
 from .values import Place, Type
 
@@ -30,6 +30,9 @@ class Enumerator:
 
     def __init__(self, kind: type[Enum], base: Node | None, offset: int, scope: Scope) -> None:
         self.kind, self.base, self.offset, self.scope = kind, base, offset, scope
+
+
+_VALUES = (Place, Variable, Enumerator, Overloads)
 
 
 def declarator(node: Node | None, initializer: Node | None = None) -> Declarator:
@@ -90,7 +93,7 @@ class Index:
         if fault := syntax_error(part.root, skip="compound_statement"):
             self.broken.append((part, fault))
             for name in _declared_names(self._text[part.start : part.end]):
-                if not isinstance(scope.lookup(name, part.start), Scope | Type | Place):
+                if not isinstance(scope.lookup(name, part.start), Scope | Type | Alias | Builtin | Place):
                     scope.names[name] = fault
         else:
             for node in part.root.named_children:
@@ -154,7 +157,9 @@ class Index:
         """Tell `T v(n, x);` from the prototype of a function, which the grammar cannot."""
         named = (parameter.child_by_field_name("type") for parameter in parameters.named_children)
         entities = (scope.find(self.path(node), node.start_byte) for node in named if node and node.type in _NAMED)
-        return any(isinstance(entity, Place | Variable | Enumerator | Overloads) for entity in entities)
+        return any(
+            not entity.is_type if isinstance(entity, Builtin) else isinstance(entity, _VALUES) for entity in entities
+        )
 
     def _namespace(self, scope: Scope, name: str) -> Scope:
         inner = scope.names.get(name)
@@ -273,7 +278,7 @@ class Index:
         if node.type == "namespace_alias_definition":
             path = [self.text(field(node, "name"))]
         elif child_of_type(node, "namespace") or child_of_type(node, "enum"):
-            scope.used += [entity] if isinstance(entity, Scope) else []
+            scope.used += [entity] if isinstance(entity, Scope) and entity not in scope.used else []
             return
         elif isinstance(scope, Class):
             scope.inherits_constructors |= len(path) > 1 and path[-2].partition("<")[0] == path[-1]

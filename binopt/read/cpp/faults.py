@@ -6,6 +6,8 @@ STEPS = 250_000  # expressions and statements evaluated for one file, beyond one
 ELEMENTS_PER_STEP = 16  # elements or characters made, copied or searched that count as one step
 MACRO_TOKENS = 300_000  # produced by the macros of one file
 INCLUDES = 2_000  # #include lines followed from one file
+DIRECTIVES = 20_000  # in a file and its headers
+PARTS = 20_000  # declarations of a file that does not parse as a whole
 CODE_CHARACTERS = 1_000_000  # after preprocessing, without blanks and literal lists of types and formats
 BUILD_VARIANTS = 32  # readings of one file under #if conditions that only its build can decide
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from ...findings import Span, error
 from ..text import Text, read_text
+from . import faults
 
 STRING = r'R"(?P<fence>[^\s()\\]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)|"(?:[^"\\\n]+|\\ *\n|\\.)*"?'
 CHARACTER = r"'(?:[^'\\\n]|\\.[0-9a-fA-F]{0,3})'"
@@ -31,10 +35,10 @@ class File:
         self._lines = source.text.replace("\r\n", " \n").replace("\r", "\n")
         self._raw_strings: list[tuple[int, int]] = []
         self.code = _NOISE.sub(self._blank, self._lines)  # comments and line splices are spaces
+        lines = (match for match in _DIRECTIVE.finditer(self.code) if not self._in_raw_string(match.start()))
         self.directives = [
             Directive(match[1], match.start(), match.start(2), match.end())
-            for match in _DIRECTIVE.finditer(self.code)
-            if not self._in_raw_string(match.start())
+            for match in islice(lines, faults.DIRECTIVES + 1)  # enough to be refused
         ]
 
     def _blank(self, match: re.Match[str]) -> str:
@@ -50,8 +54,8 @@ class File:
         return index > 0 and offset < self._raw_strings[index - 1][1]
 
     @cached_property
-    def _line_ends(self) -> list[int]:
-        return [match.end() for match in re.finditer("\n", self._lines)]
+    def _line_ends(self) -> Sequence[int]:
+        return array("i", map(re.Match.end, re.finditer("\n", self._lines)))
 
     def span(self, offset: int) -> Span:
         return Span(self.path, bisect_right(self._line_ends, offset) + 1)

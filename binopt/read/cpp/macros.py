@@ -66,7 +66,7 @@ class Expander:
     def expand(self, items: list[Token], depth: int = 0) -> list[Token]:
         if depth > limits.NESTING:
             raise PastLimit(f"macro calls are nested more than {limits.NESTING} deep")
-        self._count(len(items))
+        self.count(len(items))
         pending, done = items[::-1], []
         while pending:
             if not self.replace(pending, depth):
@@ -89,7 +89,7 @@ class Expander:
             hidden &= closing.hidden
         hidden |= {name.text}
         made = self._substitute(list(macro.body[::-1]), macro, arguments, depth)
-        self._count(len(made) * (1 + len(hidden) // 32) + 1)
+        self.count(len(made) * (1 + len(hidden) // 32) + 1)
         if made:
             made[0] = made[0]._replace(spaced=name.spaced)
         pending += [Token(*t[:4], t.hidden | hidden if t.hidden else hidden) for t in reversed(made)]
@@ -123,15 +123,16 @@ class Expander:
             if pasting:
                 left = made.pop()
                 first = left._replace(text=left.text + first.text)
-            self._count(len(part) // 4 + len(first.text) // faults.ELEMENTS_PER_STEP)
+            self.count(len(part) // 4 + len(first.text) // faults.ELEMENTS_PER_STEP)
             made += [first, *part[1:]]
             pasting = False
         return [token for token in made if token.text]
 
-    def _count(self, number: int) -> None:
+    def count(self, number: int) -> None:
+        """Account for tokens that are about to be made."""
         self._made += number
         if self._made > faults.MACRO_TOKENS:
-            raise PastLimit(f"macros produce more than {faults.MACRO_TOKENS:,} tokens")
+            raise PastLimit(f"macros and the code around them come to more than {faults.MACRO_TOKENS:,} tokens")
 
 
 def _arguments(name: str, macro: Macro, pending: list[Token]) -> tuple[dict[str, list[Token]], Token]:

@@ -38,7 +38,8 @@ def _names() -> dict[str, dict[str, object]]:
     for name, native in (("OpParamDef", Param), ("OpAttrDef", Attr), ("OpAICoreDef", Core)):
         ops[name] = native.type
     ops |= dict.fromkeys(("OpAICPUDef", "OpHostCPUDef", "OpMC2Def"), Builder.type)
-    std: dict[str, object] = {name: Builtin(name) for name in (*library.FUNCTIONS, *typenames.TEMPLATES)}
+    std: dict[str, object] = {name: Builtin(name) for name in library.FUNCTIONS}
+    std |= {name: Builtin(name, is_type=True) for name in typenames.TEMPLATES}
     std |= {**typenames.PRIMITIVES, "string": STRING, "string_view": STRING}
     return {"ge": ge, "ops": ops, "std": std}
 

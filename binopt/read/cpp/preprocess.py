@@ -97,13 +97,16 @@ class _Preprocessor:
         self._macros.update(definition(_PREDEFINED, line.body, line.end) for line in _PREDEFINED.directives)
         self._undefined = set(_UNDEFINED)
         self._once: set[str] = set()
-        self._includes = 0
+        self._includes = self._directives = 0
         self._at = 0  # in the file being read
 
     def read(self, file: File, depth: int) -> None:
         groups: list[tuple[bool, bool, int]] = []  # per open #if: was it reached, has a branch been taken, where
         active, position = True, 0
         try:
+            self._at, self._directives = 0, self._directives + len(file.directives)
+            if self._directives > faults.DIRECTIVES:
+                raise PastLimit(f"the file and its headers have more than {faults.DIRECTIVES:,} directives")
             for index, line in enumerate(file.directives):
                 if active:
                     self._code(file, position, line.start)
@@ -131,6 +134,7 @@ class _Preprocessor:
     def _directive(self, file: File, line: Directive, depth: int) -> None:
         body = file.code[line.body : line.end].strip()
         if line.name == "define":
+            self._expander.count((line.end - line.body) // 8)
             name, macro = definition(file, line.body, line.end)
             self._macros[name] = macro
         elif line.name == "undef":
@@ -190,6 +194,7 @@ class _Preprocessor:
 
     def _holds(self, file: File, index: int) -> bool:
         line = file.directives[index]
+        self._expander.count(line.end - line.body)
         items = tokens(file, line.body, line.end)
         if not items:
             raise Stuck(f"#{line.name} has no condition")
@@ -231,15 +236,15 @@ class _Preprocessor:
         if text.isspace() or not text:
             return
         if self._may_call_macro(text):
-            if len(text) - text.count(" ") > faults.CODE_CHARACTERS:
-                raise PastLimit(f"more than {faults.CODE_CHARACTERS:,} characters of code use macros")
+            self._at = start
+            self._expander.count((len(text) - text.count(" ")) // 4)
             start = self._expand(file, start, end)
         self.unit.add(file.code[start:end], _Piece(file, start, None))
 
     def _may_call_macro(self, text: str) -> bool:
         if len(self._macros) < 32 and not any(name in text for name in self._macros):
             return False
-        return not self._macros.keys().isdisjoint(WORD.findall(text))
+        return not self._macros.keys().isdisjoint(match[0] for match in WORD.finditer(text))
 
     def _expand(self, file: File, start: int, end: int) -> int:
         """Add the text up to the last macro call, and give the position after it."""

@@ -30,7 +30,7 @@ from .variables import static_place
 _LANGUAGE = Language({**expressions.RULES, **statements.RULES}, construct)
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl")
 _REGISTRATION = re.compile(rf"\b({'|'.join(REGISTRATIONS)})\s*\(\s*(\w*)")
-_DERIVED = re.compile(r"\b(?:class|struct)\s+(\w+)[\w\s]*:[\w\s:]*\bOpDef\b")
+_DERIVED = re.compile(r"\b(?:class|struct)\s+(\w+)\b[\w\s]{0,99}:[\w\s:]{0,99}\bOpDef\b")
 _LITERALS = re.compile(r'"(?:[^"\\\n]+|\\.)*"?')
 
 

@@ -82,6 +82,7 @@ class Class(Scope):
         self.constructors: list[Function] = []
         self.inherits_constructors = False
         self.outside: list[Node] = []  # a template's members that are defined after it
+        self.pattern: Class | None = None  # the template that this is an instance of
         self.instances: dict[tuple[object, ...], Class] = {}
         self.obstacle: Stuck | None = None  # why no object of it can be made
 
@@ -147,4 +148,5 @@ class Builtin(NamedTuple):
 
     name: str
     owner: Class | None = None
+    is_type: bool = False
     value: int | None = None  # what it returns, if that is a constant

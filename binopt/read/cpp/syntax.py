@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import tree_sitter_cpp
@@ -41,7 +42,7 @@ class Syntax:
         self.text = text
         self.literals: dict[int, list[scalars.Enum]] = {}  # `{ge::DT_..., ...}` by offset; the parser sees `{0}`
         self._code = _LITERAL_LIST.sub(self._collapse, text if text.isascii() else _FOREIGN.sub("_", text))
-        self.size = len(self._code) - self._code.count(" ")
+        self.size = len(self._code) - sum(map(self._code.count, " \t\n"))
         if self.size > faults.CODE_CHARACTERS:
             raise PastLimit(f"the file and its headers have more than {faults.CODE_CHARACTERS:,} characters of code")
         self._bytes = self._code.encode()
@@ -59,7 +60,10 @@ class Syntax:
         whole = Part((), 0, len(self._bytes), Parser(_LANGUAGE).parse(self._bytes).root_node)
         if not syntax_error(whole.root):
             return [whole]
-        return [Part(path, start, end, _parse(self._bytes, start, end)) for path, start, end in self._declarations()]
+        found = list(islice(self._declarations(), faults.PARTS + 1))
+        if len(found) > faults.PARTS:
+            raise PastLimit(f"the file does not parse as a whole, and has more than {faults.PARTS:,} declarations")
+        return [Part(path, start, end, _parse(self._bytes, start, end)) for path, start, end in found]
 
     def _declarations(self) -> Iterator[tuple[tuple[str, ...], int, int]]:
         """Cut the text by its brackets alone, so that error recovery cannot run on into the next declaration."""

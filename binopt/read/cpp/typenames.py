@@ -125,11 +125,13 @@ def as_type(m: Machine, entity: object, arguments: list[object]) -> Type | None:
     if isinstance(entity, Class):
         if isinstance(enumeration := entity.names.get(""), Type):
             return enumeration
-        return Type("class", (complete(m, _instantiate(m, entity, arguments) if entity.template else entity),))
+        if entity.template or (arguments and entity.pattern):
+            entity = _instantiate(m, entity.pattern or entity, arguments)
+        return Type("class", (complete(m, entity),))
     if isinstance(entity, Alias):
         scope = bind_template(m, entity.template, arguments, {}, entity.scope) if entity.template else entity.scope
         return declared_type(m, entity.node, entity.declarator, scope)
-    if isinstance(entity, Builtin) and entity.name in TEMPLATES:
+    if isinstance(entity, Builtin) and entity.is_type:
         return _standard_type(entity.name, arguments)
     return None
 
@@ -163,7 +165,7 @@ def _instantiate(m: Machine, pattern: Class, arguments: list[object]) -> Class:
         assert pattern.node is not None
         m.charge(pattern.node.end_byte - pattern.node.start_byte)
         made = pattern.instances[scope.arguments] = Class(scope, pattern.name, pattern.node)
-        scope.names[pattern.name] = made
+        made.pattern, scope.names[pattern.name] = pattern, made
         m.index.add_members(made)
         for node in pattern.outside:
             m.index.add(node, made)

@@ -76,8 +76,8 @@ def define_or_defer(m: Machine, variable: Variable, scope: Scope, zero: bool) ->
     try:
         return define(m, variable, scope, zero)
     except Stuck as fault:
-        node = variable.declarator.initializer
-        if node is not None and not confine(m, node, scope, fault):
+        nodes = variable.node.child_by_field_name("type"), variable.declarator.initializer
+        if not all(confine(m, node, scope, fault) for node in nodes if node):
             raise
         return Cell(fault, AUTO, variable.is_constant)
 
