@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..dtypes import DTYPES
+from ..listing import Listing
 from ..model import Column, Operator, Param
 from ..read.buildlist import BuildList, entry_nodes
 from ..read.layout import snake_case
@@ -79,15 +80,18 @@ def generated_jobs(table: Table, compiler: str) -> tuple[Job, ...]:
 def listed_jobs(table: Table, build_list: BuildList, compiler: str) -> tuple[Job, ...]:
     """A job for each entry. The library splits the list into files of one entry; the command names the whole."""
     command = _command(table, compiler, os.path.basename(build_list.path), build_list.optional_in_key)
+    serves = [[entry.column] for entry in build_list.entries]
+    for column, index in Listing(build_list, table).folds():
+        serves[index].append(column)
     return tuple(
         Job(
             str(node.value.get("bin_filename")),
             entry.column,
-            entry.listed or (entry.column,),
+            tuple(served),
             macros(table.params, entry.column),
             command,
         )
-        for entry, node in zip(build_list.entries, entry_nodes(build_list.root))
+        for entry, node, served in zip(build_list.entries, entry_nodes(build_list.root), serves)
     )
 
 

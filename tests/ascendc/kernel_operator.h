@@ -178,8 +178,8 @@ struct DataCopyPadExtParams {
 };
 
 template <typename T>
-void DataCopyPad(
-    const LocalTensor<T>& to, const GlobalTensor<T>& from, const DataCopyExtParams& copy, const DataCopyPadExtParams<T>&)
+void DataCopyPad(const LocalTensor<T>& to, const GlobalTensor<T>& from, const DataCopyExtParams& copy,
+                 const DataCopyPadExtParams<T>&)
 {
     standin::RequireInsideTensor(from.data, copy.Bytes<T>());
     memcpy(to.First(copy.blockLen), from.data, copy.blockLen);

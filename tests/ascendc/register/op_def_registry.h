@@ -77,7 +77,9 @@ struct Context {
     void* GetPlatformInfo() const { return nullptr; }
     size_t* GetWorkspaceSizes(size_t) { return &workspace; }
     void SetBlockDim(uint32_t count) { cores = count; }
-    template <typename T> T* GetTilingData() { return sizeof(T) <= sizeof tiling ? reinterpret_cast<T*>(tiling) : nullptr; }
+
+    template <typename T>
+    T* GetTilingData() { return sizeof(T) <= sizeof tiling ? reinterpret_cast<T*>(tiling) : nullptr; }
 
     ge::graphStatus SetOutputDataType(size_t, ge::DataType type)
     {
