@@ -53,7 +53,8 @@ def test_a_chain_is_kept_as_written_with_its_places():
         (".DataTypeList({DT_INT8, DT_INT8})", {"type_list": ["int8"] * 2}, []),
         (".DataTypeList({DT_INT8, DT_INT8}).DataType({DT_BOOL})", {"types": ["bool"]}, ["call-ignored"]),
         (".DataTypeForBinQuery({DT_BOOL}).DataType({DT_INT8})", {"types": ["int8"], "type_query": ["bool"]}, []),
-        (".DataTypeForBinQuery({DT_BOOL}).DataType({DT_INT8, DT_BOOL})", {"type_query": ["bool"]}, ["query-misaligned"]),
+        (".DataTypeForBinQuery({DT_BOOL}).DataType({DT_INT8, DT_BOOL})", {"type_query": ["bool"]},
+         ["query-misaligned"]),
         (".DataType({2, DT_INT8}).DataTypeForBinQuery({DT_BOOL})", {"types": ["int8"] * 2, "type_query": ["bool"]}, []),
         (".DataType({2, DT_INT8}).DataTypeForBinQuery({DT_BOOL}).DataType({DT_INT8})", {"types": ["int8"]},
          ["query-length-mismatch"]),
@@ -98,7 +99,10 @@ def test_a_registered_config_that_does_not_parse_is_not_lost():
 
 
 def test_attributes():
-    body = 'Attr("a").AttrType(OPTIONAL).Float(1); Attr("b").ListListInt({{1}, {}}); Attr("c").String("\\x41\\n"); Attr("d").Int(K);'
+    body = (
+        'Attr("a").AttrType(OPTIONAL).Float(1); Attr("b").ListListInt({{1}, {}});'
+        'Attr("c").String("\\x41\\n"); Attr("d").Int(K);'
+    )
     assert operator(definition(body)).attributes == (
         Attribute("a", "float", False, 1.0),
         Attribute("b", "list_list_int", True, ((1,), ())),

@@ -36,7 +36,8 @@ def refused(text, *queries, path="demo_def.cpp"):
         f'  Input("x"){TYPES}«\n      {QUERY}»\n      .AutoContiguous();',
         f'  Input("x").\n    {TYPES[1:]}«.\n    {QUERY[1:]}».\n    AutoContiguous();',
         '  Input("x").DataType({ DT_BOOL,DT_INT8 })«.DataTypeForBinQuery({ DT_INT8,DT_INT8 })»;',
-        '  using namespace ge; auto v = {DT_BOOL, DT_INT8}; Input("x").DataType(v)«.DataTypeForBinQuery({DT_INT8, DT_INT8})»;',
+        '  using namespace ge; auto v = {DT_BOOL, DT_INT8};'
+        'Input("x").DataType(v)«.DataTypeForBinQuery({DT_INT8, DT_INT8})»;',
         f'  {{ using namespace ge; }} Input("x").DataType({{2, ge::DataType(2)}})«{QUERY}»;',
         '  Input("x")\n    .DataType({ge::DT_BOOL,\n               ge::DT_INT8})«\n'
         '    .DataTypeForBinQuery({ge::DT_INT8,\n                          ge::DT_INT8})»;',
@@ -100,7 +101,7 @@ def test_socs_that_share_a_config_get_one_call():
 def test_a_config_that_is_used_again_can_have_a_query_of_its_own():
     again = 'c.Input("x").DataType({ge::DT_INT8, ge::DT_BOOL})'
     text = definition(
-        f'OpAICoreConfig c; c.Input("x"){TYPES}{QUERY}; AICore().AddConfig("a", c); {again}; AICore().AddConfig("b", c);'
+        f'OpAICoreConfig c; c.Input("x"){TYPES}{QUERY}; AICore().AddConfig("a", c); {again};AICore().AddConfig("b", c);'
     )
     op = operator(edit(text, Query("x", "input", ("bool", "bool"), "b")))
     assert [config.inputs[0].type_query for config in op.configs] == [FOLD.types, ("bool", "bool")]
@@ -111,7 +112,7 @@ def test_a_config_that_is_used_again_can_have_a_query_of_its_own():
     [
         (f'for (auto n : {{"w", "x"}}) Input(n){TYPES};', "need different queries"),
         ('ADD\n', "in a macro"),
-        (f'Input("x"){TYPES}.DataTypeForBinQuery({{ge::DT_BOOL,\n#if 1\nge::DT_BOOL\n#endif\n}});', "preprocessor lines"),
+        (f'Input("x"){TYPES}.DataTypeForBinQuery({{DT_BOOL,\n#if 1\nDT_BOOL\n#endif\n}});', "preprocessor lines"),
         (f'Input("w"){TYPES};', "has no input x"),
         (f'Input("x"){TYPES}; Output("y"); Output("y") = Input("x");', "one chain serves"),
     ],

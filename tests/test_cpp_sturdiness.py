@@ -64,6 +64,11 @@ def test_a_broken_directive_or_comment_is_named(damage):
     assert refusal(definition("", damage)).line in (3, 4)
 
 
+def test_full_width_punctuation_is_named():
+    finding = refusal(definition('Input("x").DataType({ge::DT_INT8，ge::DT_BOOL});'))
+    assert (finding.line, "U+FF0C" in finding.help) == (7, True)
+
+
 def test_a_truncated_class_is_not_passed_over():
     text = definition('Input("x").DataType({ge::DT_INT8});')
     for end in range(text.index("OpDef {") + len("OpDef"), text.index("};")):
@@ -83,6 +88,7 @@ def mangled(draw):
 def test_mangled_code_gives_operators_or_findings(text):
     loaded = load(text)
     assert all(RULES[finding.code].stops and finding.path for finding in loaded.findings)
+    assert not any("ill-formed" in finding.message for finding in loaded.findings)
     assert not {op.name for op in loaded.operators} & {finding.op for finding in loaded.findings}
     if "OP_ADD ( Demo ) ;" in text and not re.search(r"""[#"'\\]|/\*""", text.partition("\n")[2].replace('"x"', "")):
         assert loaded.operators or loaded.findings

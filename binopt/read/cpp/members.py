@@ -31,7 +31,10 @@ def this_field(variable: Variable, this: Instance | None) -> Place:
 
 def _object(node: Node, result: object) -> object:
     """What the `.` or `->` of a field expression is applied to."""
-    return pointee(read(result)) if field(node, "operator").type == "->" else result
+    symbol = field(node, "operator").type
+    if symbol not in (".", "->"):
+        raise Stuck("pointers to members are not understood")
+    return result if symbol == "." else pointee(read(result))
 
 
 def member(m: Machine, node: Node, scope: Scope) -> object:

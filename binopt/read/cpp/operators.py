@@ -72,7 +72,7 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
 def _shared_calls(owners: Sequence[Definition | Config]) -> set[Call]:
     """The calls that several tensors went through, as in a loop or a helper."""
     first: dict[Call, object] = {}
-    shared = set()
+    shared: set[Call] = set()
     for owner in owners:
         for key, param in owner.params.items():
             identity = key, param.fields.get("types"), param.fields.get("type_list")

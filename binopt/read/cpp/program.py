@@ -31,6 +31,7 @@ _LANGUAGE = Language({**expressions.RULES, **statements.RULES}, construct)
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl")
 _REGISTRATION = re.compile(rf"\b({'|'.join(REGISTRATIONS)})\s*\(\s*(\w*)")
 _DERIVED = re.compile(r"\b(?:class|struct)\s+(\w+)\b[\w\s]{0,99}:[\w\s:]{0,99}\bOpDef\b")
+_STRAY = re.compile(r"[\xa0\u2000-\u206f\u3000-\u3002\ufeff\uff01-\uff5e]")  # pasted spaces, full-width punctuation
 _LITERALS = re.compile(r'"(?:[^"\\\n]+|\\.)*"?')
 
 
@@ -58,6 +59,10 @@ def run(unit: Unit, budget: Budget) -> Outcome:
     except (Fault, RecursionError) as fault:
         outcome.built.clear()
         outcome.findings.append(_finding(unit, fault, None))
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as cause:
+        # The rules assume C++ that compiles. Code that does not must not stop the reading of other files.
+        outcome.built.clear()
+        outcome.findings.append(_finding(unit, Stuck(f"the code seems to be ill-formed ({cause!r})"), None))
     return outcome
 
 
@@ -190,13 +195,15 @@ class _Program:
 def _finding(unit: Unit, fault: BaseException, op: str | None) -> Finding:
     if not isinstance(fault, Fault):
         fault = PastLimit(f"types, values or declarations are nested more than {limits.NESTING} deep")
-    span, message, advice = Span(unit.main.path), fault.reason, None
+    span, message, advice, line = Span(unit.main.path), fault.reason, None, ""
     if fault.offset is not None:
-        construct = " ".join(unit.text[fault.offset : fault.offset + 200].partition("\n")[0].split())
-        span = unit.span(fault.offset)
+        span, line = unit.span(fault.offset), unit.text[fault.offset : fault.offset + 200].partition("\n")[0]
+        construct = " ".join("".join(c if c.isprintable() else " " for c in line).split())
         message += f", at `{construct[:60]}{'...' * (len(construct) > 60)}`" if construct else ""
     if isinstance(fault, Stuck):
         advice = "write the lists out, or keep to the C++ that docs/definitions.md names"
-        if unit.missing and fault.reason.endswith("is not declared"):
+        if stray := _STRAY.search(_LITERALS.sub("", line)):
+            advice = f"replace the character U+{ord(stray[0]):04X} with its ASCII form"
+        elif unit.missing and fault.reason.endswith("is not declared"):
             advice = f"it may come from a header that was not found: {series(dict.fromkeys(unit.missing), 4)}"
     return Finding(fault.code, f"cannot read {op}: {message}" if op else message, span, advice, op)

@@ -139,7 +139,7 @@ def binary(symbol: str, left: object, right: object) -> int | float | str:
         return float(_ARITHMETIC[symbol](left, right)) if symbol in _ARITHMETIC else compare(symbol, left, right)
     if isinstance(left, str | Char) and isinstance(right, str | Char):
         if isinstance(left, String) or isinstance(right, String):
-            left, right = (chr(side) if isinstance(side, Char) else side for side in (left, right))
+            left, right = (chr(side % 256) if isinstance(side, Char) else side for side in (left, right))
             return String(left + right) if symbol == "+" else compare(symbol, left, right)
         if symbol in ("==", "!=") and left != right:
             return symbol == "!="

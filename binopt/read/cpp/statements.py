@@ -136,13 +136,13 @@ def _range_loop(m: Machine, node: Node, scope: Scope) -> object:
     container = expect(values, Container, "a container")
     wanted, length = declared_type(m, node, shape, scope), len(container.items)
     for item in between(m, Cursor(container, 0), Cursor(container, length)):
-        if len(container.items) != length:
-            raise Stuck("the list changes its length while the loop runs over it")
         inner = Scope(scope)
         _name(m, shape.name, bind(m, item, wanted), inner)
         jump = m.run(field(node, "body"), inner)
         if jump is not None and jump is not _CONTINUE:
             return None if jump is _BREAK else jump
+        if len(container.items) != length:
+            raise Stuck("the list changes its length while the loop runs over it")
     return None
 
 

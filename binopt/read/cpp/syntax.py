@@ -142,6 +142,9 @@ def syntax_error(root: Node, skip: str = "") -> Stuck | None:
         node = pending.pop()
         faulty = [child for child in node.children if child.has_error]
         if node.is_error or not faulty:
+            while faulty:  # the innermost error is nearest to its cause
+                node = faulty[0]
+                faulty = [child for child in node.children if child.has_error]
             return Stuck("this does not parse as C++", node.start_byte)
         if node.type == "compound_literal_expression":  # how the grammar reads the default in `f(T x = {})`
             faulty = [child for child in faulty if not child.is_missing]
