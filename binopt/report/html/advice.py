@@ -47,14 +47,16 @@ def _tiles(total: Totals, operators: int) -> Iterator[Tile]:
         yield Tile(size(total.bytes_saved), "less", "measured on the built objects", "good")
     if total.assumed:
         yield Tile(f"{total.assumed:,}", "assumed", "unproven: equal width is the only ground", "doubt")
-    yield Tile(f"{total.blocked:,}", "blocked", "safe, but no usable edit reaches them", "held")
+    yield Tile(f"{total.blocked:,}", "blocked", "safe, but no edit reaches them", "held")
     yield Tile(f"{total.unknown:,}", "unknown", "no proof either way")
 
 
 def _entry(group: Sequence[Suggestion], sums: Totals, always_draw: bool) -> Entry:
     gains = {"saved": sums.saved, "unproven": sums.assumed, "blocked": sums.blocked}
-    bases = dict.fromkeys(s.basis for s in group if s.basis and proven_saving(s))
-    badges = [Badge(basis, basis_tone(basis), "With a saving") for basis in bases]
+    bases = dict.fromkeys(basis for s in group if proven_saving(s) for basis in s.evidence if basis)
+    badges = [Badge(basis, "good", "With a saving") for basis in bases if basis_tone(basis) == "good"]
+    if any(s.basis == "unproven" for s in group):
+        badges.append(Badge("unproven fold", "doubt", "Unproven"))
     if sums.assumed:
         badges.append(Badge(f"{sums.assumed:,} unproven", "doubt", "Unproven"))
     if sums.blocked:
@@ -87,14 +89,14 @@ def _section(best: Suggestion, socs: Sequence[str], always_draw: bool) -> Html:
 
 def _verdict(best: Suggestion) -> str:
     parts = [change(best.binaries_now, best.binaries_after)]
-    if best.status == "feasible":
-        parts.append(f"not proven the fewest: at least {best.lower_bound:,} are needed")
-    elif best.saved:
-        parts.append("UNPROVEN" if best.basis == "assumed" else "the fewest that an edit reaches")
-    elif not best.blocked:
-        parts.append("no saving is proven" if best.unknown else "nothing to save")
+    if best.saved != proven_saving(best):
+        parts.append("UNPROVEN")
     if best.blocked:
         parts.append(f"{best.blocked:,} blocked")
+    if best.status == "feasible":
+        parts.append(f"not proven the fewest: at least {best.lower_bound:,} are needed")
+    elif len(parts) == 1:
+        parts.append("the fewest possible" if best.saved else "no saving proven" if best.unknown else "nothing to save")
     if best.bytes_saved:
         parts.append(f"{size(best.bytes_saved)} less")
     return ", ".join(parts)
@@ -102,15 +104,15 @@ def _verdict(best: Suggestion) -> str:
 
 def _facts(best: Suggestion) -> Iterator[Fact]:
     if best.basis:
-        yield basis_fact(best.basis)
+        yield basis_fact(best.basis, best.evidence)
     if best.reasons:
         yield "Reasons", [tag("p", "warn" * text.startswith("UNPROVEN"), prose(text)) for text in best.reasons]
     if best.obstacles:
         places = positions((obstacle.span, obstacle.text) for obstacle in best.obstacles).values()
         yield "What keeps binaries apart", [_obstacles([best.obstacles[at] for at in place]) for place in places]
     if best.saved and best.mechanism in _MECHANISMS:
-        target = [", in ", tag("code", "", shown(best.edits)), "."] if best.edits else ". --write does not make it."
-        yield "Change", [_MECHANISMS[best.mechanism], target]
+        target = [" changes ", tag("code", "", shown(best.edits))] if best.edits else " does not make this change"
+        yield "Change", [f"{_MECHANISMS[best.mechanism]}. ", prose("--write"), target, "."]
 
 
 def _obstacles(obstacles: Sequence[Obstacle]) -> Html:

@@ -30,7 +30,7 @@ def audit_report(result: Audit) -> Report:
     if check := result.prediction:
         note = f"{check.missed:,} missed, {check.unknown:,} unknown, {check.wrong:,} wrong"
         tiles.append(Tile(f"{check.predicted:,}", "predicted from source", note, "bad" if check.wrong else "plain"))
-    way_out = prose(". To remove the duplicates, give it to `binopt suggest` with `--objects`.") if removable else None
+    way_out = prose(". To remove the duplicates, give it to `binopt suggest` with --objects.") if removable else None
     return Report(
         f"{removable:,} of {count(objects, 'object')} can go" if removable else "No duplicates",
         tiles,

@@ -65,7 +65,7 @@ def _section(table: CheckedTable, socs: Sequence[str], always_draw: bool) -> Htm
 
 def _facts(table: CheckedTable) -> Iterator[Fact]:
     if table.basis:
-        yield basis_fact(table.basis)
+        yield basis_fact(table.basis, table.evidence)
     built = count(table.built, "binary")
     if table.build_list:
         path = tag("code", "", shown(table.build_list.path))

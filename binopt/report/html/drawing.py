@@ -16,7 +16,7 @@ from .outline import Flow, Tone
 _MOST_ROWS = 32
 _MOST_IN_GROUP = 6  # rows for one binary, in a table that does not fit
 _MOST_CHARACTERS = 56  # of the types on one row
-_LONGEST_CELL = 28
+_LONGEST_CELL = 36
 
 # In pixels. A character is as wide as in the widest of the usual monospace fonts, at the size in page.css.
 _CHARACTER, _ROW, _GAP, _HEAD = 7.3, 24, 8, 34
@@ -148,9 +148,12 @@ def _headings(flow: Flow, starts: dict[int, int], lefts: Sequence[int]) -> Html:
     def texts() -> Iterator[Html]:
         ends = [*list(starts.values())[1:], lefts[0] - _LINK]
         for (heading, x), end in zip(starts.items(), ends):
-            yield tag("text", "", _cut(flow.grid.headings[heading], round((end - x) / _CHARACTER) - 2), x=x, y=26)
-        if missing := len(flow.grid.headings) - len(starts):
-            yield tag("text", "", f"+{missing}", x=ends[-1], y=26)
+            name = flow.grid.headings[heading]
+            short = _cut(name, round((end - x) / _CHARACTER) - 2)
+            yield tag("text", "", short, tag("title", "", name) if short != name else None, x=x, y=26)
+        if missing := [name for at, name in enumerate(flow.grid.headings) if at not in starts]:
+            tip = tag("title", "", f"Only in the table: {'; '.join(missing)}")
+            yield tag("text", "", f"+{len(missing)}", tip, x=ends[-1], y=26)
         for stage, left in zip(flow.stages, lefts):
             yield tag("text", "mid", stage.title, x=left + _BOX_WIDTH // 2, y=11)
             yield tag("text", "mid sum", count(stage.binaries, "binary"), x=left + _BOX_WIDTH // 2, y=26)

@@ -32,12 +32,12 @@ def remarks(findings: Sequence[Finding], entries: Sequence[Entry]) -> list[Remar
     by_name = positions(entry.name for entry in entries)
 
     def owner(finding: Finding) -> int | None:
-        """A library may have two operators of one name, and one of them may have been rejected."""
+        """Operators may share a name, and one that was rejected has no entry. A note may be on a common header."""
         namesakes = by_name.get(finding.op or "", [])
         place = os.path.abspath(finding.path or "")
         defined_there = [at for at in namesakes if entries[at].path == finding.path]
         around = [at for at in namesakes if _holds(entries[at], place) or not finding.path]
-        candidates = defined_there or around
+        candidates = defined_there or around or (namesakes if finding.severity == "note" else [])
         return candidates[0] if len(candidates) == 1 else None
 
     found = [Remark(finding, socs, owner(finding)) for finding, socs in across_socs(findings)]

@@ -40,9 +40,9 @@ def lines(parts: Iterable[Content]) -> Html:
 
 
 def prose(sentence: str) -> Html:
-    """A sentence of binopt's own, with its `options` set as code."""
-    pieces = re.split(r"`([\w .*-]+)`", sentence)
-    return join(tag("code", "", piece) if at % 2 else piece for at, piece in enumerate(pieces))
+    """A sentence of binopt's own, with `commands` and --options set as code."""
+    pieces = re.split(r"(`[\w .*-]+`|(?<![^ (])--[a-z-]+)", sentence)
+    return join(tag("code", "option", piece.strip("`")) if at % 2 else piece for at, piece in enumerate(pieces))
 
 
 def asset(element: str, source: str) -> Html:

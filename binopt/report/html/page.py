@@ -29,7 +29,7 @@ _KEY = (
 def page(command: str, report: Report | None, findings: Sequence[Finding]) -> str:
     found = remarks(findings, report.entries if report else ())
     stopped = any(RULES[finding.code].stops for finding in findings)
-    headline = report.headline if report else "The run failed" if stopped else "No operators to show"
+    headline = report.headline if report else "The run failed" if stopped else "The run finished"
     badges = [badge.html() for badge in severity_badges(found)] or tag("span", "badge good", "no findings")
     header = tag(
         "header",
@@ -97,7 +97,7 @@ def _filters(entries: Sequence[Entry]) -> Html:
         "div",
         "filters",
         tag("output", "dim", count(len(entries), "operator")),
-        tag("input", type="search", placeholder="Name, path, SoC or finding code", aria_label="Filter the operators"),
+        tag("input", type="search", placeholder="Name, path, SoC or finding", aria_label="Filter the operators"),
         tag("select", "", tag("option", "", "All", value=""), options, aria_label="Show"),
         role="search",
         hidden=True,

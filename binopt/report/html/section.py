@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...results import Basis
 from ...wording import count
 from .drawing import drawing
-from .markup import Content, Html, join, tag
+from .markup import Content, Html, join, prose, tag
 from .outline import Badge, Flow, basis_tone
 
 Fact = tuple[str, Content]
@@ -16,8 +16,8 @@ _BASES: dict[Basis, str] = {
     "objects": "The folded columns were built as themselves, and came out as the same code.",
     "source": "The kernel and its includes cannot see the difference between the folded columns.",
     "declared": "The author's shares allow the folds.",
-    "assumed": "Not proven, so --write refuses it.",
-    "unproven": "A fold that is there already has no evidence at hand.",
+    "assumed": "Nothing proves these folds, so --write refuses them.",
+    "unproven": "No evidence backs a fold that is there already.",
 }
 
 
@@ -33,12 +33,13 @@ def section(
 ) -> Html:
     """`extra` holds further cells for each column, by heading. `unfold` opens the table even under a drawing."""
     draw = bool(flow.final) and (always_draw or any(binary != at for at, binary in enumerate(flow.final)))
+    figure = tag("figure", "", scrolling("Drawing", drawing(flow))) if draw else None
     terms = join(join(tag("dt", "", term), tag("dd", "", content)) for term, content in facts)
     return tag(
         "section",
         "",
         tag("h3", "", ", ".join(socs) or "Any SoC", " ", tag("span", "verdict", verdict)),
-        tag("div", "pair", _figure(flow) if draw else None, tag("dl", "", terms) if terms else None),
+        tag("div", "pair", figure, tag("dl", "", terms) if terms else None),
         tag(
             "details",
             "",
@@ -50,17 +51,15 @@ def section(
     )
 
 
-def basis_fact(basis: Basis) -> Fact:
-    return "Evidence", [Badge(basis, basis_tone(basis)).html(), " ", _BASES[basis]]
+def basis_fact(weakest: Basis, others: Iterable[Basis | None] = ()) -> Fact:
+    used = {weakest, *others}
+    bases = [basis for basis in _BASES if basis in used]
+    return "Evidence", [tag("p", "", Badge(b, basis_tone(b)).html(), " ", prose(_BASES[b])) for b in bases]
 
 
 def scrolling(name: str, content: Content) -> Html:
     """A box that the keyboard can scroll too."""
     return tag("div", "scroll", content, tabindex=0, role="group", aria_label=name)
-
-
-def _figure(flow: Flow) -> Html:
-    return tag("figure", "", scrolling("Drawing", drawing(flow)))
 
 
 def _table(flow: Flow, extra: Mapping[str, Sequence[str]]) -> Html:
