@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ..findings import BinoptError, Finding, Span
 from ..model import Query, place, with_queries
@@ -13,6 +14,8 @@ from ..read.cpp.preprocess import Unit
 from ..read.text import Text
 from .cpp_layout import QUERY, Edit, Layout, Stretch
 
+Targets = dict[tuple[str, TensorKey], tuple[str, ...]]  # a query for each tensor, by operator
+
 
 def edit_cpp(source: Text, wanted: Mapping[str, Sequence[Query]], include_paths: Sequence[str] = ()) -> str:
     """The text with these queries, which are listed by the operator's name.
@@ -20,7 +23,8 @@ def edit_cpp(source: Text, wanted: Mapping[str, Sequence[Query]], include_paths:
     The result has been read back. Raises BinoptError: `no-safe-edit`, or the reason why an operator cannot be read.
     """
     before = evaluate(source, include_paths)
-    edits = sorted(set(_edits(source, before, _targets(before, wanted))))
+    targets = _targets(before, wanted)
+    edits = sorted(set(_edits(source, before, targets)))
     if not edits:
         return source.text
     pieces, position = [], 0
@@ -28,7 +32,7 @@ def edit_cpp(source: Text, wanted: Mapping[str, Sequence[Query]], include_paths:
         pieces += [source.text[position : edit.start], edit.text]
         position = edit.end
     text = "".join(pieces) + source.text[position:]
-    _verify(before, evaluate(source._replace(text=text), include_paths), wanted)
+    _verify(before, evaluate(source._replace(text=text), include_paths), targets, wanted)
     return text
 
 
@@ -37,7 +41,7 @@ def _refusal(op: str | None, span: Span | None, reason: str) -> BinoptError:
     return BinoptError(Finding("no-safe-edit", reason, span, advice, op))
 
 
-def _targets(before: Outcome, wanted: Mapping[str, Sequence[Query]]) -> dict[tuple[str, TensorKey], tuple[str, ...]]:
+def _targets(before: Outcome, wanted: Mapping[str, Sequence[Query]]) -> Targets:
     """The query that each tensor in the file is to end up with."""
     targets = {(op, key): chain.tensor.type_query for op, key, chain in _chains(before)}
     names = {built.operator.name for built in before.built.values()}
@@ -64,7 +68,7 @@ def _chains(outcome: Outcome) -> Iterator[tuple[str, TensorKey, Chain]]:
             yield built.operator.name, key, chain
 
 
-def _edits(source: Text, before: Outcome, targets: dict[tuple[str, TensorKey], tuple[str, ...]]) -> Iterator[Edit]:
+def _edits(source: Text, before: Outcome, targets: Targets) -> Iterator[Edit]:
     unit, layout = before.unit, Layout(source.text, before.unit.main.code)
     sharing: dict[object, list[tuple[str, TensorKey]]] = {}
     for op, key, chain in _chains(before):
@@ -112,18 +116,16 @@ def _stretch(unit: Unit, op: str, key: TensorKey, call: Call) -> Stretch:
     return Stretch(start, opening, closing + 1)
 
 
-def _verify(before: Outcome, after: Outcome, wanted: Mapping[str, Sequence[Query]]) -> None:
-    for name, old in before.built.items():
-        op, new = old.operator, after.built.get(name)
-        intended = with_queries(op, wanted.get(op.name, ()))
-        if new is None or new.operator != intended:
-            asked = {(query.soc, query.io, query.name) for query in wanted.get(op.name, ())}
-            bystanders = (key for key in old.chains if new and key in new.chains and key not in asked)
-            key = next((key for key in bystanders if new and new.chains[key].tensor != old.chains[key].tensor), None)
-            if key is None:
-                raise _refusal(op.name, op.span, f"with the edit, {op.name} would not read back as intended")
-            reason = f"the edit would also change {_named(op.name, key)}, which goes through the same calls"
-            raise _refusal(op.name, place(old.chains[key].tensor, "types"), reason)
-        if len(new.operator._remarks) > len(op._remarks):
-            remark = new.operator._remarks[-1]
-            raise _refusal(op.name, op.span, f"with the edit, {remark.message}")
+def _verify(before: Outcome, after: Outcome, targets: Targets, wanted: Mapping[str, Sequence[Query]]) -> None:
+    tensors = {(op, key): chain.tensor for op, key, chain in _chains(after)}
+    for op, key, chain in _chains(before):
+        intended = replace(chain.tensor, type_query=targets[op, key])
+        if tensors.get((op, key), intended) != intended:
+            reason = f"the edit would also change {_named(op, key)}, which goes through the same calls"
+            raise _refusal(op, place(chain.tensor, "types"), reason)
+    for name, built in before.built.items():
+        old, new = built.operator, after.built.get(name)
+        if new is None or new.operator != with_queries(old, wanted.get(old.name, ())):
+            raise _refusal(old.name, old.span, f"with the edit, {old.name} would not read back as intended")
+        if len(new.operator._remarks) > len(old._remarks):
+            raise _refusal(old.name, old.span, f"with the edit, {new.operator._remarks[-1].message}")
