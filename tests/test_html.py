@@ -81,6 +81,13 @@ def test_equal_socs_share_a_section_and_all_share_the_code():
     assert root.texts("mark") == code.splitlines()[1:3]
 
 
+def test_socs_that_differ_only_in_their_file_share_a_section_that_names_each():
+    edited = page(*(suggestion(soc=soc, edits=path) for soc, path in (("a", "a.json"), ("b", "b.json"), ("c", None))))
+    assert [section.texts("dd p code") for section in edited.all(".op section")] == [["a.json", "b.json"], []]
+    listed = page(*(checked(OWN, soc=soc, build_list=ListedBuild(f"{soc}.json", 4)) for soc in "ab"), command="check")
+    assert [section.texts("dd p code") for section in listed.all(".op section")] == [["a.json", "b.json"]]
+
+
 def test_the_table_counts_from_one_and_marks_what_a_fold_crosses():
     root = page(suggestion(why_kept=("first", None, None, "wider")), command="explain")
     assert root.rows() == [
@@ -105,7 +112,7 @@ def test_the_evidence_quotes_each_kernel_line_once():
     assert reasons.text == "Proof: none sees it."
     assert obstacles.texts("p") == ["x: the kernel uses x", "y: the kernel uses y"]
     assert obstacles.texts("pre") == ["k.cpp:7Run<X, Y>();"]
-    assert change.text.endswith("--write changes list.json.")
+    assert change.text.endswith("--write changes:list.json")
 
 
 @given(st.integers(1, 120).flatmap(lambda n: st.lists(st.integers(0, n - 1), min_size=n, max_size=120)))
@@ -159,7 +166,7 @@ def test_check_credits_only_the_queries_that_the_build_reads():
     others = checked((0, 0, 0, 3)), checked((0, 0, 2, 3), op="Bare", basis="unproven")
     root = page(listed, checked((0, 0, 0, 3), op="Deaf", built=4), *others, command="check")
     assert tiles(root) == {"binaries built": "12", "saved by queries": "2", "unproven": "1"}
-    assert "a_binary.json decides the build, with 3 binaries" in root.text
+    assert "A build list decides, with 3 binaries:a_binary.json" in root.text
     assert "does not read the queries, and makes 4 binaries" in root.text
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...bitset import positions
-from ...paths import shown, where
+from ...paths import where
 from ...results import Mechanism, Obstacle, Suggestion
 from ...wording import count, size
 from ..grid import grid
@@ -13,7 +14,7 @@ from ..socs import across_socs
 from ..totals import Totals, proven_saving, totals
 from .markup import Html, join, lines, prose, tag
 from .outline import Badge, Entry, Flow, Report, Stage, Tile, Tone, basis_tone, change, draws_all, soc_names
-from .section import Fact, basis_fact, scrolling, section
+from .section import Fact, basis_fact, file_list, scrolling, section
 
 _LEGEND: dict[Tone, str] = {"good": "saved", "doubt": "assumed, unproven", "held": "blocked", "plain": "stay"}
 _MECHANISMS: dict[Mechanism, str] = {
@@ -72,19 +73,22 @@ def _entry(group: Sequence[Suggestion], sums: Totals, always_draw: bool) -> Entr
         gain=", ".join(f"{number:,} {word}" for word, number in gains.items() if number),
         badges=badges,
         body=join(
-            (_section(best, socs, always_draw) for best, socs in across_socs(group)),
-            map(_code, dict.fromkeys(s.code for s in group if s.saved and s.code)),
+            _sections(group, always_draw), map(_code, dict.fromkeys(s.code for s in group if s.saved and s.code))
         ),
     )
 
 
-def _section(best: Suggestion, socs: Sequence[str], always_draw: bool) -> Html:
-    stages = [Stage("now", best.binaries_now, best.served_now)]
-    if best.served_by != best.served_now:
-        stages.append(Stage("after", best.binaries_after, best.served_by))
-    flow = Flow(grid(best.params, best.columns), stages, best.evidence)
-    extra = {"why it stays": [why or "" for why in best.why_kept]}
-    return section(socs, _verdict(best), flow, _facts(best), extra, always_draw=always_draw, unfold=any(best.why_kept))
+def _sections(group: Sequence[Suggestion], always_draw: bool) -> Iterator[Html]:
+    """SoCs that get the same change share a section, even if each gets it in a file of its own."""
+    edits = {s.soc: s.edits for s in group}
+    for best, socs in across_socs([replace(s, edits=s.edits and "a file", queries=()) for s in group]):
+        stages = [Stage("now", best.binaries_now, best.served_now)]
+        if best.served_by != best.served_now:
+            stages.append(Stage("after", best.binaries_after, best.served_by))
+        flow = Flow(grid(best.params, best.columns), stages, best.evidence)
+        facts = _facts(best, [path for soc in (best.soc, *socs) if (path := edits[soc])])
+        extra = {"why it stays": [why or "" for why in best.why_kept]}
+        yield section(socs, _verdict(best), flow, facts, extra, always_draw=always_draw, unfold=any(best.why_kept))
 
 
 def _verdict(best: Suggestion) -> str:
@@ -102,7 +106,7 @@ def _verdict(best: Suggestion) -> str:
     return ", ".join(parts)
 
 
-def _facts(best: Suggestion) -> Iterator[Fact]:
+def _facts(best: Suggestion, edits: Sequence[str]) -> Iterator[Fact]:
     if best.basis:
         yield basis_fact(best.basis, best.evidence)
     if best.reasons:
@@ -111,8 +115,8 @@ def _facts(best: Suggestion) -> Iterator[Fact]:
         places = positions((obstacle.span, obstacle.text) for obstacle in best.obstacles).values()
         yield "What keeps binaries apart", [_obstacles([best.obstacles[at] for at in place]) for place in places]
     if best.saved and best.mechanism in _MECHANISMS:
-        target = [" changes ", tag("code", "", shown(best.edits))] if best.edits else " does not make this change"
-        yield "Change", [f"{_MECHANISMS[best.mechanism]}. ", prose("--write"), target, "."]
+        writing = "--write changes:" if edits else "--write does not make this change."
+        yield "Change", [prose(f"{_MECHANISMS[best.mechanism]}. {writing}"), file_list(edits)]
 
 
 def _obstacles(obstacles: Sequence[Obstacle]) -> Html:

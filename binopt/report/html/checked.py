@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...bitset import positions
-from ...paths import shown
-from ...results import CheckedTable
+from ...results import CheckedTable, ListedBuild
 from ...wording import count
 from ..grid import grid
 from ..socs import across_socs
-from .markup import Html, join, tag
+from .markup import Html, join
 from .outline import Badge, Entry, Flow, Report, Stage, Tile, Tone, basis_tone, draws_all, soc_names
-from .section import Fact, basis_fact, section
+from .section import Fact, basis_fact, file_list, section
 
 _LEGEND: dict[Tone, str] = {"plain": "built", "good": "saved by queries", "doubt": "saved by unproven queries"}
 
@@ -51,24 +51,27 @@ def _entry(group: Sequence[CheckedTable], always_draw: bool) -> Entry:
         bar={"plain": built, "good": proven, "doubt": unproven},
         gain=f"{built:,} built" + (f", {proven + unproven:,} saved" if proven or unproven else ""),
         badges=[Badge(basis, basis_tone(basis), "With folds") for basis in bases],
-        body=join(_section(table, socs, always_draw) for table, socs in across_socs(group)),
+        body=join(_sections(group, always_draw)),
     )
 
 
-def _section(table: CheckedTable, socs: Sequence[str], always_draw: bool) -> Html:
-    verdict = f"{count(len(table.columns), 'column')}, {count(table.binaries, 'binary')}"
-    if table.binaries != table.binaries_before:
-        verdict += f" ({table.binaries_before:,} without the queries)"
-    flow = Flow(grid(table.params, table.columns), [Stage("now", table.binaries, table.served_by)], table.evidence)
-    return section(socs, verdict, flow, _facts(table), {}, always_draw=always_draw)
+def _sections(group: Sequence[CheckedTable], always_draw: bool) -> Iterator[Html]:
+    """Equal SoCs share a section, even if each has a build list of its own."""
+    lists = {table.soc: table.build_list for table in group}
+    for table, socs in across_socs([replace(t, build_list=t.build_list and ListedBuild("", t.built)) for t in group]):
+        verdict = f"{count(len(table.columns), 'column')}, {count(table.binaries, 'binary')}"
+        if table.binaries != table.binaries_before:
+            verdict += f" ({table.binaries_before:,} without the queries)"
+        flow = Flow(grid(table.params, table.columns), [Stage("now", table.binaries, table.served_by)], table.evidence)
+        facts = _facts(table, [listed.path for soc in (table.soc, *socs) if (listed := lists[soc])])
+        yield section(socs, verdict, flow, facts, {}, always_draw=always_draw)
 
 
-def _facts(table: CheckedTable) -> Iterator[Fact]:
+def _facts(table: CheckedTable, lists: Sequence[str]) -> Iterator[Fact]:
     if table.basis:
         yield basis_fact(table.basis, table.evidence)
     built = count(table.built, "binary")
-    if table.build_list:
-        path = tag("code", "", shown(table.build_list.path))
-        yield "Build", [path, f" decides the build, with {built}. The table here is the definition's."]
+    if lists:
+        yield "Build", [f"The table here is the definition's. A build list decides, with {built}:", file_list(lists)]
     elif table.built != table.binaries:
         yield "Build", f"This library's build does not read the queries, and makes {built}."

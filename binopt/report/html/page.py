@@ -21,8 +21,8 @@ from .outline import Entry, Report, Tile
 
 _MOST_UNFOLDED = 3  # with more operators, only the first is
 _KEY = (
-    "Columns count from 1, and binary #3 is the one compiled as column 3. "
-    "A dashed binary goes. A coloured type runs on code that was compiled for another."
+    "Binary #3 is the one compiled as column 3. A dashed binary goes. A type in bold runs on code compiled for "
+    "another: by a fold if it is coloured, else because the two columns have one lookup key."
 )
 
 

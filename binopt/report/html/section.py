@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from ...paths import shown
 from ...results import Basis
 from ...wording import count
 from .drawing import drawing
@@ -55,6 +56,10 @@ def basis_fact(weakest: Basis, others: Iterable[Basis | None] = ()) -> Fact:
     used = {weakest, *others}
     bases = [basis for basis in _BASES if basis in used]
     return "Evidence", [tag("p", "", Badge(b, basis_tone(b)).html(), " ", prose(_BASES[b])) for b in bases]
+
+
+def file_list(paths: Iterable[str]) -> Html:
+    return join(tag("p", "", tag("code", "", shown(path))) for path in dict.fromkeys(paths))
 
 
 def scrolling(name: str, content: Content) -> Html:
