@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
+from .caches import forget
 from .evidence.declared import parse_share, require_tensors, tensor_names
 from .evidence.gather import config_of
 from .findings import RULES, BinoptError, Finding, error
@@ -87,6 +88,7 @@ def _raise_first(findings: Iterable[Finding]) -> None:
 
 
 def _run(command: Command, op: Operator, settings: Settings) -> Harvest:
+    forget(reloading=False)
     worker, harvest = make_worker(command, settings), Harvest()
     require_tensors(map(parse_share, settings.share), tensor_names(op))
     if settings.soc and not worker.has_soc(op):

@@ -50,20 +50,24 @@ def judge_listing(build: Build, evidence: Evidence) -> Verdict:
     return judge_folds(build.table, evidence, folds, lambda pair: listing.build_list.span(pair[1]), listed=True)
 
 
-def listing_notes(build: Build) -> list[Finding]:
-    if build.listing is None or not build.listing.build_list.mismatch:
-        return []
-    listed, table = build.listing.build_list, build.table
-    message = (
-        f"the build list does not fit the definition, so its entries are counted but not judged: {listed.mismatch}"
-    )
-    advice = "bring the file in line with the definition"
-    return [Finding("build-list-mismatch", message, listed.root.span, advice, table.op.name, table.soc)]
+def build_notes(builds: Builds, build: Build) -> list[Finding]:
+    """Where this project's build parts from the definition."""
+    table, _, listing = build
+    notes = []
+    if builds.ignores_queries and table.asked:
+        source = "its build list" if listing else "a generator that does not read them"
+        message = f"the queries have no effect: this library builds from {source}"
+        notes.append(Finding("query-ignored", message, query_span(table), "only a *_binary.json can fold here"))
+    if listing and (cause := listing.build_list.mismatch):
+        message = f"the build list does not fit the definition, so its entries are counted but not judged: {cause}"
+        advice = "bring the file in line with the definition"
+        notes.append(Finding("build-list-mismatch", message, listing.build_list.root.span, advice))
+    return [replace(note, op=table.op.name, soc=table.soc) for note in notes]
 
 
 def _check_table(inquiry: Inquiry, builds: Builds, build: Build, findings: list[Finding]) -> CheckedTable:
     table, outcome, listing = build
-    findings += (*table.findings, *mapping_findings(table, outcome), *table_notes(table), *listing_notes(build))
+    findings += (*table.findings, *mapping_findings(table, outcome), *table_notes(table), *build_notes(builds, build))
     own = listed = Verdict({}, [], set())
     if toolchain.folds(table, outcome) or outcome.undeclared or not outcome.sound:
         evidence = inquiry.evidence(table.soc, table.params, table.columns)
@@ -74,11 +78,6 @@ def _check_table(inquiry: Inquiry, builds: Builds, build: Build, findings: list[
         columns = [entry.column for entry in listing.entries] + list(dict.fromkeys(column for column, _ in folds))
         listed = judge_listing(build, inquiry.evidence(table.soc, table.params, columns))
     findings += (*own.findings, *listed.findings)
-    if builds.ignores_queries and table.asked:
-        source = "its build list" if listing else "a generator that does not read them"
-        message = f"the queries have no effect: this library builds from {source}"
-        advice = "`binopt suggest` shows what this build does honour"
-        findings.append(Finding("query-ignored", message, query_span(table), advice, table.op.name, table.soc))
     if listed.bases or (own.bases and not builds.ignores_queries):
         findings += _lost_on_route(inquiry, build)
 
@@ -107,7 +106,7 @@ def _lost_on_route(inquiry: Inquiry, build: Build) -> list[Finding]:
     if ("generated" if by_width else "launcher") not in routes.seen or (listing and listing.build_list.custom_key):
         return []
     mechanism = "the generated aclnn call does not read DtypeByte" if by_width else "a launcher does not read queries"
-    message = f"{mechanism}, so on that route the folded types find no binary ({routes.why})"
+    message = f"{mechanism}, so the folded types find no binary unless they are converted first ({routes.why})"
     span = listing.build_list.root.span if listing else query_span(table)
     return [Finding("fold-lost-on-route", message, span, "undo the fold, or drop that route", table.op.name, table.soc)]
 

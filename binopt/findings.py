@@ -34,6 +34,7 @@ RULES: dict[str, Rule] = {
     "write-failed": Rule("error", "A file could not be replaced, and is as it was.", True),
     "likely-typo": Rule("warning", "A key or value is probably a typing mistake."),
     "format-missing": Rule("note", "A tensor in op.json has no format."),
+    "cpu-operator": Rule("note", "A named definition is for a CPU, and has no kernel binaries."),
     # the definition
     "lengths-not-aligned": Rule("error", "Two positional lists differ in length."),
     "tensor-without-types": Rule("error", "A tensor ends up with no types or no formats."),

@@ -83,8 +83,8 @@ def _advice(code: str, op: str, evidence: Evidence, pairs: Sequence[Pair]) -> st
     if not rules or any(
         evidence.vetoed(*pair) or columns[pair[0]].formats != columns[pair[1]].formats for pair in pairs
     ):
-        return "undo the fold, unless you have checked the kernel"
-    record = f"[operators.{op}] share = [{', '.join(rules)}]"
+        return f'undo the fold; no share can allow it, so if you have checked it: operators.{op}.ignore = ["{code}"]'
+    record = f"operators.{op}.share = [{', '.join(rules)}]"
     if code == "fold-unproven":
         return f"give the kernel with --kernel, or record your own check in binopt.toml: {record}"
     return f"undo the fold; or, if you have checked that the results are right, record it in binopt.toml: {record}"

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+from .caches import forget
 from .evidence.declared import parse_share, require_tensors
 from .findings import RULES, BinoptError, Finding, Span, error
 from .parallel import map_in_order
 from .read.layout import operator_directory
 from .read.tree import discover
 from .settings import Settings
-from .wording import hint, series
+from .wording import hint, nearest, series
 from .work import Command, Harvest, Task, Worker
 
 Progress = Callable[[int, int, str], None]  # done, total, what is being worked on
@@ -53,6 +55,7 @@ def make_worker(command: Command, settings: Settings) -> Worker:
 
 
 def _run(worker: Worker, paths: Sequence[str], progress: Progress | None) -> Harvest:
+    forget(reloading=True)
     total = Harvest()
     first, prototypes = _tasks(paths, total.findings)
     homes: dict[str, list[str]] = {}  # per operator, the directories of its definitions
@@ -67,6 +70,7 @@ def _run(worker: Worker, paths: Sequence[str], progress: Progress | None) -> Har
             done += 1
             if progress:
                 progress(done, len(first) + len(prototypes), task.path)
+    _check_configured_names(total, paths)
     total.findings = list(dict.fromkeys(total.findings))
     _require_matches(total, worker.settings, paths)
     return total
@@ -78,25 +82,48 @@ def _tasks(paths: Sequence[str], findings: list[Finding]) -> tuple[list[Task], l
     prototypes: dict[str, Task] = {}
     for path in paths:
         if not os.path.isdir(path):
-            first[os.path.abspath(path)] = Task(path, named=True)
+            first[_identity(path)] = Task(path, named=True)
             continue
         found = discover(path)
         findings += found.findings
         for tasks, files in ((first, found.definitions), (prototypes, found.prototypes)):
             for file in files:
-                tasks.setdefault(os.path.abspath(file), Task(file, named=False))
+                tasks.setdefault(_identity(file), Task(file, named=False))
     return list(first.values()), [task for key, task in prototypes.items() if key not in first]
+
+
+def _identity(path: str) -> str:
+    """A file that is named twice, or through a link, is worked on once."""
+    return path if "\0" in path else os.path.realpath(path)
 
 
 def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:
     """The operators that have a definition near the prototype: around it, below it, or beside its directory."""
     folder = os.path.dirname(os.path.abspath(prototype))
     reach = folder if os.path.isdir(os.path.join(folder, "op_kernel")) else os.path.dirname(folder)
+    return {name for name, places in homes.items() if any(_inside(p, reach) or _inside(folder, p) for p in places)}
 
-    def inside(inner: str, outer: str) -> bool:
-        return os.path.join(inner, "").startswith(os.path.join(outer, ""))
 
-    return {name for name, places in homes.items() if any(inside(p, reach) or inside(folder, p) for p in places)}
+def _check_configured_names(total: Harvest, paths: Sequence[str]) -> None:
+    """Settings for an operator that is not there may have been meant to stop an edit of another."""
+    names = {seen.name for seen in total.seen}
+    roots = [os.path.abspath(path) for path in paths if os.path.isdir(path)]
+    for config in {config.path: config for config in total.configs}.values():
+        if not any(_inside(os.path.dirname(config.path or ""), root) for root in roots):
+            continue  # not all of its operators were read
+        for name in sorted(config.operators.keys() - names):
+            message = f"there are settings for {name}, but no such operator"
+            total.findings.append(
+                Finding("likely-typo", message, config.operators[name].span, hint(name, sorted(names)))
+            )
+            meant = nearest(name, sorted(names))
+            held = {suggestion.edits for suggestion in total.suggestions if suggestion.op == meant}
+            total.edits = [edit for edit in total.edits if edit.path not in held]
+            total.suggestions = [replace(s, edits=None) if s.edits in held else s for s in total.suggestions]
+
+
+def _inside(inner: str, outer: str) -> bool:
+    return os.path.join(inner, "").startswith(os.path.join(outer, ""))
 
 
 def _require_matches(total: Harvest, settings: Settings, paths: Sequence[str]) -> None:
@@ -107,7 +134,7 @@ def _require_matches(total: Harvest, settings: Settings, paths: Sequence[str]) -
         raise error("bad-setting", message, help="pick one with --op")
     if selected:
         require_tensors(map(parse_share, settings.share), [name for seen in selected for name in seen.tensors])
-    elif not any(finding.severity == "error" for finding in total.findings):
+    elif not any(finding.severity == "error" or finding.code == "cpu-operator" for finding in total.findings):
         raise _nothing_selected(total, settings, paths)
 
 

@@ -10,6 +10,7 @@ from .evidence.declared import tensor_names
 from .evidence.gather import Inquiry, config_of
 from .findings import BinoptError, Finding
 from .model import Operator, Query
+from .read.config import Config
 from .read.files import is_cpp, read_operators
 from .read.text import Text, read_text
 from .results import CheckedTable, Suggestion
@@ -48,6 +49,7 @@ class Harvest:
     findings: list[Finding] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
     seen: list[Seen] = field(default_factory=list)
+    configs: list[Config] = field(default_factory=list)  # those with settings for operators
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Worker:
             source, config = read_text(task.path), config_of(task.path)
         except BinoptError as failure:
             return Harvest(findings=[failure.finding])
+        harvest.configs += [config] if config.operators else []
         include_paths = (*self.settings.include_paths, *config.include_paths)
         loaded = read_operators(source, include_paths)
         harvest.seen += (Seen(finding.op) for finding in loaded.findings if finding.op)
@@ -72,7 +75,10 @@ class Worker:
         )
         wanted: dict[str, tuple[Query, ...]] = {}
         for op in loaded.operators:
-            selected = self._wants(op.name, task) and self.has_soc(op) and (task.named or op._on_ai_core)
+            if task.named and not op._on_ai_core:
+                message = "the operator has no AI Core config and runs on a CPU, so it has no binaries to check"
+                harvest.findings.append(Finding("cpu-operator", message, op.span, op=op.name))
+            selected = self._wants(op.name, task) and self.has_soc(op) and op._on_ai_core
             harvest.seen.append(Seen(op.name, tuple(socs(op)), tuple(tensor_names(op)), selected))
             if selected and (queries := self.operator(op, harvest)):
                 wanted[op.name] = queries

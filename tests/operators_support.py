@@ -71,7 +71,7 @@ def copy_cpp(types="FLOAT16 BF16 FLOAT", asks=None, **keys):
 
 
 def kernel(body=""):
-    return f'#include "kernel_operator.h"\nextern "C" __global__ __aicore__ void copy(GM_ADDR x, GM_ADDR y) {{\n{body}\n}}\n'
+    return f'#include "kernel_operator.h"\n__global__ __aicore__ void copy(GM_ADDR x, GM_ADDR y) {{\n{body}\n}}\n'
 
 
 @st.composite
@@ -92,7 +92,9 @@ def operators(draw, most_positions=4, queries=False):
         keys = {"share": draw(share_rules(types)), "param_type": draw(st.sampled_from(["required"] * 2 + ["optional"]))}
         if kind == "positional":
             keys["types"] = draw(st.lists(st.sampled_from(types), min_size=positions, max_size=positions))
-            keys["formats"] = draw(st.lists(st.sampled_from(["ND"] * 5 + ["NC"]), min_size=positions, max_size=positions))
+            keys["formats"] = draw(
+                st.lists(st.sampled_from(["ND"] * 5 + ["NC"]), min_size=positions, max_size=positions)
+            )
         elif kind == "list":
             keys["type_list"] = draw(st.lists(st.sampled_from(types), min_size=1, max_size=2, unique=True))
             keys["format_list"] = draw(st.sampled_from([["ND"], ["ND"], ["ND", "NC"]]))

@@ -25,7 +25,9 @@ def may_run_on(table, guest, host):
         by_width = "width" in rules and DTYPES[one].bits == DTYPES[other].bits
         return one == other or ("none" not in rules and ("any" in rules or by_width or f"{one}-as-{other}" in rules))
 
-    return a.formats == b.formats and all(allows(shares[p.name], x, y) for p, x, y in zip(table.params, a.types, b.types))
+    return a.formats == b.formats and all(
+        allows(shares[p.name], x, y) for p, x, y in zip(table.params, a.types, b.types)
+    )
 
 
 def problems(op):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..builds import find_builds
+from ..checking import build_notes
 from ..evidence.gather import Inquiry
 from ..findings import Finding
 from ..read.routes import find_routes
@@ -50,6 +51,7 @@ def _advise(inquiry: Inquiry) -> Advice:
         found.append(inquiry.evidence(table.soc, table.params, columns))
     cases = list(zip(wanted, inquiry.or_assumed(found)))
     for build, evidence in cases:
+        advice.findings += build_notes(builds, build)
         if build.listing:
             advise_list(situation, build, build.listing, evidence)
     if plain := [(build, evidence) for build, evidence in cases if not build.listing]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..bitset import positions
 from ..builds import Build
-from ..checking import judge_listing, listing_notes
+from ..checking import judge_listing
 from ..describe import label
 from ..evidence.edges import Evidence
 from ..findings import BinoptError
@@ -16,7 +16,6 @@ from ..listing import WIDTH_CLASS, Listing
 from ..results import Mechanism
 from ..rewrite.buildlist import edit_build_list
 from ..solver.lists import ListPlan, best_entries, mechanism_for
-from ..validate import query_span
 from ..wording import count, numbered, series
 from .common import Mapping, Situation
 
@@ -48,11 +47,8 @@ def advise_list(situation: Situation, build: Build, listing: Listing, evidence: 
         presumed = set(situation.routes.names) - set(situation.routes.seen)
         way_out = "if you know how the operator is called, set its `routes` in binopt.toml" if presumed else None
         situation.note(table, "saving-blocked", message, way_out if usable != "none" else None, span)
-    if table.asked:
-        message = "the queries have no effect: this library builds from its build list"
-        situation.note(table, "query-ignored", message, None, query_span(table))
     _note_attribute_variants(situation, listing)
-    situation.advice.findings += (*listing_notes(build), *(f for f in existing.findings if f.severity != "note"))
+    situation.advice.findings += (finding for finding in existing.findings if finding.severity != "note")
     if not listing.build_list.custom_key and not listing.build_list.mismatch:
         notes = shared_key_notes(table, evidence, listing.exact_keys(listing.flags), "entries")
         situation.advice.findings += (replace(note, span=listing.build_list.span(note.columns[0])) for note in notes)

@@ -32,8 +32,8 @@ class Inquiry:
         self.config = config.operator(op.name)
         self.has_typos = bool(config.findings)
         self._include_paths = (*settings.include_paths, *config.include_paths)
-        configured = [parse_share(text, self.config.span) for text in self.config.share]
-        require_tensors(configured, tensor_names(op), self.config.span)
+        configured = [parse_share(text, self.config.share_span) for text in self.config.share]
+        require_tensors(configured, tensor_names(op), self.config.share_span)
         self._shares = [*configured, *map(parse_share, settings.share)]
         rules_by_row(op, (), self._shares)  # reads the tensors' own rules
         for kernel, span in ((settings.kernel, None), (self.config.kernel, self.config.span)):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection
-from functools import lru_cache
 from typing import NamedTuple
 
+from ..caches import for_this_run
 from ..findings import Span
 from .text import read_text
 
@@ -34,7 +34,7 @@ class Command(NamedTuple):
         return found
 
 
-@lru_cache(maxsize=4096)
+@for_this_run
 def read_commands(path: str) -> tuple[Command, ...]:
     """No commands if there is no such file. Raises BinoptError if there is one that cannot be read."""
     if not os.path.lexists(path):

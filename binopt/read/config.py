@@ -8,9 +8,9 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
+from ..caches import for_this_run
 from ..findings import RULES, Finding, Span, error
 from ..wording import hint
 from .text import Text, read_text
@@ -26,6 +26,7 @@ class OperatorConfig(NamedTuple):
     kernel: str | None = None
     ignore: tuple[str, ...] = ()
     span: Span | None = None
+    share_span: Span | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Config:
         )
 
 
-@lru_cache(maxsize=16384)
+@for_this_run
 def config_for(folder: str) -> Config:
     """The settings in force in the absolute path `folder`. Raises BinoptError if they cannot be read."""
     if os.path.lexists(own := os.path.join(folder, "binopt.toml")):
@@ -115,7 +116,9 @@ class _Reader:
             raise error("bad-setting", "kernel must be one path", self._span("kernel", at))
         kernel = self._path(kernels[0]) if kernels else None
         share = self._strings(table, "share", at)
-        return OperatorConfig(share, routes, kernel, self._codes(table, at), self._span("share" if share else name, at))
+        return OperatorConfig(
+            share, routes, kernel, self._codes(table, at), self._source.span(at), self._span("share", at)
+        )
 
     def _table(self, value: Any, name: str, known: tuple[str, ...] | None, at: int) -> dict[str, Any]:
         if not isinstance(value, dict):

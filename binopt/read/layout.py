@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from functools import lru_cache
+
+from ..caches import for_this_run
 
 
 def operator_directory(definition: str) -> str:
@@ -18,7 +19,7 @@ def operator_directory(definition: str) -> str:
     return folder
 
 
-@lru_cache(maxsize=4096)
+@for_this_run
 def project_root(folder: str) -> str:
     """The root of the build that the absolute path `folder` belongs to.
 

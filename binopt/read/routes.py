@@ -5,9 +5,9 @@ from __future__ import annotations
 import glob
 import os
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
+from ..caches import for_this_run, until_next_load
 from ..findings import BinoptError, Finding, Span
 from ..model import Operator
 from .cmake import Command, read_commands
@@ -90,7 +90,7 @@ def _is_library(root: str) -> bool:
     return os.path.exists(os.path.join(root, "cmake", "gen_ops_info.cmake"))
 
 
-@lru_cache(maxsize=64)
+@for_this_run
 def _calls_list_generator(root: str) -> bool:
     files = [os.path.join(root, "CMakeLists.txt"), *glob.glob(os.path.join(glob.escape(root), "cmake", "*.cmake"))]
     return any(command.name == "gen_ops_info_and_python" for path in files for command in read_commands(path))
@@ -118,7 +118,7 @@ def _aclnn_kinds(folder: str) -> dict[str, Span]:
     return kinds
 
 
-@lru_cache(maxsize=64)
+@until_next_load
 def _launchers(root: str) -> tuple[dict[str, Span], Span | None]:
     """Where each operator is launched by hand, and the first source that could not be searched."""
     launchers: dict[str, Span] = {}

@@ -79,7 +79,7 @@ def searchable(path: str) -> bytes:
 def discover(root: str) -> Found:
     found = Found([], [], [])
     real_paths = set()
-    for path in walk(root, _Exclusions(found.findings), found.findings.append):
+    for path in map(os.path.normpath, walk(root, _Exclusions(found.findings), found.findings.append)):
         name = os.path.basename(path).lower()
         if name.startswith(".") or not name.endswith((*SOURCE_SUFFIXES, ".json")) or name.endswith("_binary.json"):
             continue
@@ -95,7 +95,7 @@ def discover(root: str) -> Found:
             wanted = (b"OP_ADD" in data or b"OpDef" in data) and _DEFINITION.search(data) is not None
         if wanted and (real := os.path.realpath(path)) not in real_paths:
             real_paths.add(real)
-            (found.prototypes if name.endswith(".json") else found.definitions).append(os.path.normpath(path))
+            (found.prototypes if name.endswith(".json") else found.definitions).append(path)
     return found
 
 

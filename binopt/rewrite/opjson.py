@@ -27,7 +27,11 @@ def edit_opjson(source: Text, wanted: Mapping[str, Sequence[Query]]) -> str:
             tensor = tensors[query.io][query.name]
             anchor = next(node for key in _ANCHORS if (node := member(tensor, key)))
             own = spelling | _spellings([tensor])
-            splices += set_member(tensor, "type_for_bin_query", [own.get(name, name) for name in query.types], anchor)
+            words = [own.get(name, name) for name in query.types]
+            old = member(tensor, "type_for_bin_query")
+            if old and isinstance(old.value, list) and len(old.value) == len(words):
+                words = [was if find_type(was) == find_type(new) else new for was, new in zip(old.value, words)]
+            splices += set_member(tensor, "type_for_bin_query", words, anchor)
     text = spliced(source.text, splices)
     expected = tuple(with_queries(op, wanted.get(op.name, ())) for op in read_opjson(source).operators)
     if read_opjson(source._replace(text=text)).operators != expected:

@@ -316,6 +316,7 @@ class Definition(_Tensors):
         self.name = str(arguments[0])
         self.attributes: dict[str, Attr] = {}
         self.core = Core()
+        self.for_cpu = False
 
     def call(self, call: Call, arguments: Sequence[object]) -> object:
         match call.name, arguments:
@@ -326,6 +327,7 @@ class Definition(_Tensors):
             case "AICore", []:
                 return self.core
             case "AICPU" | "HostCPU" | "MC2", []:
+                self.for_cpu |= call.name != "MC2"
                 return Builder()
             case name, _ if name in self.shaping or not (name in self.methods or name.startswith("SetInfer")):
                 raise _unknown(call)

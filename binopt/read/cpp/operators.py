@@ -64,6 +64,7 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
         configs=configs,
         span=span,
         _language="cpp",
+        _on_ai_core=bool(configs) or not definition.for_cpu,
         _remarks=tuple(remarks),
     )
     return Built(operator, chains)
