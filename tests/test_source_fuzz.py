@@ -9,17 +9,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from source_support import TOOLKIT, columns_of, unexplained, view_of
+from source_support import TOOLKIT, columns_of, unexplained, view_of, write
 
 from binopt.dtypes import DTYPES
 from binopt.evidence.source.lexer import count_lines, lex
 
 TYPES = ("int16", "uint16", "int32", "float32")
-PRELUDE = """#pragma once
-#define DT_FLOAT 0
-#define DT_INT32 3
-#define DT_INT16 6
-#define DT_UINT16 7
+DECLARED = (*TYPES, "int8")
+NUMBERED = "".join(f"#define {DTYPES[name].enum} {DTYPES[name].value}\n" for name in DECLARED)
+PRELUDE = """
 typedef short int16_t; typedef unsigned short uint16_t; typedef int int32_t; typedef unsigned char uint8_t;
 namespace std {
 template <bool, class A, class B> struct conditional { using type = A; };
@@ -45,10 +43,6 @@ def one_of(*texts):
     return st.sampled_from(texts)
 
 
-def lines(line, most):
-    return st.lists(line, min_size=1, max_size=most).map("\n".join)
-
-
 def conditions(atoms):
     return st.recursive(
         atoms,
@@ -57,31 +51,53 @@ def conditions(atoms):
     )
 
 
-NAMES = one_of("A", "B", "A", "B", "DTYPE_X", "ORIG_DTYPE_X", "DTYPE_S")
-NUMBERS = one_of("ORIG_DTYPE_X", "ORIG_DTYPE_X", "A", "B", "ARCH", "DTYPE_X", "DT_INT16", "DT_FLOAT32", "3", "-1", "7u")
-TESTS = conditions(
-    fill("{} {} {}", NUMBERS, one_of("==", "==", "!=", "<", "-", "&"), NUMBERS)
-    | fill("ORIG_DTYPE_X == {}", one_of("DT_INT16", "DT_UINT16", "DT_FLOAT"))
-    | fill("defined({})", NAMES)
-    | one_of("A", "ARCH", "0", "F(3)")
-)
-TEXT = st.recursive(
-    NAMES
-    | one_of("1", "2", "x", '"DTYPE_X"', "/* \" */ 1'0", "ORIG_DTYPE_X == 6", "1 || 0", "DTYPE_", "X", "DTY\\\nPE_X"),
-    lambda inner: fill("{}({})", one_of("sizeof", "sizeof", "F", "Q"), inner) | fill("J({}, {})", inner, inner),
-    max_leaves=3,
-)
-DIRECTIVES = st.recursive(
-    fill("use {};", TEXT)
-    | fill("#define {} {}", NAMES | one_of("F(a)"), TEXT)
-    | fill("#undef {}", NAMES)
-    | one_of('#include "a.h"', TOOLKIT, "#define F(a) a", "#define S(a) #a\n#define Q(a) S(a)", "#define J(a, b) a##b"),
-    lambda inner: (
-        fill("#if {}\n{}\n#endif", TESTS, lines(inner, 2))
-        | fill("#if {}\n{}\n#elif {}\n{}\n#else\n{}\n#endif", TESTS, inner, TESTS, inner, inner)
-    ),
-    max_leaves=5,
-)
+NAMES = ("A", "B", "DTYPE_X", "ORIG_DTYPE_X", "DTYPE_S")
+MACROS = "#define F(a) a\n#define S(a) #a\n#define Q(a) S(a)\n#define J(a, b) a##b\n"
+
+
+def operand(random):
+    return random.choice([*NAMES, "ORIG_DTYPE_X", "ARCH", "DT_INT16", "DT_INT8", "DT_FLOAT32", "0", "3", "-1", "7u"])
+
+
+def condition(random, depth=0):
+    if depth < 2 and random.random() < 0.3:
+        shape = random.choice(["{} && {}", "{} || {}", "!({}) && ({})"])
+        return shape.format(condition(random, depth + 1), condition(random, depth + 1))
+    compared = f"{operand(random)} {random.choice(['==', '==', '!=', '<', '-', '&'])} {operand(random)}"
+    by_type = f"ORIG_DTYPE_X == {random.choice(['DT_INT16', 'DT_FLOAT', '9', 'DT_UINT16'])}"
+    return random.choice([compared, by_type, f"{random.choice(['!', ''])}defined({random.choice(NAMES)})", "A", "F(B)"])
+
+
+def phrase(random, depth=0):
+    if depth < 2 and random.random() < 0.4:
+        return f"{random.choice(['sizeof', 'sizeof', 'F', 'Q'])}({phrase(random, depth + 1)})"
+    odd = ['"DTYPE_X"', "/* \" */ 1'0", "ORIG_DTYPE_X == 6", "1 || 0", "J(DTYPE_, X)", "DTY\\\nPE_X", "9"]
+    return random.choice([*NAMES, "DTYPE_X", "9", random.choice(odd), random.choice(odd)])
+
+
+def directive(random, depth=0):
+    if depth < 2 and random.random() < 0.25:
+        return branches(random, lambda: directive(random, depth + 1))
+    name = random.choice(NAMES)
+    define = f"#undef {name}\n#define {name} {phrase(random)}"
+    return random.choice([define, define, define, f"#undef {name}", '#include "a.h"', TOOLKIT])
+
+
+def branches(random, body):
+    heads = [f"#if {condition(random)}", *random.choice([[], [], ["#else"], [f"#elif {condition(random)}", "#else"]])]
+    return "".join(f"{head}\n{body()}\n" for head in heads) + "#endif"
+
+
+def preprocessor_kernel(random):
+    """Directives, then few uses: one plain use would set all columns apart and hide any other mistake."""
+
+    def use():
+        return random.choice([f"use {phrase(random)};", "use DTYPE_X;", "other;"])
+
+    setup = [directive(random) for _ in range(random.randrange(4))]
+    last = branches(random, use) if random.random() < 0.75 else use()
+    return "\n".join([MACROS, random.choice([TOOLKIT, TOOLKIT, ""]), *setup, last, ""])
+
 
 CONSTANTS = conditions(
     fill("{} {} {}", one_of("sizeof(DTYPE_X)", "n", "m"), one_of("==", "!=", "<="), one_of("2", "sizeof(float)", "m"))
@@ -111,23 +127,21 @@ BLOCKS = st.recursive(
 )
 
 
-def assert_classes_hide_nothing(kernel, header, flags, normalise):
-    """A column that does not compile is passed over: it has no binary to share."""
-    with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch, "pick")
-        Path(scratch, "kernel_operator.h").write_text(PRELUDE)
-        view = view_of(root, kernel, TYPES, files={"op_kernel/a.h": header})
-        assert view.classes is not None, view.unknown
-        assert not unexplained(view, columns_of(TYPES))
-        outputs = {}
-        for name, number in zip(TYPES, view.classes):
-            if view.classes.count(number) > 1:
-                macros = [f"-DDTYPE_X={DTYPES[name].kernel_type}", f"-DORIG_DTYPE_X={DTYPES[name].enum}"]
-                command = ["g++", "-std=c++17", "-w", "-I", scratch, *flags, *macros, "-o", "-", view.path]
-                done = subprocess.run(command, capture_output=True, text=True, check=False)
-                if done.returncode == 0:
-                    output = normalise(done.stdout)
-                    assert outputs.setdefault(number, output) == output
+def folded_types(root, kernel, header=""):
+    """The classes of more than one type."""
+    view = view_of(root, kernel, TYPES, files={"op_kernel/a.h": header})
+    assert view.classes is not None, view.unknown
+    assert not unexplained(view, columns_of(TYPES))
+    groups = ([name for name, own in zip(TYPES, view.classes) if own == number] for number in set(view.classes))
+    return [group for group in groups if len(group) > 1]
+
+
+def driver_macros(name):
+    return {"DTYPE_X": DTYPES[name].kernel_type, "ORIG_DTYPE_X": DTYPES[name].enum}
+
+
+def compiler(*arguments):
+    return subprocess.run(["g++", "-std=c++17", "-w", "-o-", *arguments], capture_output=True, text=True, check=False)
 
 
 def with_sizes(text):
@@ -138,17 +152,40 @@ def with_sizes(text):
 
 
 @needs_compiler
-@given(st.booleans(), lines(DIRECTIVES, 4), DIRECTIVES, one_of("-UARCH", "-DARCH=1", "-DARCH=6"))
-def test_one_class_preprocesses_alike(toolkit_first, kernel, header, arch):
-    header = f"#ifndef A_H\n#define A_H\n{header}\n#endif\n"
-    assert_classes_hide_nothing(f"{TOOLKIT * toolkit_first}{kernel}\n", header, ["-E", "-P", arch], with_sizes)
+@given(st.randoms(use_true_random=True), one_of("-UARCH", "-DARCH=1", "-DARCH=6"))
+def test_one_class_preprocesses_alike(random, arch):
+    """Many kernels go through one run of the preprocessor, each from a clean state."""
+    reset = "".join(f"#undef {name}\n" for name in (*NAMES, "A_H", *(DTYPES[name].enum for name in DECLARED)))
+    with tempfile.TemporaryDirectory() as scratch:
+        cases, main = [], ""
+        for index in range(25):
+            root = Path(scratch, f"case{index}_")
+            kernel, header = preprocessor_kernel(random), f"#ifndef A_H\n#define A_H\n{directive(random)}\n#endif\n"
+            for group in folded_types(root, kernel, header):
+                cases.append((root.name, kernel + header, group))
+                for name in group:
+                    macros = "".join(f"#define {macro} {value}\n" for macro, value in driver_macros(name).items())
+                    main += f'{reset}{macros}NEXT\n#include "{root}/op_kernel/pick.cpp"\n'
+        write(Path(scratch), {"kernel_operator.h": NUMBERED, "main.cpp": main})
+        done = compiler("-E", "-P", arch, "-I", scratch, f"{scratch}/main.cpp")
+    outputs = iter(done.stdout.split("NEXT")[1:])
+    for folder, text, group in cases:
+        first, *others = (with_sizes(next(outputs)) for _ in group)
+        assert folder in done.stderr or all(other == first for other in others), f"{group} differ in\n{text}"
 
 
 @needs_compiler
 @given(BLOCKS, one_of("-DARCH=0", "-DARCH=1"))
 def test_one_class_compiles_alike(block, arch):
     kernel = f"{TOOLKIT}constexpr auto n = sizeof(DTYPE_X);\nconstexpr int m = 2;\nvoid entry() {{\n{block}\n}}\n"
-    assert_classes_hide_nothing(kernel, "", ["-S", "-O1", arch], str)
+    with tempfile.TemporaryDirectory() as scratch:
+        write(Path(scratch), {"kernel_operator.h": NUMBERED + PRELUDE})
+        for group in folded_types(Path(scratch, "pick"), kernel):
+            flags = ([f"-D{macro}={value}" for macro, value in driver_macros(name).items()] for name in group)
+            runs = [
+                compiler("-S", "-O1", arch, "-I", scratch, *own, f"{scratch}/pick/op_kernel/pick.cpp") for own in flags
+            ]
+            assert len({run.stdout for run in runs if run.returncode == 0}) <= 1
 
 
 NOISE = st.lists(

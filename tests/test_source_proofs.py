@@ -56,6 +56,7 @@ KERNELS = {
     "a fallback and sizeof": ("#ifndef DTYPE_X\n#define DTYPE_X half\n#endif\nn = sizeof(DTYPE_X);", BY_WIDTH),
     "a renamed tensor": ("#ifndef DTYPE_S\n#define DTYPE_S DTYPE_X\n#endif\nRun<DTYPE_S>();", ALL_APART),
     "pasted": ("#define TYPE(n) DTYPE_##n\nRun<TYPE(X)>();", ALL_APART),
+    "pasted by the toolkit": ("Run<ASCENDC_JOIN(ORIG_DTYPE_, X)>();", ALL_APART),
     "pasted from crumbs": ("#define J(a, b) a##b\n#define K(a, b) J(a, b)\nRun<K(J(DT, YPE), _X)>();", ALL_APART),
     "a pasted alias": ("#define MY_T(a) A<DTYPE_X>\n#define M(n) MY_##n\nM(T)(1);", ALL_APART),
     "pasting that cannot spell it": ("#define J(a, b) a##b\nJ(Run, Fast)();", ALL_ONE),
@@ -146,6 +147,13 @@ def test_type_numbers_are_zero_until_a_toolkit_header_defines_them(tmp_path):
     assert view_of(tmp_path, test + TOOLKIT).classes == ALL_APART
     header = {"op_kernel/base.h": f"#ifndef BASE_H\n#define BASE_H\n{TOOLKIT}#endif\n"}
     assert view_of(tmp_path, '#include "base.h"\n' + test, files=header).classes == ALL_ONE
+
+
+def test_an_older_toolkit_reads_later_type_numbers_as_float32(tmp_path):
+    text = TOOLKIT + "#if ORIG_DTYPE_X == DT_HIFLOAT8\nA();\n#endif\n"
+    assert view_of(tmp_path, text).classes == (0, 0, 0, 1, 0)
+    assert view_of(tmp_path, text, [*TYPES, "hifloat8"]).classes == (*ALL_ONE, 1)
+    assert view_kernel(operator_in(tmp_path), "ascend950", X, columns_of(TYPES)).classes == ALL_ONE
 
 
 def test_types_of_no_known_size_stay_apart(tmp_path):

@@ -41,9 +41,11 @@ def view_kernel(
         path = entries[0] if os.path.lexists(entries[0]) else None
         if len(columns) < 2:
             return KernelView(path, True, (0,) * len(columns), proof="there is nothing to tell apart")
-        return build_view(_unit(op, entries, include_paths), op, params, columns)
+        return build_view(_unit(op, entries, include_paths), op, soc, params, columns)
     except BinoptError as refusal:
         reason, span = refusal.finding.message, refusal.finding.span
+    except OSError as cause:
+        return KernelView(path, True, unknown=f"cannot look for the kernel: {cause.strerror}", unknown_at=op.span)
     except RecursionError:
         reason, span = "the kernel is nested too deeply to follow", Span(path) if path else op.span
     return KernelView(path, kernel is not None or has_kernel_sources(op), unknown=reason, unknown_at=span)

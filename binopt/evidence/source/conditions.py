@@ -38,10 +38,14 @@ class _Site(NamedTuple):
 
 
 class Conditions:
-    """`known` has the token that each tensor macro certainly expands to, or None if it is certainly undefined."""
+    """`known` has the token that each tensor macro certainly expands to, or None if it is certainly undefined.
 
-    def __init__(self, unit: Unit, known: Mapping[str, str | None], carriers: Collection[str]) -> None:
+    `early` allows for a toolkit that lacks the later DT_* numbers.
+    """
+
+    def __init__(self, unit: Unit, known: Mapping[str, str | None], carriers: Collection[str], early: bool) -> None:
         self._unit, self._known, self._carriers = unit, known, carriers
+        self._numberings = [toolkit.TYPE_NUMBERS, *[toolkit.EARLY_TYPE_NUMBERS] * early]
         self._steps = 0
 
     def directive(self, file: SourceFile, group: Group) -> Hashable:
@@ -53,8 +57,8 @@ class Conditions:
         outcomes = []
         for reading in readings:
             numbered = "DT_" in "".join(reading)
-            early = numbered and group.start < self._unit.before_type_numbers.get(file, 0)
-            for numbers in (toolkit.TYPE_NUMBERS, {})[: 1 + early]:
+            too_soon = numbered and group.start < self._unit.before_type_numbers.get(file, 0)
+            for numbers in self._numberings + [{}] * too_soon:
                 outcome = evaluate(self._with_numbers(reading, numbers))
                 outcomes.append(bool(outcome) if isinstance(outcome, int) else outcome)
         if None in outcomes:

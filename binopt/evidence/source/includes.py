@@ -135,7 +135,7 @@ def _package_paths(folder: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _real(directory: str) -> str:
-    return os.path.realpath(directory)
+    return os.path.realpath(directory) if os.path.isdir(directory) else directory
 
 
 @lru_cache(maxsize=8192)

@@ -10,7 +10,9 @@ from .files import Macro, SourceFile
 from .lexer import WORD
 from .unit import Unit
 
-_STEMS = ("DTYPE_", "ORIG_DTYPE_")  # alone, these can only be meant for pasting, perhaps by a macro of the toolkit
+# Alone, this token can only be meant for pasting, perhaps by a macro of the toolkit.
+_STEM = re.compile(r"DTYPE_(?!\w)(?:(?<!\w.{6})|(?<=\bORIG_.{6}))")
+_FROM_STEM = re.compile(r"\w*DTYPE_\w+")
 
 
 def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) -> list[tuple[str, SourceFile, int]]:
@@ -21,8 +23,7 @@ def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) ->
         if "##" in (macro.body or "")
         for pattern in _patterns(macro)
     ]
-    for file in unit.edges:
-        pastes += [(re.compile(rf"\w*{stem}\w+"), file, at) for stem, at in _stems(file)]
+    pastes += [(_FROM_STEM, file, stem.start()) for file in unit.edges if (stem := _stem(file))]
     found = []
     for name in sorted(names):
         paste = next((paste for paste in pastes if paste[0].fullmatch(name)), None)
@@ -32,9 +33,8 @@ def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) ->
 
 
 @lru_cache(maxsize=8192)
-def _stems(file: SourceFile) -> list[tuple[str, int]]:
-    bare = re.search(r"DTYPE_(?!\w)", file.text)
-    return [(_STEMS[0], bare.start())] if bare and not file.words.isdisjoint(_STEMS) else []
+def _stem(file: SourceFile) -> re.Match[str] | None:
+    return _STEM.search(file.text)
 
 
 @lru_cache(maxsize=4096)

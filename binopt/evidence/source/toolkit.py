@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from ...dtypes import DTYPES
 
@@ -52,6 +53,11 @@ KEY_BIASES = {f"{marker}_BIAS": side for marker, side in KEY_MARKERS.items()}
 TYPE_NUMBERS = {dtype.enum: dtype.value for dtype in DTYPES.values() if dtype.name != "hifloat4"}
 UNSETTLED_NUMBERS = frozenset({"DT_HIFLOAT4", "DT_MAX"})
 
+# CANN 8.1 builds for these SoCs and has none of the later numbers, so there `#if` reads them as 0: DT_FLOAT.
+_EARLY_SOCS = (None, "ascend310b", "ascend310p", "ascend910", "ascend910b", "ascend910_93")
+_LATER_TYPES = frozenset(dtype.name for dtype in DTYPES.values() if dtype.value > DTYPES["uint2"].value)
+EARLY_TYPE_NUMBERS = {dtype.enum: dtype.value for dtype in DTYPES.values() if dtype.name not in _LATER_TYPES}
+
 KERNEL_TYPES = frozenset(dtype.kernel_type for dtype in DTYPES.values() if dtype.kernel_type)
 SIZES = {d.kernel_type: d.bits // 8 for d in DTYPES.values() if d.kernel_type and d.bits and d.bits >= 8}
 SIZES |= {"char": 1, "short": 2, "int": 4}
@@ -60,6 +66,11 @@ SIZES |= {"char": 1, "short": 2, "int": 4}
 DISTINCT_TYPES = frozenset(
     {"bool", "half", "float", "double"} | {f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 )
+
+
+def may_be_early(soc: str | None, types: Iterable[str | None]) -> bool:
+    """Whether a toolkit without the later type numbers could build a table of these types."""
+    return (soc and soc.lower()) in _EARLY_SOCS and _LATER_TYPES.isdisjoint(types)
 
 
 def is_toolkit_header(name: str) -> bool:

@@ -45,8 +45,8 @@ class Trace(NamedTuple):
 class Tracer:
     """The work that the columns of one table share."""
 
-    def __init__(self, unit: Unit, params: Sequence[Param], bindings: Mapping[str, Binding]) -> None:
-        self.unit, self.params, self.bindings = unit, params, bindings
+    def __init__(self, unit: Unit, params: Sequence[Param], bindings: Mapping[str, Binding], early: bool) -> None:
+        self.unit, self.params, self.bindings, self.early = unit, params, bindings, early
         named = {name for file in unit.edges for name in _carriers_in(file)}
         sources = {*bindings, *toolkit.KEY_MARKERS, *toolkit.KEY_BIASES}
         values = toolkit.KERNEL_TYPES | toolkit.TYPE_NUMBERS.keys()
@@ -117,9 +117,11 @@ class Tracer:
 
 
 @lru_cache(maxsize=4)
-def shared_tracer(unit: Unit, params: tuple[Param, ...], bindings: tuple[tuple[str, Binding], ...]) -> Tracer:
+def shared_tracer(
+    unit: Unit, params: tuple[Param, ...], bindings: tuple[tuple[str, Binding], ...], early: bool
+) -> Tracer:
     """An operator's SoCs often have one kernel."""
-    return Tracer(unit, params, dict(bindings))
+    return Tracer(unit, params, dict(bindings), early)
 
 
 class _Reach:
@@ -130,7 +132,7 @@ class _Reach:
         self.redefined: set[str] = set()
         while True:  # a live #define or #undef of a tensor's macro ends what is known of it, which may bring more alive
             self._known = tracer.known(types, self.redefined)
-            self._conditions = Conditions(tracer.unit, self._known, tracer.carriers)
+            self._conditions = Conditions(tracer.unit, self._known, tracer.carriers, tracer.early)
             self._live: dict[Group, bool] = {}
             self.seen: dict[Place, Hashable] = {}
             self.opaque: list[tuple[SourceFile, Group]] = []  # conditions that were not understood
@@ -198,7 +200,7 @@ class _Walk:
     def __init__(self, tracer: Tracer, reach: _Reach, types: Types) -> None:
         self._tracer, self._reach, self._types = tracer, reach, types
         self._known = tracer.known(types, reach.redefined)
-        self._conditions = Conditions(tracer.unit, self._known, tracer.carriers)
+        self._conditions = Conditions(tracer.unit, self._known, tracer.carriers, tracer.early)
         self._passed: dict[Guard, bool] = {}
         self._outcomes: dict[Test, bool | None] = {}
         self._regions = [region for region in tracer.regions if region.file in reach.files]

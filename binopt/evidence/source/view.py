@@ -12,6 +12,7 @@ from ...wording import count, series
 from ..views import KernelView, Sight
 from .bindings import Types, bindings
 from .files import quote
+from .toolkit import may_be_early
 from .trace import Kind, Place, Trace, shared_tracer
 from .unit import Unit
 
@@ -32,10 +33,13 @@ _PROOF: dict[Kind, str] = {
 _RANK = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 
 
-def build_view(unit: Unit, op: Operator, params: Sequence[Param], columns: Sequence[Column]) -> KernelView:
+def build_view(
+    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column]
+) -> KernelView:
     path = unit.entries[0].path
     macros = bindings(op, params, [column.types for column in columns])
-    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()))
+    early = may_be_early(soc, (name for column in columns for name in column.types))
+    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()), early)
     variants = _numbered(tuple(column.types[row] for row in tracer.rows) for column in columns)
     examples = {variant: column.types for variant, column in zip(variants, columns)}
     traces = [tracer.trace(types) for types in examples.values()]
