@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from .findings import RULES, BinoptError, Finding, error
 from .paths import shown
@@ -19,6 +20,9 @@ from .runs import check_paths, read_paths, suggest_paths
 from .settings import Settings
 from .wording import count
 
+if TYPE_CHECKING:
+    from .report.html import Shown
+
 
 @dataclass
 class _Output:
@@ -28,7 +32,7 @@ class _Output:
     text: Callable[[Terminal], None] | None = None  # by default, the findings alone
     operators: Callable[[], Sequence[Json]] = list
     extra: Mapping[str, object] = field(default_factory=dict)  # further top-level keys in JSON
-    shown: object = ()  # what the HTML page is about
+    page: Shown = ()  # what the HTML page is about
 
 
 def run(args: Namespace) -> int:
@@ -50,7 +54,7 @@ def run(args: Namespace) -> int:
     else:
         from .report.html import render_html
 
-        sys.stdout.buffer.write(render_html(args.command, output.shown, output.findings).encode("utf-8", "replace"))
+        sys.stdout.buffer.write(render_html(args.command, output.page, output.findings).encode("utf-8", "replace"))
     if any(RULES[finding.code].stops for finding in output.findings):
         return 2
     return int(any(finding.severity != "note" for finding in output.findings))
@@ -82,7 +86,7 @@ def _check(args: Namespace) -> _Output:
             Finding("too-many-binaries", message, help="`binopt suggest` shows which can go; or raise the limit")
         )
     text = partial(print_check, tables=tables, findings=findings, verbose=args.verbose)
-    return _Output(findings, text if tables else None, lambda: [checked_json(table) for table in tables], shown=tables)
+    return _Output(findings, text if tables else None, lambda: [checked_json(table) for table in tables], page=tables)
 
 
 def _suggest(args: Namespace) -> _Output:
@@ -144,7 +148,7 @@ def _explain(args: Namespace) -> _Output:
     suggestions, findings = harvest.suggestions, harvest.findings
     text = partial(print_explain, suggestions=suggestions, findings=findings)
     return _Output(
-        findings, text if suggestions else None, lambda: [explained_json(s) for s in suggestions], shown=suggestions
+        findings, text if suggestions else None, lambda: [explained_json(s) for s in suggestions], page=suggestions
     )
 
 
@@ -173,7 +177,7 @@ def _audit(args: Namespace) -> _Output:
         print_findings(out, findings)
         print_audit(result, out.console)
 
-    return _Output(findings, text, lambda: audit_json(result), shown=result)
+    return _Output(findings, text, lambda: audit_json(result), page=result)
 
 
 def _build(args: Namespace) -> _Output:

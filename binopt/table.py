@@ -281,7 +281,9 @@ class _Expansion:
         row, name, length = odd[0]
         others = series(dict.fromkeys(f"{r.tensor.name}'s {n}" for r, n, size in lists if size == usual), 3)
         message = f"{row.tensor.name} lists {count(length, name[:-1])}, but {others} have {usual}"
-        raise self._reject("lengths-not-aligned", message, row, name, f"give {row.tensor.name} {usual} {name}")
+        raise self._reject(
+            "lengths-not-aligned", message, row, name, f"give {row.tensor.name} {count(usual, name[:-1])}"
+        )
 
     def _check_lengths(self, row: _Row, columns: int, sizes: list[int]) -> None:
         """Queries that no builder call measured: those of followers, and inherited ones."""

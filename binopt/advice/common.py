@@ -107,7 +107,7 @@ class Situation:
             lower_bound=len(after.compiled),
             status="optimal",
             routes=self.routes.names,
-            unknown=unknown,
+            unknown=unknown and not (evidence.assume and gone),
             bytes_saved=sum(sizes.get(column, 0) for column in gone) if sizes else None,
             reasons=(*reasons.grounds(evidence, new), *([f"Routes: {self.routes.why}."] if gone else [])),
             obstacles=reasons.obstacles(evidence, after.compiled),

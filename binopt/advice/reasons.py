@@ -24,7 +24,7 @@ def grounds(evidence: Evidence, bases: Collection[Basis]) -> list[str]:
     """What the new folds rest on."""
     kernel, objects = evidence.kernel, evidence.objects
     sources = "its kernel sources equal the tree's" if objects.verified else "it ships no kernel sources to compare"
-    sentences = {
+    sentences: dict[Basis, str] = {
         "objects": f"Proof: the package holds the same code for the folded columns; {sources}.",
         "source": f"Proof, from {where(Span(kernel.path or ''))}: {kernel.proof.rstrip('.')}.",
         "declared": "Declared: the shares allow these folds. binopt takes them on trust.",

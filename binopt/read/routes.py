@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..caches import for_this_run, until_next_load
 from ..findings import BinoptError, Finding, Span
 from ..model import Operator
+from ..paths import shown
 from .cmake import Command, read_commands
 from .config import ROUTES
 from .layout import operator_directory, project_root
@@ -70,9 +71,8 @@ def find_routes(op: Operator, configured: tuple[str, ...]) -> Routes:
     routes = _routes(reasons, seen)
     if "launcher" in routes.names:
         return routes
-    return routes._replace(
-        why=f"{routes.why}; no launcher is in the sources under {os.path.join(os.path.relpath(root), '')}"
-    )
+    searched = "the working directory" if root == os.getcwd() else shown(root)
+    return routes._replace(why=f"{routes.why}; no launcher is in the sources under {searched}")
 
 
 def _routes(reasons: dict[str, str], seen: tuple[str, ...]) -> Routes:

@@ -10,8 +10,9 @@ from ..findings import Finding
 from ..paths import shown, where
 from ..results import Suggestion
 from ..wording import count, series, size
+from .socs import across_socs, subject
 from .terminal import Piece, Terminal
-from .text import MOST_COLUMNS, binary_cell, by_soc, is_few, print_brief_findings, print_columns, print_findings
+from .text import MOST_COLUMNS, binary_cell, is_few, print_brief_findings, print_columns, print_findings
 from .totals import proven_saving, ranked, totals
 
 _MOST_RANKED = 15
@@ -34,8 +35,8 @@ def print_suggest(
 
 
 def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Sequence[Finding]) -> None:
-    for best, title in by_soc(suggestions):
-        _print_headline(out, best, title)
+    for best, socs in across_socs(suggestions):
+        _print_headline(out, best, socs)
         extra = _mapping_cells(best)
         extra["why"] = [
             why or (f"evidence: {basis}" if basis else "") for why, basis in zip(best.why_kept, best.evidence)
@@ -47,8 +48,8 @@ def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Se
 
 
 def _print_operator(out: Terminal, suggestions: Sequence[Suggestion], editing: bool) -> None:
-    for best, title in by_soc(suggestions):
-        _print_headline(out, best, title)
+    for best, socs in across_socs(suggestions):
+        _print_headline(out, best, socs)
         if best.saved:
             print_columns(out, best, _mapping_cells(best), MOST_COLUMNS)
         _print_reasons(out, best, quote=False)
@@ -61,7 +62,7 @@ def _print_operator(out: Terminal, suggestions: Sequence[Suggestion], editing: b
         out.line()
 
 
-def _print_headline(out: Terminal, best: Suggestion, title: str) -> None:
+def _print_headline(out: Terminal, best: Suggestion, socs: Sequence[str]) -> None:
     if best.saved:
         figure: Piece = (f"{best.binaries_now:,} -> {count(best.binaries_after, 'binary')}", "green")
         details = ["UNPROVEN" if best.basis == "assumed" else f"evidence: {best.basis}"]
@@ -76,7 +77,7 @@ def _print_headline(out: Terminal, best: Suggestion, title: str) -> None:
         details.insert(0, "the fewest possible")
     if best.bytes_saved:
         details.append(f"{size(best.bytes_saved)} less")
-    out.line((title, "bold"), ": ", figure, f" ({'; '.join(details)})" if details else "")
+    out.line((subject(best.op, socs), "bold"), ": ", figure, f" ({'; '.join(details)})" if details else "")
 
 
 def _mapping_cells(best: Suggestion) -> dict[str, list[Piece]]:

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TypeVar
 
-from ..bitset import positions
 from ..findings import Finding, Severity
 from ..paths import shown, where
 from ..results import CheckedTable, Server, TableResult
 from ..wording import count, series
 from .grid import grid
+from .socs import across_socs, subject
 from .terminal import Piece, Terminal
 
 FEW_OPERATORS = 3  # up to this many are shown in full
 MOST_COLUMNS = 40  # of one table, unless all are asked for
 
 _SEVERITY_STYLES: dict[Severity, str] = {"error": "red", "warning": "yellow", "note": "cyan"}
-_Table = TypeVar("_Table", bound=TableResult)
 
 
 def is_few(tables: Sequence[TableResult]) -> bool:
@@ -28,14 +25,13 @@ def is_few(tables: Sequence[TableResult]) -> bool:
 
 def print_findings(out: Terminal, findings: Sequence[Finding]) -> None:
     """A finding that several SoCs have in common is printed once."""
-    for finding, group in positions(replace(finding, soc=None) for finding in findings).items():
-        socs = [soc for at in group if (soc := findings[at].soc)]
-        subject = (finding.op or "") + (f" on {', '.join(socs)}" if socs else "")
+    for finding, socs in across_socs(findings):
+        about = subject(finding.op, socs)
         out.line(
             (f"{where(finding.span)}: " if finding.span else "binopt: ", "bold"),
             (f"{finding.severity} {finding.code}: ", _SEVERITY_STYLES[finding.severity]),
             finding.message,
-            (f" [{subject}]" if subject else "", "dim"),
+            (f" [{about}]" if about else "", "dim"),
         )
         if finding.help:
             out.line(("  help: ", "green"), finding.help)
@@ -44,30 +40,16 @@ def print_findings(out: Terminal, findings: Sequence[Finding]) -> None:
 def print_brief_findings(out: Terminal, findings: Sequence[Finding], everything: bool) -> None:
     """Errors and warnings in full; notes as counts, unless `everything` is asked for."""
     print_findings(out, [finding for finding in findings if everything or finding.severity != "note"])
-    if not everything and (notes := Counter(f.code for f in _distinct(findings) if f.severity == "note")):
+    if not everything and (notes := Counter(f.code for f, _ in across_socs(findings) if f.severity == "note")):
         out.line((f"Notes, shown with --verbose: {', '.join(f'{n} {code}' for code, n in notes.most_common())}", "dim"))
 
 
 def tally(findings: Sequence[Finding]) -> Piece:
-    numbers = Counter(finding.severity for finding in _distinct(findings))
+    numbers = Counter(finding.severity for finding, _ in across_socs(findings))
     words = series(count(numbers[severity], severity) for severity in _SEVERITY_STYLES if numbers[severity])
     if numbers["error"] or numbers["warning"]:
         return f"{words}.", "red" if numbers["error"] else "yellow"
     return "No problems" + (f"; {words}." if words else "."), "green"
-
-
-def _distinct(findings: Sequence[Finding]) -> list[Finding]:
-    return list(dict.fromkeys(replace(finding, soc=None) for finding in findings))
-
-
-def by_soc(tables: Sequence[_Table]) -> list[tuple[_Table, str]]:
-    """Each distinct table with its title, which names all the SoCs that have it."""
-    titled = []
-    for group in positions(replace(table, soc=None) for table in tables).values():
-        first = tables[group[0]]
-        socs = [soc for at in group if (soc := tables[at].soc)]
-        titled.append((first, first.op + (f" on {', '.join(socs)}" if socs else "")))
-    return titled
 
 
 def binary_cell(column: int, server: Server) -> Piece:
@@ -89,13 +71,13 @@ def print_columns(out: Terminal, table: TableResult, extra: dict[str, list[Piece
 
 def print_check(out: Terminal, tables: Sequence[CheckedTable], findings: Sequence[Finding], verbose: bool) -> None:
     few = is_few(tables)
-    for table, title in by_soc(tables) if few else ():
+    for table, socs in across_socs(tables) if few else ():
         figures = f"{count(len(table.columns), 'column')}, {count(table.binaries, 'binary')}"
         if table.binaries != table.binaries_before:
             figures += f" ({table.binaries_before} without the queries)"
         if table.build_list:
             figures += f"; {shown(table.build_list.path)} decides the build, with {table.build_list.binaries}"
-        out.line((title, "bold"), f": {figures}")
+        out.line((subject(table.op, socs), "bold"), f": {figures}")
         if verbose or any(server != column for column, server in enumerate(table.served_by)):
             extra = {"binary": [binary_cell(*pair) for pair in enumerate(table.served_by)]}
             if any(table.evidence):

@@ -1,0 +1,40 @@
+"""Timing whole processes, start-up included."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+BINOPT = (sys.executable, "-m", "binopt")
+
+
+class Measurement(NamedTuple):
+    wall: float  # seconds
+    cpu: float
+    megabytes: float  # the peak of the largest process
+    output: bytes
+
+
+def measure(command: Sequence[str], folder: Path | None = None) -> Measurement:
+    """Exit status 1, for findings, is a result like any other."""
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode and not (process.returncode == 1 and text):
+        raise SystemExit(f"{' '.join(command)} ended with status {process.returncode}")
+    return Measurement(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, text)
+
+
+def best(command: Sequence[str], folder: Path | None, rounds: int) -> Measurement:
+    return min(measure(command, folder) for _ in range(rounds))
