@@ -158,7 +158,7 @@ def test_an_older_toolkit_reads_later_type_numbers_as_float32(tmp_path):
 
 def test_types_of_no_known_size_stay_apart(tmp_path):
     view = view_of(tmp_path, "n = sizeof(DTYPE_X);", ["int4", "float4_e2m1", "int8", "qint8", "quint8", "bool"])
-    assert view.classes == (0, 1, 2, 3, 4, 2)
+    assert view.classes == (0, 1, 1, 2, 3, 1)
 
 
 @pytest.mark.parametrize(

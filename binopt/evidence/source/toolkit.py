@@ -60,7 +60,7 @@ EARLY_TYPE_NUMBERS = {dtype.enum: dtype.value for dtype in DTYPES.values() if dt
 
 KERNEL_TYPES = frozenset(dtype.kernel_type for dtype in DTYPES.values() if dtype.kernel_type)
 SIZES = {d.kernel_type: d.bits // 8 for d in DTYPES.values() if d.kernel_type and d.bits and d.bits >= 8}
-SIZES |= {"char": 1, "short": 2, "int": 4}
+SIZES |= {"char": 1, "short": 2, "int": 4, "fp4x2_e2m1_t": 1, "fp4x2_e1m2_t": 1}  # the last two pack a pair
 
 # No two of these name one type. The others may: on some SoCs an 8-bit float is another name for uint8_t.
 DISTINCT_TYPES = frozenset(
