@@ -88,7 +88,7 @@ class Listing:
         found = []
         for declared in self._declared:
             for rows, entries in index.items():
-                found += self._matches(declared, rows, entries.get(key_on(declared, rows, flags), []))
+                found += self._matches(declared, rows, flags, entries.get(key_on(declared, rows, flags), []))
         return list(dict.fromkeys(found))
 
     def seen_as(self, declared: Column, at: int) -> Column:
@@ -96,13 +96,19 @@ class Listing:
         own = self.entries[at].column
         return Column(tuple(present and name for name, present in zip(declared.types, own.types)), own.formats)
 
-    def _matches(self, declared: Column, rows: Sequence[int], entries: list[int]) -> list[tuple[Column, int]]:
-        if any(key_on(self.entries[at].column, rows, ()) == key_on(declared, rows, ()) for at in entries):
-            return []
-        pairs = [(self.seen_as(declared, at), at) for at in entries]
+    def _matches(
+        self, declared: Column, rows: Sequence[int], flags: Collection[int], entries: list[int]
+    ) -> list[tuple[Column, int]]:
+        """Of the entries with the column's key, those that fit its optional tensors too; else all of them."""
         every = range(len(declared.types))
-        closest = [p for p in pairs if key_on(p[0], every, every) == key_on(self.entries[p[1]].column, every, every)]
-        return closest or pairs
+        pairs = [(self.seen_as(declared, at), at) for at in entries]
+
+        def fitting(on: Iterable[int], by_width: Collection[int]) -> list[tuple[Column, int]]:
+            return [p for p in pairs if key_on(p[0], on, by_width) == key_on(self.entries[p[1]].column, on, by_width)]
+
+        if fitting(rows, ()):  # it has a key of its own, so only a flag on an optional tensor can fold it
+            return [] if fitting(every, ()) else fitting(every, flags)
+        return fitting(every, every) or pairs
 
     @cached_property
     def _declared(self) -> list[Column]:

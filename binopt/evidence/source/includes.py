@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from ...caches import for_this_run, until_next_load
 from ...read.layout import project_root
 from .files import version
 
@@ -100,7 +101,7 @@ def _staged_as(folder: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(places))
 
 
-@lru_cache(maxsize=64)
+@until_next_load
 def _staged_directories(root: str) -> dict[str, list[str]]:
     """For each top directory of the staged tree, the directories of the checkout that may fill it."""
     sources: dict[str, list[str]] = defaultdict(list)
@@ -133,7 +134,7 @@ def _package_paths(folder: str) -> list[str]:
     return []
 
 
-@lru_cache(maxsize=4096)
+@for_this_run
 def _real(directory: str) -> str:
     return os.path.realpath(directory) if os.path.isdir(directory) else directory
 

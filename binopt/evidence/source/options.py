@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from ...caches import for_this_run
 from ...findings import Span, error
 from ...read.cmake import Command, read_commands
 from ...read.layout import project_root
@@ -87,7 +87,7 @@ def _same_soc(unit: str, soc: str) -> bool:
     return not rest or (rest != unit.lower() and re.fullmatch(r"\d[\w-]*|(?:pr|dt)_\w+", rest) is not None)
 
 
-@lru_cache(maxsize=4096)
+@for_this_run
 def _file_options(path: str, root: str) -> list[tuple[str, Options]]:
     """Per command, the operator type that it is for and its options."""
     commands = read_commands(path)
