@@ -4,7 +4,19 @@ import os
 from pathlib import Path
 
 import pytest
-from source_support import ALL_APART, ALL_ONE, TOOLKIT, TYPES, X, columns_of, operator_in, unexplained, view_of, write
+from source_support import (
+    ALL_APART,
+    ALL_ONE,
+    BY_WIDTH,
+    TOOLKIT,
+    TYPES,
+    X,
+    columns_of,
+    operator_in,
+    unexplained,
+    view_of,
+    write,
+)
 
 from binopt.evidence.source import find_kernel, kernel_files, view_kernel
 from binopt.findings import Span
@@ -53,10 +65,37 @@ def test_a_project_may_name_a_file_per_operator(tmp_path):
     [
         {"CMakeLists.txt": "if(FAST)\nadd_kernel_sources(KERNEL_SRC b.cpp)\nendif()", "op_kernel/b.cpp": USE},
         {"op_kernel/arch35/pick.cpp": USE},
+        {"op_kernel/CMakeLists.txt": "npu_op_kernel_sources(k OP_TYPE ${T} KERNEL_FILE b.cpp)", "op_kernel/b.cpp": USE},
+        {
+            "op_kernel/CMakeLists.txt": "include(sources.cmake)",
+            "op_kernel/sources.cmake": "npu_op_kernel_sources(k OP_TYPE Pick KERNEL_FILE b.cpp)",
+            "op_kernel/b.cpp": USE,
+        },
     ],
 )
 def test_every_file_that_may_be_the_entry_counts(tmp_path, files):
     assert view_of(tmp_path, "", files=files).classes == ALL_APART
+
+
+def test_a_command_that_names_no_file_may_mean_the_directory(tmp_path):
+    files = {"CMakeLists.txt": "add_kernel_sources(AUTO_SYNC false)", "op_kernel/pick.cpp": USE, "op_kernel/b.cpp": ""}
+    write(tmp_path / "pick", files)
+    op = operator_in(tmp_path / "pick", configs=[SocConfig("ascend950", info=(("opFile.value", "b"),))])
+    assert view_kernel(op, "ascend950", X, COLUMNS).classes == ALL_APART
+
+
+def test_the_socs_macros_only_excuse_missing_includes(tmp_path):
+    text = f'#if __CCE_AICORE__ == 200\n#include "gone.h"\n{USE}#endif\n'
+    assert view_of(tmp_path, text).classes == ALL_APART
+    for soc in ("ascend310p", "ascend950", None):
+        assert view_kernel(operator_in(tmp_path), soc, X, COLUMNS).classes is None
+
+
+@pytest.mark.parametrize("name", ["a.h", "kernel_utils.h"])
+@pytest.mark.parametrize(("own", "classes"), [({}, ALL_APART), ({"CMakeLists.txt": ""}, ALL_ONE)])
+def test_operators_without_cmake_files_may_share_one_directory(tmp_path, name, own, classes):
+    write(tmp_path, {"CMakeLists.txt": "", f"fill/op_kernel/{name}": USE})
+    assert view_of(tmp_path / "pick", f'#include "{name}"\n', files={"op_kernel/a.h": "", **own}).classes == classes
 
 
 def test_no_kernel_sources(tmp_path):
@@ -73,6 +112,7 @@ def test_no_kernel_sources(tmp_path):
         ('"deep/a.hpp"', "math/pick/op_kernel/deep/a.hpp"),
         ('"../fill/arch35/a.h"', "conversion/fill/op_kernel/arch35/a.h"),
         ('"../../fill/op_kernel/a.h"', "conversion/fill/op_kernel/a.h"),
+        ('"../vendored/fill/op_kernel/a.h"', "matmul/vendored/fill/op_kernel/a.h"),
         ('"../inc/a.h"', "common/inc/op_kernel/a.h"),
         ('"tiles/a.h"', "matmul/common/tiles/a.h"),
         ("<a.h>", "common/include/kernel/a.h"),
@@ -127,10 +167,50 @@ def test_include_paths(tmp_path):
         ),
         ("add_ops_compile_options(ALL OPTIONS -include ${SOMEWHERE}/a.h)", "", None),
         ("add_kernel_sources(KERNEL_SRC ${WHICH})", "", None),
+        ("my_options(Pick -DT=DTYPE_X)", "A<T> a;", ALL_APART),
+        ("my_options(Pick -DDTYPE_ANY)", f"#ifdef DTYPE_ANY\n{USE}#endif", ALL_APART),
+        ('add_cpu_test(pick "-DDTYPE_X=half")', "n = sizeof(DTYPE_X);", BY_WIDTH),
+        ("add_ops_compile_options(ALL OPTIONS -DT=DTYPE_${NAME})", "A<T> a;", None),
+        ("add_ops_compile_options(ALL OPTIONS $<$<CONFIG:Release>:-includeextra/a.h>)", "", ALL_APART),
+        ("add_ops_compile_options(ALL OPTIONS -I${SOMEWHERE}/extra)", '#include "a.h"', ALL_APART),
     ],
 )
 def test_cmake_options(tmp_path, cmake, text, classes):
     assert view_of(tmp_path, text, files={"CMakeLists.txt": cmake, "extra/a.h": USE}).classes == classes
+
+
+FORCE = "-include${CMAKE_SOURCE_DIR}/extra/a.h"
+OPTIONS = {"op_kernel/CMakeLists.txt": "add_ops_compile_options(ALL OPTIONS ${O})"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"CMakeLists.txt": "include(cmake/config.cmake)", "cmake/config.cmake": f"set(O {FORCE})", **OPTIONS},
+        {"CMakeLists.txt": "include(config)", "cmake/config.cmake": f'string(APPEND O " {FORCE}")', **OPTIONS},
+        {
+            "CMakeLists.txt": "include(${CMAKE_SOURCE_DIR}/a.cmake)",
+            "a.cmake": f"include(a.cmake)\nadd_ops_compile_options(ALL OPTIONS {FORCE})",
+        },
+        {"CMakeLists.txt": "", "CMakePresets.json": '{"O": {"value": "-DT=DTYPE_X"}}', **OPTIONS},
+        {"scripts/kernel/binary_config/ascendc_config.json": '[{"compile_options": ["-DT=DTYPE_X"]}]'},
+    ],
+)
+def test_options_from_other_build_files(tmp_path, files):
+    assert view_of(tmp_path, "A<T> a;", files={"extra/a.h": USE, **files}).classes == ALL_APART
+
+
+def test_a_project_inside_a_repository_has_its_own_source_directory(tmp_path):
+    write(tmp_path, {".git/HEAD": ""})
+    files = {"CMakeLists.txt": "project(p)\nset(O -I${CMAKE_SOURCE_DIR}/inc)", "inc/kernel_common.h": USE, **OPTIONS}
+    assert view_of(tmp_path / "samples/pick", '#include "kernel_common.h"\n', files=files).classes == ALL_APART
+
+
+def test_a_named_kernel_brings_the_options_of_its_own_project(tmp_path):
+    cmake = "add_ops_compile_options(ALL OPTIONS -DT=DTYPE_X)"
+    write(tmp_path, {"project/op_kernel/pick.cpp": "A<T> a;", "project/op_kernel/CMakeLists.txt": cmake})
+    op = Operator("Pick", span=Span(str(tmp_path / "op.json")))
+    assert view_kernel(op, None, X, COLUMNS, kernel=str(tmp_path / "project/op_kernel/pick.cpp")).classes == ALL_APART
 
 
 def test_toolkit_and_standard_headers_need_not_be_there(tmp_path):
@@ -164,6 +244,10 @@ def test_what_is_not_understood_proves_nothing(tmp_path, text, reason):
     [
         ("ifdef __CCE_KT_TEST__", ALL_ONE),
         ("if __NPU_ARCH__ == 3510", None),
+        ("if __CCE_AICORE__ == 200", ALL_ONE),
+        ("if __CCE_AICORE__ == 220", None),
+        ("ifdef __DAV_C310__", ALL_ONE),
+        ("define __DAV_C310__\n#ifdef __DAV_C310__", None),
         ('if __has_include("gone.h")', None),
         ("if ORIG_DTYPE_X == DT_FLOAT || ORIG_DTYPE_X == DT_INT32", (0, 0, 0, 1, 2)),
     ],
@@ -174,9 +258,10 @@ def test_a_missing_include_matters_where_it_may_be_read(tmp_path, condition, cla
     assert not unexplained(view, COLUMNS)
 
 
-def test_one_header_spelled_for_two_layouts(tmp_path):
-    text = '#if __has_include("../3rd/a.h")\n#include "../3rd/a.h"\n#else\n#include "../extra/a.h"\n#endif\n'
-    assert view_of(tmp_path, text, files={"extra/a.h": "n = 1;"}).classes == ALL_ONE
+@pytest.mark.parametrize(("staged", "classes"), [("../../fill/a.h", ALL_ONE), ("../generated/a.h", None)])
+def test_one_header_spelled_for_two_layouts(tmp_path, staged, classes):
+    text = f'#if __has_include("{staged}")\n#include "{staged}"\n#else\n#include "../fill/a.h"\n#endif\n'
+    assert view_of(tmp_path, text, files={"fill/a.h": "n = 1;"}).classes == classes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])

@@ -10,7 +10,7 @@ from ...model import Column, Operator, Param
 from ...read.layout import operator_directory
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
-from .options import Options, compile_options
+from .options import compile_options
 from .unit import Unit
 from .view import build_view
 
@@ -68,5 +68,5 @@ def _entries(op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ..
 
 
 def _unit(op: Operator, entries: Sequence[str], include_paths: Sequence[str]) -> Unit:
-    options = compile_options(operator_directory(op.span.path), op.name) if op.span else Options()
-    return Unit(entries, options, include_paths)
+    folders = [operator_directory(op.span.path)] if op.span else []
+    return Unit(entries, compile_options([*folders, os.path.dirname(entries[0])], op.name), include_paths)

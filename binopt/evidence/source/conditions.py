@@ -120,7 +120,8 @@ class Conditions:
         return list(map(tuple, readings))
 
     def _is_special(self, name: str) -> bool:
-        return name in self._unit.macros or name in toolkit.CPU_ONLY or "DTYPE_" in name or name.startswith(_IS_DEFINED)
+        listed = name in self._unit.macros or name in self._known or name in toolkit.CPU_ONLY
+        return listed or "DTYPE_" in name or name.startswith(_IS_DEFINED)
 
     def _meanings(self, name: str, at: _Site, busy: frozenset[str]) -> list[Tokens] | None:
         tested = name.removeprefix(_IS_DEFINED)

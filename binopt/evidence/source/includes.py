@@ -25,6 +25,11 @@ def listing(directory: str) -> frozenset[str]:
     return _listing(directory, version(directory))
 
 
+def has_library_build(folder: str) -> bool:
+    """The project is built by the scripts of CANN's operator libraries, whose staging is known."""
+    return os.path.exists(os.path.join(project_root(folder), "cmake", "gen_ops_info.cmake"))
+
+
 class Resolver:
     """Resolves the includes of one kernel. It remembers what it saw of the disk, so it is used for one question."""
 
@@ -35,6 +40,8 @@ class Resolver:
         self._home = home
         own = [folder, home + inside.rstrip(os.sep), self._root] if home else [folder]
         self._directories = list(dict.fromkeys(map(os.path.abspath, (*directories, *own, *_package_paths(folder)))))
+        self._pooled = _pooled_directories(home, folder) if home else []
+        self._directories += self._pooled
         self._listings: dict[str, frozenset[str]] = {}
         self._searched: dict[str, tuple[str, ...]] = {}
 
@@ -42,7 +49,8 @@ class Resolver:
         folder = os.path.dirname(includer)
         beside = tuple(self._existing(folder, name)) if quoted else ()
         if beside and _stays_in_place(folder, name):
-            return beside
+            twins = (path for directory in self._pooled for path in self._existing(directory, name))
+            return tuple(dict.fromkeys((*beside, *twins))) if folder in self._pooled else beside
         if name not in self._searched:
             found = [path for directory in self._directories for path in self._existing(directory, name)]
             self._searched[name] = (*found, *self._staged(f"common/{name}"))
@@ -77,6 +85,16 @@ class Resolver:
             ".." in name and (real := _real(directory)) != directory
         ):  # `..` leaves a linked directory by its real parent
             yield from self._existing(real, name)
+
+
+def _pooled_directories(home: str, folder: str) -> list[str]:
+    """Operators that have no CMake file, under a directory that has one, may all be copied into one directory."""
+    above = os.path.dirname(home)
+    has_cmake = [os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/op_kernel")]
+    if has_cmake != [True, False, False] or has_library_build(home):
+        return []
+    inner = dict.fromkeys(("op_kernel", os.path.relpath(folder, home)))
+    return [os.path.join(above, operator, path) for operator in sorted(listing(above)) for path in inner]
 
 
 def _stays_in_place(folder: str, name: str) -> bool:
@@ -118,6 +136,9 @@ def _staged_directories(root: str) -> dict[str, list[str]]:
             sources[name] += filter(os.path.isdir, inner)
         elif "op_kernel" in children:
             sources[name] += (folder, os.path.join(folder, "op_kernel"))
+            group = os.path.dirname(folder)  # a build may stage a whole directory of operators as a dependency
+            if depth > 1 and group not in sources[os.path.basename(group)]:
+                sources[os.path.basename(group)].append(group)
         is_leaf = "op_kernel" in children and "op_host" in children and depth > 0
         if depth < _SEARCH_DEPTH and len(queue) < _MOST_DIRECTORIES and not is_leaf:
             wanted = (child for child in children if child not in _NEVER_STAGED and not child.startswith((".", "op_k")))

@@ -7,8 +7,8 @@ import re
 
 from ...findings import Span, error
 from ...model import Operator
-from ...read.layout import operator_directory, project_root, snake_case
-from .includes import listing
+from ...read.layout import operator_directory, snake_case
+from .includes import has_library_build, listing
 from .options import named_kernels
 
 
@@ -50,7 +50,7 @@ def _source(directory: str, name: str) -> str:
 
 def _variants(path: str, folder: str) -> list[str]:
     """Files of the same name in `arch*/`. A project with a build of its own may compile those for some SoCs."""
-    if os.path.exists(os.path.join(project_root(folder), "cmake", "gen_ops_info.cmake")):
+    if has_library_build(folder):
         return []
     directory, name = os.path.split(path)
     found = (os.path.join(directory, sub, name) for sub in sorted(listing(directory)) if re.fullmatch(r"arch\d+", sub))

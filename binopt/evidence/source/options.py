@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ...caches import for_this_run
 from ...findings import Span, error
-from ...read.cmake import Command, read_commands
-from ...read.layout import project_root
+from ...read.cmake import Command
+from ...read.text import read_text
+from .scripts import ancestry, commands_of, possible_paths
 
 _KEYWORDS = (
     "KERNEL_SRC", "KERNEL_FILE", "KERNEL_DIR", "OP_TYPE", "OP_NAME", "COMPUTE_UNIT", "COMPUTE_UNITS",
@@ -19,6 +20,9 @@ _KEYWORDS = (
 _OPTION_COMMAND = re.compile(r"add_kernel_sources|add_ops_compile_options\w*|npu_op_kernel_options")
 _OPTION = re.compile(r"(-D|-U|-I|-isystem|-iquote|-idirafter|--?include=?|-imacros)(.*)", re.S)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_GENERATOR_EXPRESSION = re.compile(r"\$<(?:\$<.*?>|\w+):(.*)>", re.S)
+_MENTION = re.compile(r"(-D|\b)((?:(?:ORIG_)?DTYPE_|ASCENDC_TPL_(?:IN|OUT)PUT)\w*)(\$?)")
+_JSON_SETTINGS = ("CMakePresets.json", "scripts/kernel/binary_config/ascendc_config.json")
 _MOST_EXPANSIONS = 1000
 
 
@@ -38,47 +42,60 @@ class Named(NamedTuple):
 
 
 def named_kernels(folder: str, op_type: str, soc: str | None) -> list[Named]:
-    """The files that the commands of the operator's directory choose for this SoC. Raises BinoptError."""
+    """The files that CMake commands choose for this operator on this SoC. Raises BinoptError."""
     kernels = os.path.join(folder, "op_kernel")
-    found = []
-    for command in _commands([folder, kernels]):
+    found, by_default = [], False
+    for directory, command in _source_commands(folder, op_type):
         if command.name == "add_kernel_sources":
             base, files = kernels, command.values("KERNEL_SRC", _KEYWORDS)
-        elif command.name == "npu_op_kernel_sources" and command.values("OP_TYPE", _KEYWORDS) in ([], [op_type]):
-            base = os.path.join(os.path.dirname(command.span.path), *command.values("KERNEL_DIR", _KEYWORDS)[:1])
-            files = command.values("KERNEL_FILE", _KEYWORDS)
         else:
-            continue
+            base = os.path.join(directory, *command.values("KERNEL_DIR", _KEYWORDS)[:1])
+            files = command.values("KERNEL_FILE", _KEYWORDS)
         units = [*command.values("COMPUTE_UNITS", _KEYWORDS), *command.values("COMPUTE_UNIT", _KEYWORDS)]
         open_ended = bool(units) and (soc is None or any("${" in unit for unit in units))
         if units and not open_ended and not any(_same_soc(unit, soc or "") for unit in units):
             continue
         if "${" in base + "".join(files):
             raise error("kernel-unknown", "a CMake variable of unknown value names the kernel file", command.span)
+        certain = not (command.conditional or open_ended or "${" in "".join(command.values("OP_TYPE", _KEYWORDS)))
         if files or os.path.normpath(base) != kernels:
-            found.append(Named(base, files[0] if files else None, not (command.conditional or open_ended)))
+            found += [Named(base, file, certain) for file in files] or [Named(base, None, certain)]
+        by_default |= command.name == "add_kernel_sources" and not files
+    default = os.path.basename(folder) + ".cpp"  # some libraries then take this file, whatever opFile.value says
+    if by_default and not any(each.certain for each in found) and os.path.lexists(os.path.join(kernels, default)):
+        found = [*(found or [Named(kernels, None, False)]), Named(kernels, default, False)]
     return found
 
 
-def compile_options(folder: str, op_type: str) -> Options:
-    """The options for this operator in its directory and those above, on any SoC. Raises BinoptError."""
-    root = project_root(folder)
-    folders = [os.path.join(folder, "op_kernel"), os.path.join(folder, "op_host"), folder]
-    while len(folders[-1]) > len(root):
-        folders.append(os.path.dirname(folders[-1]))
+def compile_options(folders: Sequence[str], op_type: str) -> Options:
+    """The options for this operator in these directories and those above, on any SoC. Raises BinoptError."""
+    inner = (os.path.join(folder, name) for folder in folders for name in ("op_kernel", "op_host"))
     directories: list[str] = []
     lines: list[tuple[Span, str]] = []
-    for path in folders:
-        for target, options in _file_options(os.path.join(path, "CMakeLists.txt"), root):
+    for path in dict.fromkeys((*inner, *(above for folder in folders for above in ancestry(folder)))):
+        for target, options in _directory_options(path):
             if target in (op_type, "ALL") or "${" in target:
                 directories += options.directories
                 lines += options.lines
     return Options(tuple(directories), tuple(lines))
 
 
-def _commands(folders: Sequence[str]) -> Iterator[Command]:
-    for folder in folders:
-        yield from read_commands(os.path.join(folder, "CMakeLists.txt"))
+def _source_commands(folder: str, op_type: str) -> Iterator[tuple[str, Command]]:
+    """Each with the directory that it runs in. Shared CMake text counts only where it names the operator's type."""
+    own = (os.path.join(folder, "op_kernel"), folder)
+    for directory in (own[0], *ancestry(folder)):
+        for command in _naming_sources(directory):
+            types = command.values("OP_TYPE", _KEYWORDS)
+            shared = directory not in own or (
+                command.span.path.endswith(".cmake") and "${" in "".join(command.arguments)
+            )
+            if op_type in types or (not shared and (not types or "${" in types[0])):
+                yield directory, command
+
+
+@for_this_run
+def _naming_sources(folder: str) -> list[Command]:
+    return [each for each in commands_of(folder) if each.name in ("add_kernel_sources", "npu_op_kernel_sources")]
 
 
 def _same_soc(unit: str, soc: str) -> bool:
@@ -88,32 +105,57 @@ def _same_soc(unit: str, soc: str) -> bool:
 
 
 @for_this_run
-def _file_options(path: str, root: str) -> list[tuple[str, Options]]:
+def _directory_options(folder: str) -> list[tuple[str, Options]]:
     """Per command, the operator type that it is for and its options."""
-    commands = read_commands(path)
-    wanted = [command for command in commands if _OPTION_COMMAND.fullmatch(command.name)]
-    if not wanted:
-        return []
-    variables = _possible_values((*read_commands(os.path.join(root, "CMakeLists.txt")), *commands), root)
-    found = []
-    for command in wanted:
+    found = [("ALL", Options(lines=lines))] if (lines := tuple(_json_mentions(folder))) else []
+    for command in commands_of(folder):
+        if not _OPTION_COMMAND.fullmatch(command.name):
+            if lines := tuple(_mentions(" ".join(command.arguments), command.span)):
+                found.append(("ALL", Options(lines=lines)))
+            continue
         head = command.arguments[: command.arguments.index("OPTIONS")] if "OPTIONS" in command.arguments else ()
         skipped = 1 if command.name == "npu_op_kernel_options" else 0
         target = command.values("OP_NAME", _KEYWORDS) or [word for word in head[skipped:][:1] if word not in _KEYWORDS]
-        words = [word for value in command.values("OPTIONS", _KEYWORDS) for word in _expand(value, variables, command)]
-        found.append((target[0] if target else "ALL", _parse(words, command.span)))
+        values = command.values("OPTIONS", _KEYWORDS)
+        words = [word for value in values for word in _expand(value, _possible_values(folder), command)]
+        options = _parse(words, command.span, folder)
+        unsettled = _mentions(" ".join(value for value in values if "${" in value), command.span)
+        found.append((target[0] if target else "ALL", options._replace(lines=(*options.lines, *unsettled))))
     return found
 
 
-def _possible_values(commands: Sequence[Command], root: str) -> dict[str, list[str]]:
-    values = {name: [root] for name in ("CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR")}
-    for name, arguments, _, _ in commands:
-        if name == "list" and arguments[:1] in (("APPEND",), ("PREPEND",)):
+def _mentions(text: str, span: Span) -> Iterator[tuple[Span, str]]:
+    """Build text that names a tensor's macro, in a way that is not followed, counts as code that uses it.
+
+    A `-D` of such a name is for a test on the CPU, or else it is no tensor's.
+    """
+    for flag, name, unfinished in _MENTION.findall(text) if "DTYPE_" in text or "_TPL_" in text else ():
+        if unfinished:
+            raise error("kernel-unknown", f"a CMake variable completes the macro name {name}", span)
+        yield span, f"#ifndef {name}\n#define {name}\n#endif" if flag else name
+
+
+def _json_mentions(folder: str) -> Iterator[tuple[Span, str]]:
+    for path in filter(os.path.isfile, (os.path.join(folder, name) for name in _JSON_SETTINGS)):
+        for number, line in enumerate(read_text(path).text.split("\n"), 1):
+            if "_" in line:
+                yield from _mentions(line, Span(path, number))
+
+
+@for_this_run
+def _possible_values(folder: str) -> dict[str, list[str]]:
+    """Every value that a variable is given in this directory or above it."""
+    above = ancestry(folder)[1:2]
+    values = dict(_possible_values(above[0])) if above else {"CMAKE_SOURCE_DIR": [], "PROJECT_SOURCE_DIR": []}
+    if not above or any(command.name == "project" for command in commands_of(folder)):
+        values["CMAKE_SOURCE_DIR"] = values["PROJECT_SOURCE_DIR"] = [folder]
+    for name, arguments, _, _ in commands_of(folder):
+        if name in ("list", "string") and arguments[:1] in (("APPEND",), ("PREPEND",)):
             name, arguments = "set", arguments[1:]
         elif name == "get_filename_component" and arguments[2:3] in (("ABSOLUTE",), ("REALPATH",)):
             name, arguments = "set", arguments[:2]
         if name == "set" and arguments:
-            values.setdefault(arguments[0], []).extend(arguments[1:])
+            values[arguments[0]] = list(dict.fromkeys((*values.get(arguments[0], ()), *arguments[1:])))
     return values
 
 
@@ -124,29 +166,34 @@ def _expand(word: str, variables: dict[str, list[str]], command: Command) -> Ite
         if not pending:
             return
         word, expanding = pending.pop()
-        use = next((use for use in _VARIABLE.finditer(word) if use[1] in variables.keys() - expanding), None)
+        use = next((use for use in _VARIABLE.finditer(word) if use[1] in variables and use[1] not in expanding), None)
         if use is None:
-            yield from re.split(r"\s+(?=-)", word.strip())
+            chosen = _GENERATOR_EXPRESSION.fullmatch(word)
+            yield from re.split(r"\s+(?=-)", (chosen[1] if chosen else word).strip())
         else:
             before, after = word[: use.start()], word[use.end() :]
             pending += [(before + value + after, expanding | {use[1]}) for value in reversed(variables[use[1]])]
     raise error("kernel-unknown", "the CMake variables in these options have too many values", command.span)
 
 
-def _parse(words: Sequence[str], span: Span) -> Options:
-    directories, lines = [], []
+def _parse(words: Sequence[str], span: Span, folder: str) -> Options:
+    directories: list[str] = []
+    lines: list[tuple[Span, str]] = []
     rest = iter(words)
     for word in rest:
         if not (option := _OPTION.fullmatch(word)):
+            lines += _mentions(word, span)
             continue
         flag, value = option[1], (option[2].strip() or next(rest, "")).replace("\\", "")
         if flag == "-D":
             name, equals, body = value.partition("=")
-            lines.append(f"#define {name} {body if equals else 1}")
+            lines.append((span, f"#define {name} {body if equals else 1}"))
         elif flag == "-U":
-            lines.append(f"#undef {value}")
+            lines.append((span, f"#undef {value}"))
         elif "include" in flag or flag == "-imacros":
-            lines.append(f'#include "{value}"')
-        else:
-            directories.append(os.path.join(os.path.dirname(span.path), value.strip('"')))
-    return Options(tuple(directories), tuple((span, line) for line in lines))
+            lines.append((span, f'#include "{value}"'))
+        else:  # in an included file, the current directory may be either that file's or the includer's
+            path = value.strip('"')
+            moved = path.replace(os.path.dirname(span.path), folder, 1)
+            directories += (*possible_paths(path, folder), *possible_paths(moved, folder))
+    return Options(tuple(directories), tuple(lines))

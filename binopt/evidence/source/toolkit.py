@@ -58,6 +58,10 @@ _EARLY_SOCS = (None, "ascend310b", "ascend310p", "ascend910", "ascend910b", "asc
 _LATER_TYPES = frozenset(dtype.name for dtype in DTYPES.values() if dtype.value > DTYPES["uint2"].value)
 EARLY_TYPE_NUMBERS = {dtype.enum: dtype.value for dtype in DTYPES.values() if dtype.name not in _LATER_TYPES}
 
+# What the compiler defines for a SoC, in every toolkit; None: undefined.
+_CORES = {"ascend910": "100", "ascend310p": "200", "ascend910b": "220", "ascend910_93": "220", "ascend310b": "300"}
+SOC_MACROS = {soc: (("__CCE_AICORE__", core), ("__DAV_C310__", None)) for soc, core in _CORES.items()}
+
 KERNEL_TYPES = frozenset(dtype.kernel_type for dtype in DTYPES.values() if dtype.kernel_type)
 SIZES = {d.kernel_type: d.bits // 8 for d in DTYPES.values() if d.kernel_type and d.bits and d.bits >= 8}
 SIZES |= {"char": 1, "short": 2, "int": 4, "fp4x2_e2m1_t": 1, "fp4x2_e1m2_t": 1}  # the last two pack a pair

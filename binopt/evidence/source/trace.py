@@ -25,6 +25,8 @@ from .uses import Guard, Manner, Region, Test, Use
 # From the most telling to the least.
 Kind = Literal["type", "key", "pasted", "value", "branch", "choice", "size"]
 
+_SocMacros = tuple[tuple[str, str | None], ...]
+
 _MOST_MACROS = 1000
 _CARRIER = re.compile(r"DTYPE_\w+|ASCENDC_TPL_(?:IN|OUT)PUT\w*")
 
@@ -75,17 +77,26 @@ class Tracer:
         self.rows = sorted({row for source in self.sources for row in self.rows_of(source, None)})
         self._tested = sorted({row for names in self.chains.values() for n in names for row in self.rows_of(n, None)})
         self.outcomes: dict[Hashable, Hashable] = {}  # of #if conditions, by the values that they can depend on
-        self._reaches: dict[Types, _Reach] = {}
+        self._reaches: dict[tuple[Types, _SocMacros], _Reach] = {}
         self._traces: dict[Types, Trace] = {}
 
-    def trace(self, types: Types) -> Trace:
-        tested, named = (tuple(types[row] for row in rows) for rows in (self._tested, self.rows))
-        if tested not in self._reaches:
-            self._reaches[tested] = _Reach(self, types)
+    def trace(self, types: Types, soc: str | None) -> Trace:
+        """What is seen holds for any SoC. The SoC only tells whether text that cannot be read may be compiled."""
+        named = tuple(types[row] for row in self.rows)
         if named not in self._traces:
-            reach = self._reaches[tested]
+            reach = self._reach(types, ())
             self._traces[named] = Trace(_Walk(self, reach, types).seen, reach.gap)
-        return self._traces[named]
+        trace = self._traces[named]
+        if not trace.gap:
+            return trace
+        given = tuple(macro for macro in toolkit.SOC_MACROS.get(soc or "", ()) if macro[0] not in self.unit.macros)
+        return trace._replace(gap=self._reach(types, given).gap)
+
+    def _reach(self, types: Types, given: _SocMacros) -> _Reach:
+        key = (tuple(types[row] for row in self._tested), given)
+        if key not in self._reaches:
+            self._reaches[key] = _Reach(self, types, given)
+        return self._reaches[key]
 
     def sources_of(self, names: Iterable[str]) -> list[str]:
         return sorted({source for name in names for source in self._sources.get(name, ())})
@@ -127,11 +138,11 @@ def shared_tracer(
 class _Reach:
     """The files and `#if` groups that may be compiled for a column, and what their conditions saw."""
 
-    def __init__(self, tracer: Tracer, types: Types) -> None:
-        self._tracer, self._types = tracer, types
+    def __init__(self, tracer: Tracer, types: Types, given: _SocMacros) -> None:
+        self._tracer, self._given = tracer, given
         self.redefined: set[str] = set()
         while True:  # a live #define or #undef of a tensor's macro ends what is known of it, which may bring more alive
-            self._known = tracer.known(types, self.redefined)
+            self._known = tracer.known(types, self.redefined) | dict(given)
             self._conditions = Conditions(tracer.unit, self._known, tracer.carriers, tracer.early)
             self._live: dict[Group, bool] = {}
             self.seen: dict[Place, Hashable] = {}
@@ -175,7 +186,7 @@ class _Reach:
         sources = self._tracer.chains.get(id(chain), {})
         self._live.update(dict.fromkeys(chain, False))
         taken: list[tuple[Hashable, int]] = []
-        outcomes, values = self._tracer.outcomes, tuple(self._known.get(source, "") for source in sources)
+        outcomes, values = self._tracer.outcomes, (self._given, *(self._known.get(source, "") for source in sources))
         for group in chain:
             if (group, values) not in outcomes:
                 outcomes[group, values] = self._conditions.directive(file, group)

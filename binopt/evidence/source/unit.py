@@ -180,7 +180,7 @@ class Unit:
         chain, name = include.group.chain, include.name or ""
         if name.startswith("../") and chain and "__has_include" in chain[0].words:
             for other in file.includes[:_MOST_SPELLINGS]:
-                twin = other.name and os.path.basename(other.name) == os.path.basename(name)
+                twin = other.name and _are_one_path(other.name, name)
                 if twin and other.group.chain is chain and (found := self._targets(file, other.name or "", True))[0]:
                     return found
         return (), None
@@ -200,6 +200,12 @@ class Unit:
 def _command_line(span: Span, line: str) -> SourceFile:
     """An option as a file of one directive, on the line of its CMake command."""
     return SourceFile(span.path, "\n" * ((span.line or 1) - 1) + line)
+
+
+def _are_one_path(one: str, other: str) -> bool:
+    """Two includes differ only in what staging changes: where they start, and `op_kernel/`."""
+    parts = ([part for part in name.split("/")[::-1] if part not in ("..", "op_kernel")] for name in (one, other))
+    return all(left == right for left, right in zip(*parts))
 
 
 def _balanced(code: str) -> bool:

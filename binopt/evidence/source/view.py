@@ -42,7 +42,7 @@ def build_view(
     tracer = shared_tracer(unit, tuple(params), tuple(macros.items()), early)
     variants = _numbered(tuple(column.types[row] for row in tracer.rows) for column in columns)
     examples = {variant: column.types for variant, column in zip(variants, columns)}
-    traces = [tracer.trace(types) for types in examples.values()]
+    traces = [tracer.trace(types, soc) for types in examples.values()]
     outside = list(_outside_the_source(op, params, columns, path))
     sights = _sights(traces, variants, tracer.unit) + outside
 
