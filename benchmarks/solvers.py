@@ -14,7 +14,7 @@ import networkx as nx
 from binopt import Operator, Tensor
 from binopt.bitset import members
 from binopt.dtypes import DTYPES
-from binopt.evidence.declared import rules_by_row
+from binopt.evidence.declared import rules_by_row, written_shares
 from binopt.evidence.edges import Evidence
 from binopt.solver.budget import Budget
 from binopt.solver.cover import cover_sets, greedy_cover
@@ -32,7 +32,7 @@ def problem(tensors: int, types: int, rules: int, seed: int) -> list[int]:
         for row, values in enumerate(zip(*itertools.product(names, repeat=tensors)))
     ]
     table = expand(Operator("Hard", inputs), None)
-    evidence = Evidence(table.params, table.columns, rules_by_row(table.op, table.params, ()))
+    evidence = Evidence(table.params, table.columns, rules_by_row(table.params, (), written_shares(table.op)))
     return [evidence.hosts(column) for column in range(len(table.columns))]
 
 

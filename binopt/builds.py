@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .findings import BinoptError, Finding
 from .model import Operator, Tensor
-from .read.routes import ignores_queries
+from .read.generator import Generator, find_generator
 from .read.text import read_text
 from .table import Table, expand, socs
 from .toolchain import Outcome, evaluate
+from .validate import query_span
 
 if TYPE_CHECKING:
     from .listing import Listing
@@ -25,18 +26,35 @@ class Build(NamedTuple):
 class Builds(NamedTuple):
     tables: list[Build]
     failures: list[Finding]  # one for each SoC that has no table
-    ignores_queries: bool
+    generator: Generator
 
 
 def find_builds(op: Operator) -> Builds:
-    builds = Builds([], [], ignores_queries(op))
+    builds = Builds([], [], find_generator(op))
     for soc in socs(op):
         try:
             table = expand(op, soc)
-            builds.tables.append(Build(table, evaluate(table), _listing(table) if builds.ignores_queries else None))
+            builds.tables.append(
+                Build(table, evaluate(table), _listing(table) if builds.generator.reads_lists else None)
+            )
         except BinoptError as failure:
             builds.failures.append(replace(failure.finding, op=op.name, soc=soc))
     return builds
+
+
+def build_notes(builds: Builds, build: Build) -> list[Finding]:
+    """Where this project's build parts from the definition."""
+    table, _, listing = build
+    notes = []
+    if builds.generator.ignores_queries and table.asked:
+        source = "its build list" if listing else "a generator that does not read them"
+        message = f"the queries have no effect: this project builds from {source}"
+        notes.append(Finding("query-ignored", message, query_span(table), "`binopt suggest` shows what would work"))
+    if listing and (cause := listing.build_list.mismatch):
+        message = f"the build list does not fit the definition, so its entries are counted but not judged: {cause}"
+        advice = "bring the file in line with the definition"
+        notes.append(Finding("build-list-mismatch", message, listing.build_list.root.span, advice))
+    return [replace(note, op=table.op.name, soc=table.soc) for note in notes]
 
 
 def without_queries(op: Operator) -> Operator:

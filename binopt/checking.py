@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from . import toolchain
-from .builds import Build, Builds, find_builds
+from .builds import Build, Builds, build_notes, find_builds
 from .describe import label
 from .dtypes import DTYPES
 from .evidence.edges import Evidence, weakest
 from .evidence.gather import Inquiry
 from .findings import Finding
-from .judge import Verdict, judge_folds
+from .judge import Verdict, judge_listing, judge_queries
+from .reach import listing_faults, lost_on_route
 from .read.routes import find_routes
 from .results import CheckedTable, CheckResult, ListedBuild
 from .solver.budget import Budget
@@ -23,46 +24,14 @@ from .wording import count, series
 def check_operator(inquiry: Inquiry) -> CheckResult:
     op = inquiry.op
     builds = find_builds(op)
-    findings = [f for f in (*op._remarks, *builds.failures) if inquiry.wants(f.soc)]
+    findings = [f for f in (*op._remarks, *builds.failures) if inquiry.settings.wants(f.soc)]
     tables = []
     for build in builds.tables:
-        if inquiry.wants(build.table.soc):
+        if inquiry.settings.wants(build.table.soc):
             tables.append(_check_table(inquiry, builds, build, findings))
-    if any(table.basis for table in tables) and not builds.ignores_queries and not builds.failures:
+    if any(table.basis for table in tables) and not builds.generator.ignores_queries and not builds.failures:
         findings += _distance_from_optimum(inquiry, builds)
     return CheckResult(tuple(tables), tuple(dict.fromkeys((*findings, *inquiry.findings))))
-
-
-def judge_queries(build: Build, evidence: Evidence) -> Verdict:
-    """The folds that the definition's queries make."""
-    table = build.table
-    folds = toolchain.folds(table, build.outcome)
-    return judge_folds(table, evidence, folds, lambda pair: query_span(table, evidence.differing(*pair)), listed=False)
-
-
-def judge_listing(build: Build, evidence: Evidence) -> Verdict:
-    """The folds that the build list makes. The evidence starts with its entries, and covers what they serve."""
-    listing = build.listing
-    if listing is None:
-        return Verdict({}, [], set())
-    index = {column: at for at, column in enumerate(evidence.columns)}
-    folds = [(index[column], entry) for column, entry in listing.folds()]
-    return judge_folds(build.table, evidence, folds, lambda pair: listing.build_list.span(pair[1]), listed=True)
-
-
-def build_notes(builds: Builds, build: Build) -> list[Finding]:
-    """Where this project's build parts from the definition."""
-    table, _, listing = build
-    notes = []
-    if builds.ignores_queries and table.asked:
-        source = "its build list" if listing else "a generator that does not read them"
-        message = f"the queries have no effect: this library builds from {source}"
-        notes.append(Finding("query-ignored", message, query_span(table), "only a *_binary.json can fold here"))
-    if listing and (cause := listing.build_list.mismatch):
-        message = f"the build list does not fit the definition, so its entries are counted but not judged: {cause}"
-        advice = "bring the file in line with the definition"
-        notes.append(Finding("build-list-mismatch", message, listing.build_list.root.span, advice))
-    return [replace(note, op=table.op.name, soc=table.soc) for note in notes]
 
 
 def _check_table(inquiry: Inquiry, builds: Builds, build: Build, findings: list[Finding]) -> CheckedTable:
@@ -77,11 +46,13 @@ def _check_table(inquiry: Inquiry, builds: Builds, build: Build, findings: list[
     if listing and (folds := listing.folds()):
         columns = [entry.column for entry in listing.entries] + list(dict.fromkeys(column for column, _ in folds))
         listed = judge_listing(build, inquiry.evidence(table.soc, table.params, columns))
-    findings += (*own.findings, *listed.findings)
-    if listed.bases or (own.bases and not builds.ignores_queries):
-        findings += _lost_on_route(inquiry, build)
+    findings += (*listed.findings, *listing_faults(build))
+    honoured = not builds.generator.ignores_queries
+    findings += own.findings if honoured else ()
+    if (own.bases and honoured) or (listing and (listing.flags or listed.bases)):
+        findings += lost_on_route(build, find_routes(table.op, inquiry.config.routes))
 
-    ordinary = outcome.binaries_before if builds.ignores_queries else outcome.binaries
+    ordinary = outcome.binaries if honoured else outcome.binaries_before
     return CheckedTable(
         path=table.op.span and table.op.span.path,
         op=table.op.name,
@@ -97,18 +68,6 @@ def _check_table(inquiry: Inquiry, builds: Builds, build: Build, findings: list[
         built=len(listing.entries) if listing else ordinary,
         build_list=ListedBuild(listing.build_list.path, len(listing.entries)) if listing else None,
     )
-
-
-def _lost_on_route(inquiry: Inquiry, build: Build) -> list[Finding]:
-    table, _, listing = build
-    by_width = bool(listing and listing.flags)
-    routes = find_routes(table.op, inquiry.config.routes)
-    if ("generated" if by_width else "launcher") not in routes.seen or (listing and listing.build_list.custom_key):
-        return []
-    mechanism = "the generated aclnn call does not read DtypeByte" if by_width else "a launcher does not read queries"
-    message = f"{mechanism}, so the folded types find no binary unless they are converted first ({routes.why})"
-    span = listing.build_list.root.span if listing else query_span(table)
-    return [Finding("fold-lost-on-route", message, span, "undo the fold, or drop that route", table.op.name, table.soc)]
 
 
 def _blame(inquiry: Inquiry, build: Build, evidence: Evidence, verdict: Verdict) -> list[Finding]:
@@ -154,7 +113,7 @@ def _distance_from_optimum(inquiry: Inquiry, builds: Builds) -> list[Finding]:
     solution = best_queries(cases, Budget(inquiry.settings.time_limit))
     notes = []
     for (table, outcome, _), after in zip(builds.tables, solution.binaries):
-        if after < outcome.binaries and inquiry.wants(table.soc):
+        if after < outcome.binaries and inquiry.settings.wants(table.soc):
             message = f"{count(after, 'binary')} would do, {outcome.binaries - after} fewer than this mapping builds"
             note = Finding("saving-possible", message, query_span(table), "`binopt suggest` gives the mapping")
             notes.append(replace(note, op=table.op.name, soc=table.soc))

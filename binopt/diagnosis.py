@@ -167,31 +167,19 @@ class _Lookup:
         """Why a declared column has no binary on this route."""
         table, listing = self._table, self._listing
         if listing is None:
-            if self._builds.ignores_queries:
+            if self._builds.generator.ignores_queries:
                 return None
             key = lookup_key(table, table.columns[column])
             if self._launcher and all(lookup_key(table, table.columns[built]) != key for built in self._outcome.jobs):
                 return "a query folds it into another binary, and a launcher does not read queries"
             return None if self._outcome.claims[column] else "the queries leave it with no binary"
-        own = table.columns[column].types
-
-        def serves(at: int, served: Column, flags: frozenset[int]) -> bool:
-            pairs = ((row, own[row], served.types[row]) for row in listing.key_rows[at])
-            return all(a == b or (row in flags and a in WIDTH_CLASS.get(b, ())) for row, a, b in pairs)
-
-        entries = list(enumerate(listing.entries))
-        by_launcher = any(serves(at, entry.column, listing.flags) for at, entry in entries)
-        by_generated = any(serves(at, c, frozenset()) for at, entry in entries for c in entry.listed or [entry.column])
-        if listing.flags and by_launcher:  # the generated key names only the integer type of each width
-            by_generated = all(WIDTH_CLASS.get(own[row], (own[row],))[0] == own[row] for row in listing.flags)
-        if by_launcher if self._launcher else by_generated:
+        routes = listing.routes_serving(table.columns[column])
+        if ("launcher" if self._launcher else "generated") in routes:
             return None
-        if by_launcher or by_generated:
-            mechanism = (
-                "dtypeForBinQuery, which a launcher" if self._launcher else "DtypeByte, which the generated call"
-            )
-            return f"the build list serves it only through {mechanism} does not read"
-        return "the build list has no entry for it"
+        if not routes:
+            return "the build list has no entry for it"
+        mechanism = "dtypeForBinQuery, which a launcher" if self._launcher else "DtypeByte, which the generated call"
+        return f"the build list serves it only through {mechanism} does not read"
 
     def _lost(self, columns: list[int], opening: str) -> Finding:
         first = columns[0]

@@ -66,7 +66,7 @@ RULES: dict[str, Rule] = {
     "saving-possible": Rule("note", "Fewer binaries would do."),
     "saving-blocked": Rule("note", "A safe saving has no mechanism that works here."),
     "no-safe-edit": Rule("note", "A saving cannot be written to the file automatically."),
-    "write-refused": Rule("warning", "--write leaves an unproven saving unwritten."),
+    "write-refused": Rule("warning", "An edit is not made, since the saving is in doubt."),
     "attribute-variants": Rule("note", "Build list entries differ only in attributes."),
     "build-list-mismatch": Rule("note", "A build list does not agree with its definition."),
     "too-many-binaries": Rule("error", "More binaries are built than --max-binaries allows."),

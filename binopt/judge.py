@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from . import toolchain
 from .bitset import positions
+from .builds import Build
 from .describe import label, spell
 from .evidence.edges import Evidence
 from .findings import Finding, Span
 from .paths import where
 from .results import Basis
 from .table import Table
+from .validate import query_span
 from .wording import count, series
 
 Pair = tuple[int, int]  # a column, and the column whose binary it runs on
@@ -23,7 +26,24 @@ class Verdict(NamedTuple):
     condemned: set[Pair]  # the folds that drew a warning
 
 
-def judge_folds(
+def judge_queries(build: Build, evidence: Evidence) -> Verdict:
+    """The folds that the definition's queries make."""
+    table = build.table
+    folds = toolchain.folds(table, build.outcome)
+    return _judge_folds(table, evidence, folds, lambda pair: query_span(table, evidence.differing(*pair)), listed=False)
+
+
+def judge_listing(build: Build, evidence: Evidence) -> Verdict:
+    """The folds that the build list makes. The evidence starts with its entries, and covers what they serve."""
+    listing = build.listing
+    if listing is None:
+        return Verdict({}, [], set())
+    index = {column: at for at, column in enumerate(evidence.columns)}
+    folds = [(index[column], entry) for column, entry in listing.folds()]
+    return _judge_folds(build.table, evidence, folds, lambda pair: listing.build_list.span(pair[1]), listed=True)
+
+
+def _judge_folds(
     table: Table, evidence: Evidence, folds: Iterable[Pair], span_of: Callable[[Pair], Span | None], listed: bool
 ) -> Verdict:
     """One finding for each cause. `listed` folds are a build list's, whose columns have no numbers."""
@@ -65,7 +85,7 @@ def _cause(evidence: Evidence, pair: Pair) -> tuple[str, str, int | None]:
         return "fold-objects-differ", "their built objects are different code", None
     if guest.formats != host.formats:
         return "fold-unproven", "their formats differ, and no evidence covers formats", None
-    if evidence.rules:
+    if evidence.rules and any(rules.rules and not rules.veto for rules in evidence.rules):
         rows = [r for r in evidence.differing(*pair) if not evidence.rules[r].allows(guest.types[r], host.types[r])]
         return "fold-forbidden", f"no share of {label(evidence.params, rows[0])} allows that", rows[0]
     if evidence.kernel.path and evidence.kernel.unknown:

@@ -70,6 +70,46 @@ class Listing:
         rows = [r for r in self.table.key_rows if all(e.column.types[r] and r not in e.optional for e in self.entries)]
         return [key_on(entry.column, rows, flags) for entry in self.entries]
 
+    def contested_keys(self) -> list[Hashable]:
+        """Entries with equal contested keys compete for the same calls in this file's key mode, and the first wins."""
+        listed = self.build_list
+        optional_counts = listed.optional_in_key and listed.optional_mode != "gen_placeholder"
+        keys: list[Hashable] = []
+        for entry, rows in zip(self.entries, self.key_rows):
+            counted = [row for row in rows if optional_counts or row not in entry.optional]
+            served = frozenset(key_on(column, counted, self.flags) for column in entry.listed or [entry.column])
+            keys.append((served, tuple(counted), listed.key_mode != "0" and entry.attributes))
+        return keys
+
+    def overlaps(self) -> list[tuple[Column, int, int]]:
+        """`(column, entry, entry)` where query lists make two entries that are no duplicates claim one column."""
+        if not any(entry.listed for entry in self.entries):
+            return []
+        keys, claimed, found = self.contested_keys(), dict[Hashable, int](), []
+        for at, entry in enumerate(self.entries):
+            for column in entry.listed or [entry.column]:
+                first = claimed.setdefault((self.variants[at], key_on(column, self.key_rows[at], self.flags)), at)
+                if keys[first] != keys[at]:
+                    found.append((column, first, at))
+        return found
+
+    def routes_serving(self, declared: Column) -> set[str]:
+        """The routes on which a call with a declared column's types finds an entry."""
+
+        def fits(at: int, served: Column, by_width: Collection[int]) -> bool:
+            pairs = ((row, declared.types[row], served.types[row]) for row in self.key_rows[at])
+            return all(a == b or (row in by_width and a in WIDTH_CLASS.get(b, ())) for row, a, b in pairs)
+
+        routes = set()
+        for at, entry in enumerate(self.entries):
+            if fits(at, entry.column, self.flags):
+                routes.add("launcher")
+            flagged = [declared.types[row] for row in entry.by_width if row in self.key_rows[at]]
+            named = all(WIDTH_CLASS.get(name, (name,))[0] == name for name in flagged)  # the key has one type per width
+            if named and any(fits(at, served, entry.by_width) for served in entry.listed or [entry.column]):
+                routes.add("generated")
+        return routes
+
     def folds(self) -> list[tuple[Column, int]]:
         """`(column, entry)` for each column that the file serves by an entry of other types."""
         if self.build_list.mismatch:

@@ -1,4 +1,4 @@
-"""Paths as they are shown to the user."""
+"""Paths: as they are shown to the user, and how they nest."""
 
 from __future__ import annotations
 
@@ -14,3 +14,8 @@ def shown(path: str) -> str:
 
 def where(span: Span) -> str:
     return str(span._replace(path=shown(span.path)))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. Links are not followed."""
+    return os.path.join(os.path.abspath(path), "").startswith(os.path.join(os.path.abspath(folder), ""))

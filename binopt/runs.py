@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from .caches import forget
-from .evidence.declared import parse_share, require_tensors
-from .findings import RULES, BinoptError, Finding, Span, error
+from .evidence.declared import parse_share
+from .findings import RULES, Finding, Span, error
 from .parallel import map_in_order
+from .paths import is_within
 from .read.layout import operator_directory
 from .read.tree import discover
+from .selection import hold_back_doubtful_edits, require_matches
 from .settings import Settings
-from .wording import hint, nearest, series
+from .wording import hint
 from .work import Command, Harvest, Task, Worker
 
 Progress = Callable[[int, int, str], None]  # done, total, what is being worked on
@@ -70,9 +71,10 @@ def _run(worker: Worker, paths: Sequence[str], progress: Progress | None) -> Har
             done += 1
             if progress:
                 progress(done, len(first) + len(prototypes), task.path)
-    _check_configured_names(total, paths)
+    total.configs = list({config.path: config for config in total.configs}.values())
+    require_matches(total, worker.settings, paths)
+    hold_back_doubtful_edits(total, paths)
     total.findings = list(dict.fromkeys(total.findings))
-    _require_matches(total, worker.settings, paths)
     return total
 
 
@@ -101,51 +103,4 @@ def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:
     """The operators that have a definition near the prototype: around it, below it, or beside its directory."""
     folder = os.path.dirname(os.path.abspath(prototype))
     reach = folder if os.path.isdir(os.path.join(folder, "op_kernel")) else os.path.dirname(folder)
-    return {name for name, places in homes.items() if any(_inside(p, reach) or _inside(folder, p) for p in places)}
-
-
-def _check_configured_names(total: Harvest, paths: Sequence[str]) -> None:
-    """Settings for an operator that is not there may have been meant to stop an edit of another."""
-    names = {seen.name for seen in total.seen}
-    roots = [os.path.abspath(path) for path in paths if os.path.isdir(path)]
-    for config in {config.path: config for config in total.configs}.values():
-        if not any(_inside(os.path.dirname(config.path or ""), root) for root in roots):
-            continue  # not all of its operators were read
-        for name in sorted(config.operators.keys() - names):
-            message = f"there are settings for {name}, but no such operator"
-            total.findings.append(
-                Finding("likely-typo", message, config.operators[name].span, hint(name, sorted(names)))
-            )
-            meant = nearest(name, sorted(names))
-            held = {suggestion.edits for suggestion in total.suggestions if suggestion.op == meant}
-            total.edits = [edit for edit in total.edits if edit.path not in held]
-            total.suggestions = [replace(s, edits=None) if s.edits in held else s for s in total.suggestions]
-
-
-def _inside(inner: str, outer: str) -> bool:
-    return os.path.join(inner, "").startswith(os.path.join(outer, ""))
-
-
-def _require_matches(total: Harvest, settings: Settings, paths: Sequence[str]) -> None:
-    """An option that matches nothing is a mistake, not a clean result."""
-    selected = [seen for seen in total.seen if seen.selected]
-    if settings.kernel and len({seen.name for seen in selected}) > 1:
-        message = f"--kernel is one operator's kernel, but there are several: {series(seen.name for seen in selected)}"
-        raise error("bad-setting", message, help="pick one with --op")
-    if selected:
-        require_tensors(map(parse_share, settings.share), [name for seen in selected for name in seen.tensors])
-    elif not any(finding.severity == "error" or finding.code == "cpu-operator" for finding in total.findings):
-        raise _nothing_selected(total, settings, paths)
-
-
-def _nothing_selected(total: Harvest, settings: Settings, paths: Sequence[str]) -> BinoptError:
-    known = [soc for seen in total.seen for soc in seen.socs if soc]
-    if total.seen and settings.soc and (not settings.op or settings.soc.lower() not in map(str.lower, known)):
-        return error("bad-setting", f"no operator here is for the SoC {settings.soc!r}", help=hint(settings.soc, known))
-    if total.seen and settings.op:
-        message = f"no operator here is called {settings.op!r}" + (
-            f" and is for {settings.soc}" if settings.soc else ""
-        )
-        return error("bad-setting", message, help=hint(settings.op, (seen.name for seen in total.seen)))
-    advice = "binopt looks for OpDef classes with an AI Core config, and op.json files, outside tests and build output"
-    return error("not-an-operator", "no operator was found", Span(paths[0]), advice)
+    return {name for name, places in homes.items() if any(is_within(p, reach) or is_within(folder, p) for p in places)}

@@ -21,3 +21,7 @@ class Settings:
     jobs: int | None = None  # processes; None is every core
     editing: bool = False  # --write or --diff: only what may be written is suggested
     explaining: bool = False  # work out why each column keeps its binary
+
+    def wants(self, soc: str | None) -> bool:
+        """Whether a table for this SoC is to be reported."""
+        return soc is None or self.soc is None or soc.lower() == self.soc.lower()

@@ -9,7 +9,8 @@ from .findings import RULES, Finding
 from .read.config import Config
 from .read.text import Text
 
-_COMMENT = re.compile(r"(?://|/\*).*?\bbinopt:\s*ignore(-file)?\s*\[([^\]]*)\]")
+_OPENING = re.compile(r"//|/\*")
+_DIRECTIVE = re.compile(r"\bbinopt:\s*ignore(-file)?\s*\[([\w\s,-]*)\]")
 
 
 def unsuppressed(
@@ -20,9 +21,9 @@ def unsuppressed(
     by_line: dict[int | None, set[str]] = {}
     lines = re.split(r"\r\n|\r|\n", source.text) if source and "binopt:" in source.text else []
     for number, line in enumerate(lines, 1):
-        if comment := _COMMENT.search(line):
+        if (opening := _OPENING.search(line)) and (comment := _DIRECTIVE.search(line, opening.end())):
             codes = {code.strip() for code in comment[2].split(",")}
-            alone = not line[: comment.start()].strip()  # a comment on a line of its own is for the next line
+            alone = not line[: opening.start()].strip()  # a comment on a line of its own is for the next line
             (everywhere if comment[1] else by_line.setdefault(number + alone, set())).update(codes)
 
     def is_off(finding: Finding) -> bool:

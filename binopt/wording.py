@@ -53,3 +53,8 @@ def size(number: int) -> str:
 def printable(text: str) -> str:
     """Text from a user's file, with nothing in it that could steer a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def plain_name(name: str) -> str:
+    """What an operator's type and its directory's name have in common."""
+    return name.replace("_", "").lower()

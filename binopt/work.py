@@ -18,6 +18,7 @@ from .rewrite.files import Edit
 from .settings import Settings
 from .suppress import unsuppressed
 from .table import socs
+from .wording import plain_name
 
 if TYPE_CHECKING:
     from .evidence.objects import Objects
@@ -35,10 +36,12 @@ class Task(NamedTuple):
 class Seen(NamedTuple):
     """An operator that a file holds, whether or not it was selected."""
 
+    path: str
     name: str
     socs: tuple[str | None, ...] = ()
     tensors: tuple[str, ...] = ()
     selected: bool = False
+    overruled_vetoes: tuple[str, ...] = ()  # the tensors with `none` in a prototype that a definition supersedes
 
 
 @dataclass
@@ -67,7 +70,7 @@ class Worker:
         harvest.configs += [config] if config.operators else []
         include_paths = (*self.settings.include_paths, *config.include_paths)
         loaded = read_operators(source, include_paths)
-        harvest.seen += (Seen(finding.op) for finding in loaded.findings if finding.op)
+        harvest.seen += (Seen(task.path, finding.op) for finding in loaded.findings if finding.op)
         harvest.findings += (
             finding
             for finding in loaded.findings
@@ -79,7 +82,9 @@ class Worker:
                 message = "the operator has no AI Core config and runs on a CPU, so it has no binaries to check"
                 harvest.findings.append(Finding("cpu-operator", message, op.span, op=op.name))
             selected = self._wants(op.name, task) and self.has_soc(op) and op._on_ai_core
-            harvest.seen.append(Seen(op.name, tuple(socs(op)), tuple(tensor_names(op)), selected))
+            vetoes = [t.name for t in (*op.inputs, *op.outputs) if "none" in map(str.lower, t.share)]
+            overruled = tuple(vetoes) if op.name in task.superseded else ()
+            harvest.seen.append(Seen(task.path, op.name, tuple(socs(op)), tuple(tensor_names(op)), selected, overruled))
             if selected and (queries := self.operator(op, harvest)):
                 wanted[op.name] = queries
         if wanted:
@@ -118,11 +123,10 @@ class Worker:
 
     def _wants(self, name: str | None, task: Task) -> bool:
         only = self.settings.op
-        return name is None or (name not in task.superseded and (only is None or _plain(only) == _plain(name)))
+        return name is None or (name not in task.superseded and (only is None or plain_name(only) == plain_name(name)))
 
     def has_soc(self, op: Operator) -> bool:
-        only = self.settings.soc
-        return only is None or any(soc is None or soc.lower() == only.lower() for soc in socs(op))
+        return any(map(self.settings.wants, socs(op)))
 
     def _edit(
         self, source: Text, wanted: dict[str, tuple[Query, ...]], paths: tuple[str, ...], harvest: Harvest
@@ -130,13 +134,18 @@ class Worker:
         """One operator that cannot be edited does not keep the others of its file from it."""
         accepted: dict[str, tuple[Query, ...]] = {}
         text = None
-        for name, queries in wanted.items():
+        batches = [list(wanted)]
+        while batches:
+            names = batches.pop()
+            trial = accepted | {name: wanted[name] for name in names}
             try:
-                text = _edited(source, {**accepted, name: queries}, paths)
-                accepted[name] = queries
+                text, accepted = _edited(source, trial, paths), trial
             except BinoptError as failure:
-                harvest.findings.append(replace(failure.finding, op=name))
-                harvest.suggestions = [replace(s, edits=None) if s.op == name else s for s in harvest.suggestions]
+                if len(names) > 1:
+                    batches += (names[len(names) // 2 :], names[: len(names) // 2])
+                    continue
+                harvest.findings.append(replace(failure.finding, op=names[0]))
+                harvest.suggestions = [replace(s, edits=None) if s.op == names[0] else s for s in harvest.suggestions]
         if text is not None and self.settings.editing:
             harvest.edits.append(Edit(source.path, source.encode(), source.encode(text)))
 
@@ -149,8 +158,3 @@ def _edited(source: Text, wanted: dict[str, tuple[Query, ...]], include_paths: t
     from .rewrite.opjson import edit_opjson
 
     return edit_opjson(source, wanted)
-
-
-def _plain(name: str) -> str:
-    """`--op` takes an operator's type or its directory's name."""
-    return name.replace("_", "").lower()

@@ -227,3 +227,37 @@ def test_after_an_edit_every_call_still_finds_the_same_code_on_every_route(pairs
             assert code(look_up(after, way, x)) == code(look_up(before, way, x))
         assert [finding for finding in check_paths([folder], Settings()).findings if finding.severity != "note"] == []
         assert suggest_paths([folder], Settings(editing=True)).edits == []
+
+
+def test_the_key_mode_is_read_from_the_operators_own_section(tmp_path, capsys):
+    library(tmp_path, FOUR[2:], "both")
+    write(tmp_path / LIST.replace("binary.json", "simplified_key.ini"), "[Other]\ndefault=0\n[Copy]\r\ndefault=1\r\n")
+    assert suggested(capsys, tmp_path)[0] == (2, 1, "none")
+
+
+def test_a_served_column_does_not_travel_along_two_edges(tmp_path, capsys):
+    entries = [entry("int32"), entry("uint32", dtypeForBinQuery=["uint32", "int16"])]
+    path = library(tmp_path, entries, body="f(sizeof(DTYPE_X));")
+    suggested(capsys, tmp_path, "--write", "--share", "int16-as-uint32")
+    assert [tensor["dtype"] for tensor in first_tensors(path)] == ["uint32"]
+
+
+def test_a_link_into_a_library_is_followed(tmp_path, capsys):
+    library(tmp_path / "lib", FOUR, "both")
+    (tmp_path / "mine").symlink_to(tmp_path / "lib/math/copy")
+    assert suggested(capsys, tmp_path / "mine")[0] == (3, 2, "delete_duplicate")
+
+
+@pytest.mark.parametrize(
+    ("entries", "route", "code"),
+    [
+        ([entry("int8", dtypeForBinQuery=["uint8"])], "generated", "column-without-binary"),
+        ([entry("int8", dtypeForBinQuery=["int8", "uint8"]), entry("uint8")], "generated", "column-with-two-binaries"),
+        ([entry("uint8", dtype_match_mode="DtypeByte")], "generated", "fold-lost-on-route"),
+        ([entry("int8", dtypeForBinQuery=["int8", "uint8"])], "launcher", "fold-lost-on-route"),
+    ],
+)
+def test_check_finds_the_columns_that_a_list_loses(tmp_path, capsys, entries, route, code):
+    library(tmp_path, entries, route, declared=[("int8", "float32"), ("uint8", "float32")])
+    status, report = run_json(capsys, "check", tmp_path)
+    assert (status, codes(report)) == (1, [code])

@@ -47,11 +47,15 @@ def test_a_sound_mapping_is_told_its_distance_from_the_optimum():
         (["any", "x:width"], "unproven", True),
         (["x:width", "x:int16-as-int32"], "declared", False),
         (["x:any", "x:none"], "unproven", True),
+        (["w:none"], "unproven", False),
         ([], "unproven", False),
     ],
 )
 def test_declared_shares_judge_a_fold(share, basis, warned):
-    result = binopt.check(Operator("Copy", [Tensor("x", ["int16", "int32"], type_query=["int32"] * 2)]), share=share)
+    result = binopt.check(
+        Operator("Copy", [Tensor("x", ["int16", "int32"], type_query=["int32"] * 2), Tensor("w", ["bool"] * 2)]),
+        share=share,
+    )
     assert result.tables[0].basis == basis
     assert ("fold-forbidden" in {finding.code for finding in result.findings}) == warned
 

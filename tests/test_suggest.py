@@ -74,7 +74,12 @@ def test_a_restated_tensor_gets_a_query_of_its_own(tmp_path, capsys):
         ("api/launch.cpp", "ADD_TO_LAUNCHER_LIST_AICORE(Copy, OP_INPUT(x));"),
         ("api/launch.h", "OP_TYPE_REGISTER(Copy);\n#define GO(op) \\\n ADD_TO_LAUNCHER_LIST_AICORE(op, x)"),
         ("copy/op_host/CMakeLists.txt", "target_sources(op_host_aclnnExc PRIVATE copy.cpp)"),
-        ("binopt.toml", '[operators.Copy]\nroutes = ["launcher"]'),
+        ("api/launch.cpp", "ADD_TO_LAUNCHER_LIST_AICORE(  // first, the type\n l0op::Copy, OP_INPUT(x));"),
+        (
+            "copy/op_host/CMakeLists.txt",
+            "target_sources(op_host_aclnn PRIVATE other.cpp)\ntarget_sources(op_host_aclnnExc PRIVATE ${REST})",
+        ),
+        ("binopt.toml", '[operators.copy]\nroutes = ["launcher"]'),
     ],
 )
 def test_a_launcher_anywhere_blocks_a_query(tmp_path, capsys, name, text):
@@ -174,3 +179,41 @@ def test_the_library_raises_and_never_prints(tmp_path, capsys):
         with pytest.raises(binopt.BinoptError):
             call()
     assert capsys.readouterr() == ("", "")
+
+
+def test_a_named_kernel_does_not_stand_for_a_soc_with_another(tmp_path, capsys):
+    two_kernels(tmp_path)
+    given = ("--kernel", tmp_path / "op_kernel/copy.cpp")
+    status, report = run_json(capsys, "suggest", tmp_path, *given)
+    assert (status, codes(report)) == (2, ["bad-setting"])
+    assert counts(run_json(capsys, "suggest", tmp_path, *given, "--soc", "ascend910b")[1]) == {"ascend910b": (2, 2, 1)}
+
+
+def test_a_named_kernel_does_not_stand_for_a_namesake(tmp_path, capsys):
+    for folder in "ab":
+        write(tmp_path / folder / "op_host/copy.cpp", copy_cpp())
+    status, report = run_json(capsys, "suggest", tmp_path, "--kernel", write(tmp_path / "k.cpp", kernel()))
+    assert (status, codes(report)) == (2, ["bad-setting"])
+
+
+def test_a_veto_in_a_superseded_prototype_stops_the_edit(tmp_path, capsys):
+    path = write(tmp_path / "op_host/copy.cpp", copy_cpp())
+    write(tmp_path / "op_kernel/copy.cpp", kernel())
+    write(tmp_path / "op.json", copy_json(share=["none"]))
+    status, report = run_json(capsys, "suggest", tmp_path, "--write")
+    assert (status, codes(report), path.read_text()) == (1, ["write-refused"], copy_cpp())
+
+
+def test_a_generator_from_before_queries_blocks_the_saving(tmp_path, capsys):
+    write(tmp_path / "op_host/copy.cpp", copy_cpp())
+    script = write(tmp_path / "cmake/util/ascendc_bin_param_build.py", "print('one job for each column')")
+    assert counts(run_json(capsys, "suggest", tmp_path, "--share", "any")[1]) == {"ascend910b": (3, 3, 2)}
+    write(script, "print(for_bin_dtype)")
+    assert counts(run_json(capsys, "suggest", tmp_path, "--share", "any")[1]) == {"ascend910b": (3, 1, 0)}
+
+
+def test_a_prototype_gets_no_proof_that_its_definition_would_not(tmp_path, capsys):
+    write(tmp_path / "op_host/copy.cpp", definition(chain("Output", "y", "FLOAT16 BF16", ".InitValue(0)")))
+    write(tmp_path / "op_kernel/copy.cpp", kernel())
+    _, report = run_json(capsys, "suggest", write(tmp_path / "op.json", copy_json()))
+    assert (counts(report), codes(report)) == ({None: (3, 3, 0)}, ["kernel-unknown"])

@@ -94,7 +94,7 @@ def test_soc_and_op_select(tmp_path, capsys):
         (["--share", "wide"], "unknown share rule"),
         (["--share", "int16-as-int33"], "did you mean 'int32'"),
         (["--share", "xx:any"], "unknown tensor 'xx'"),
-        (["--kernel", "a_def.cpp"], "pick one with --op"),
+        (["--kernel", "a_def.cpp"], "pick its operator with --op"),
         (["--kernel", "none.cpp"], "not a file"),
         (["--ignore", "fold-unproved"], "did you mean 'fold-unproven'"),
         (["--time-limit", "nan"], "time limit"),

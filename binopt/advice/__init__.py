@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..builds import find_builds
-from ..checking import build_notes
+from ..builds import build_notes, find_builds
 from ..evidence.gather import Inquiry
 from ..findings import Finding
 from ..read.routes import find_routes
@@ -43,7 +42,11 @@ def _advise(inquiry: Inquiry) -> Advice:
     situation = Situation(inquiry, builds, routes, Budget(inquiry.settings.time_limit), advice)
 
     # A build list is for one SoC. A query is for all that share it, so those are solved whatever --soc says.
-    wanted = [build for build in builds.tables if not builds.ignores_queries or inquiry.wants(build.table.soc)]
+    wanted = [
+        build
+        for build in builds.tables
+        if not builds.generator.ignores_queries or inquiry.settings.wants(build.table.soc)
+    ]
     found = []
     for table, _, listing in wanted:
         by_width = listing is not None and mechanism_for(listing, routes.names) == "dtype_byte"
@@ -59,7 +62,7 @@ def _advise(inquiry: Inquiry) -> Advice:
 
     order = socs(op)
     advice.suggestions = sorted(
-        (s for s in advice.suggestions if inquiry.wants(s.soc)), key=lambda s: order.index(s.soc)
+        (s for s in advice.suggestions if inquiry.settings.wants(s.soc)), key=lambda s: order.index(s.soc)
     )
-    advice.findings = [f for f in dict.fromkeys((*advice.findings, *inquiry.findings)) if inquiry.wants(f.soc)]
+    advice.findings = [f for f in dict.fromkeys((*advice.findings, *inquiry.findings)) if inquiry.settings.wants(f.soc)]
     return advice

@@ -30,7 +30,7 @@ class Advice:
     rests_on_unverified_objects: bool = False
 
 
-class Mapping(NamedTuple):
+class Serving(NamedTuple):
     """Which binary serves each column, and which columns are compiled."""
 
     served_by: Sequence[Server]
@@ -67,8 +67,8 @@ class Situation:
         self,
         table: Table,
         evidence: Evidence,
-        now: Mapping,
-        after: Mapping,
+        now: Serving,
+        after: Serving,
         folds: Iterable[Pair],
         old: Iterable[Basis],
     ) -> Suggestion:

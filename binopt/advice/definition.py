@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from .. import toolchain
 from ..builds import Build, without_queries
-from ..checking import judge_queries
 from ..emit import emit_chains
 from ..evidence.declared import Rules
 from ..evidence.edges import Evidence
 from ..findings import BinoptError
-from ..judge import shared_key_notes
+from ..judge import judge_queries, shared_key_notes
 from ..model import Operator, Query, with_queries
+from ..paths import shown
 from ..solver.budget import Budget
 from ..solver.cover import cover_sets
 from ..solver.queries import Solution, allowed_binaries, best_queries
@@ -22,7 +22,7 @@ from ..solver.sheets import Sheet
 from ..table import Table, expand
 from ..validate import mapping_findings
 from ..wording import count
-from .common import Mapping, Situation
+from .common import Serving, Situation
 from .reasons import UNPROVEN
 
 _SIDE_QUESTION_SECONDS = 2.0  # for figures that are only reported: the blocked saving, and that of --share any
@@ -33,7 +33,7 @@ Case = tuple[Build, Evidence]
 
 def advise_definition(situation: Situation, cases: Sequence[Case]) -> None:
     op = situation.inquiry.op
-    if situation.builds.ignores_queries and any(build.table.asked for build, _ in cases):
+    if situation.builds.generator.ignores_queries and any(build.table.asked for build, _ in cases):
         op = without_queries(op)
         cases = [(_build(op, build.table.soc), evidence) for build, evidence in cases]
     assumed = cases[0][1].assume
@@ -54,7 +54,7 @@ def advise_definition(situation: Situation, cases: Sequence[Case]) -> None:
 
     for (now, evidence), new, bound in zip(cases, after, solution.lower_bounds):
         table = now.table
-        first, then = (Mapping(build.outcome.served_by, build.outcome.compiled) for build in (now, new))
+        first, then = (Serving(build.outcome.served_by, build.outcome.compiled) for build in (now, new))
         suggestion = situation.suggestion(table, evidence, first, then, toolchain.folds(new.table, new.outcome), ())
         blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, obstacle)
         if assumed and not obstacle:
@@ -92,10 +92,11 @@ def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
 
 def _obstacle(situation: Situation) -> str | None:
     """Why no query in the definition can be used."""
-    if situation.builds.ignores_queries:
-        return (
-            "this library's build ignores queries in a definition, and there is no *_binary.json to edit for this SoC"
-        )
+    generator = situation.builds.generator
+    if generator.outdated:
+        return f"the project's own {shown(generator.outdated)} is from before there were queries, and ignores them"
+    if generator.reads_lists:
+        return "this library's build ignores a definition's queries, and has no *_binary.json to edit for this SoC"
     if "launcher" in situation.routes.names:
         return f"a launcher does not read queries, so folded types would find no binary ({situation.routes.why})"
     if situation.builds.failures:
@@ -142,7 +143,9 @@ def _blocked(situation: Situation, now: Build, evidence: Evidence, after: int, o
     blocked = max(0, after - cover_sets(sets, Budget(_SIDE_QUESTION_SECONDS)).binaries) if all(sets) else 0
     if blocked:
         way_out = None
-        if situation.builds.ignores_queries:
+        if situation.builds.generator.outdated:
+            way_out = "take the scripts of that directory from the project template of CANN 8.1 or later"
+        elif situation.builds.generator.reads_lists:
             way_out = "a *_binary.json for this SoC could hold the fold, but would no longer follow the definition"
         elif obstacle:
             way_out = "if that is not how the operator is called, set its `routes` in binopt.toml"
@@ -165,10 +168,7 @@ def _outlook(now: Build, evidence: Evidence, new: Build) -> list[str]:
         return []
     anything = replace(evidence, assume=False, rules=[Rules(frozenset({"any"}))] * len(evidence.params))
     (fewest,) = _solve([(now, anything)], Budget(_SIDE_QUESTION_SECONDS)).binaries
-    gain = f"If the kernel ignores the types altogether, `--share any` leaves {count(fewest, 'binary')}. "
-    return [
-        gain
-        * (fewest < new.outcome.binaries)
-        + "For proof, give the kernel (--kernel FILE) or a built package (--objects PACKAGE); or declare what you "
-        "know with --share."
-    ]
+    proof = "For proof, give the kernel (--kernel FILE) or a built package (--objects PACKAGE); or declare a --share."
+    if fewest >= new.outcome.binaries:
+        return [proof]
+    return [f"If the kernel ignores the types altogether, `--share any` leaves {count(fewest, 'binary')}. {proof}"]

@@ -7,17 +7,16 @@ from dataclasses import replace
 
 from ..bitset import positions
 from ..builds import Build
-from ..checking import judge_listing
 from ..describe import label
 from ..evidence.edges import Evidence
 from ..findings import BinoptError
-from ..judge import shared_key_notes
+from ..judge import judge_listing, shared_key_notes
 from ..listing import WIDTH_CLASS, Listing
 from ..results import Mechanism
 from ..rewrite.buildlist import edit_build_list
 from ..solver.lists import ListPlan, best_entries, mechanism_for
 from ..wording import count, numbered, series
-from .common import Mapping, Situation
+from .common import Serving, Situation
 
 
 def advise_list(situation: Situation, build: Build, listing: Listing, evidence: Evidence) -> None:
@@ -26,7 +25,7 @@ def advise_list(situation: Situation, build: Build, listing: Listing, evidence: 
     plan = best_entries(listing, evidence, usable, situation.budget)
     existing = judge_listing(build, evidence)
     folds = [(entry, target) for entry, target in enumerate(plan.targets) if entry != target]
-    now, after = Mapping(entries, entries), Mapping(plan.targets, set(plan.targets))
+    now, after = Serving(entries, entries), Serving(plan.targets, set(plan.targets))
     suggestion = situation.suggestion(table, evidence, now, after, folds, existing.bases.values())
     written = bool(folds) and situation.may_write(table, evidence.assume) and _edit(situation, listing, plan)
     blocked = 0 if evidence.assume else plan.binaries - plan.ideal
@@ -93,11 +92,11 @@ def _obstacle(situation: Situation, listing: Listing, usable: Mechanism) -> str:
     if listing.build_list.custom_key:
         return "the operator makes its own lookup key, which no edit of the build list changes"
     if usable == "none":
-        return "DtypeByte stands on only some of a tensor's entries, so the lookup keys are not certain"
+        return "the lookup keys are not certain: DtypeByte is on only some of a tensor's entries, or queries overlap"
     if usable == "dtype_byte":
         return f"a launcher reads only DtypeByte, which folds all types of one width and never two widths ({why})"
     if usable == "query":
-        return "entries that share a lookup key would change places"
+        return "some entries share a lookup key and are no duplicates, so a move could change which one runs"
     if len(situation.routes.names) > 1:
         return f"a query loses types on a launcher, and DtypeByte on the generated call ({why})"
     return f"the file already uses a mechanism that the one for its route would override ({why})"

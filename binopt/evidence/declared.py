@@ -39,6 +39,7 @@ class Rules:
         return "any" in self.rules or (guest, host) in self.rules or (same_width and "width" in self.rules)
 
 
+Written = dict[tuple[str, str], list[Share]]  # by side and name
 BY_WIDTH = Rules(frozenset({"width"}))
 
 
@@ -73,13 +74,17 @@ def require_tensors(shares: Iterable[Share], names: Sequence[str], span: Span | 
             )
 
 
-def rules_by_row(op: Operator, params: Sequence[Param], shares: Sequence[Share]) -> tuple[Rules, ...] | None:
-    """Each row's rules, from the shares and the tensors' own; None if nothing at all is declared."""
-    written = {
+def written_shares(op: Operator) -> Written:
+    """The rules on the tensors themselves. Raises BinoptError for an unknown one."""
+    return {
         (io, tensor.name): [parse_share(rule, place(tensor, "share"), tensor.name) for rule in tensor.share]
         for io, side in (("input", op.inputs), ("output", op.outputs))
         for tensor in side
     }
+
+
+def rules_by_row(params: Sequence[Param], shares: Sequence[Share], written: Written) -> tuple[Rules, ...] | None:
+    """Each row's rules; None if nothing at all is declared."""
     general = frozenset(share.rule for share in shares if share.tensor is None)
     rows = []
     for param in params:

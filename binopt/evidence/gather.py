@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..findings import Finding, Span, error
+from ..findings import Finding, error
 from ..model import Column, Operator, Param
 from ..read.config import Config, config_for
 from ..settings import Settings
-from .declared import parse_share, require_tensors, rules_by_row, tensor_names
+from .declared import parse_share, require_tensors, rules_by_row, tensor_names, written_shares
 from .edges import Evidence
 from .views import ObjectsView
 
@@ -35,10 +35,9 @@ class Inquiry:
         configured = [parse_share(text, self.config.share_span) for text in self.config.share]
         require_tensors(configured, tensor_names(op), self.config.share_span)
         self._shares = [*configured, *map(parse_share, settings.share)]
-        rules_by_row(op, (), self._shares)  # reads the tensors' own rules
-        for kernel, span in ((settings.kernel, None), (self.config.kernel, self.config.span)):
-            if kernel and not os.path.isfile(kernel):
-                raise error("bad-setting", f"the kernel {kernel} is not a file", span or Span(kernel))
+        self._written = written_shares(op)
+        if self.config.kernel and not os.path.isfile(self.config.kernel):
+            raise error("bad-setting", f"the kernel {self.config.kernel} is not a file", self.config.span)
         self.findings: list[Finding] = []
         self._known: dict[tuple[str | None, tuple[Column, ...]], Evidence] = {}
 
@@ -56,8 +55,7 @@ class Inquiry:
         from .source import view_kernel
 
         op, paths = self.op, self._include_paths
-        kernel = self.settings.kernel if self.wants(soc) else None
-        kernel = kernel or self.config.kernel
+        kernel = self._given_kernel(soc)
         soc = soc or self.settings.soc
         built = ObjectsView()
         if self._objects:
@@ -66,7 +64,7 @@ class Inquiry:
             built = view_objects(self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths)
             self.findings += built.findings
         seen = view_kernel(op, soc, params, columns, kernel=kernel, include_paths=paths)
-        return Evidence(params, columns, rules_by_row(op, params, self._shares), seen, built)
+        return Evidence(params, columns, rules_by_row(params, self._shares, self._written), seen, built)
 
     def or_assumed(self, found: Sequence[Evidence]) -> list[Evidence]:
         """The evidence on all of the operator's tables; equal width is assumed only if there is none on any."""
@@ -74,6 +72,16 @@ class Inquiry:
         nothing = not given and not any(e.rules or e.kernel.path or e.kernel.expected for e in found)
         return [replace(evidence, assume=nothing) for evidence in found]
 
-    def wants(self, soc: str | None) -> bool:
-        """Whether this table is to be reported."""
-        return soc is None or self.settings.soc is None or soc.lower() == self.settings.soc.lower()
+    def _given_kernel(self, soc: str | None) -> str | None:
+        """A kernel that the user names stands for one SoC's, and for those of the SoCs that compile the same file."""
+        from .source import find_kernel
+
+        kernel = self.settings.kernel or self.config.kernel
+        if kernel is None or len(self.op.configs) < 2:
+            return kernel
+        own = {c.soc: (find_kernel(self.op, c.soc), dict(c.info).get("opFile.value")) for c in self.op.configs}
+        meant = {source for name, source in own.items() if self.settings.wants(name)}
+        if len(meant) > 1:
+            message = f"one kernel is named, but the SoCs of {self.op.name} compile different ones"
+            raise error("bad-setting", message, self.op.span, "say with --soc which SoC it is for")
+        return kernel if soc is not None and own[soc] in meant else None

@@ -13,7 +13,7 @@ from ..findings import Finding, Span, error
 from ..model import Operator, Param, SocConfig
 from ..read.buildlist import find_build_list, read_build_list
 from ..read.files import read_operators
-from ..read.routes import ignores_queries
+from ..read.generator import find_generator
 from ..read.text import Text, decode, read_text
 from ..results import Basis, Suggestion
 from ..runs import Progress, suggest_paths
@@ -92,8 +92,9 @@ class _Planner:
         return read_text(path) if edited is None else decode(path, edited)
 
     def _jobs(self, op: Operator, soc: str, project: Project) -> tuple[tuple[Param, ...], tuple[Job, ...]]:
-        by_list = project.kind == "library" and ignores_queries(op)
-        table = expand(without_queries(op) if by_list else op, soc)
+        generator = find_generator(op)
+        by_list = project.kind == "library" and generator.reads_lists
+        table = expand(without_queries(op) if by_list or generator.outdated else op, soc)
         if by_list and (path := find_build_list(op, soc)):
             build_list = read_build_list(self._text(path), op, soc, table.params)
             return table.params, listed_jobs(table, build_list, self._compiler)

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from ..findings import error
 from ..read.cmake import read_commands
 from ..read.jsontext import parse_json
-from ..read.layout import operator_directory, project_root
+from ..read.layout import is_library, operator_directory, project_root
 from ..read.text import read_text
 
 PRESETS = "CMakePresets.json"
@@ -85,7 +85,7 @@ def _project_at(folder: str, own: bool) -> Project | None:
 
     if not has("CMakeLists.txt"):
         return None
-    if has("build.sh") and (has("cmake/gen_ops_info.cmake") or "--ops=" in _text(folder, "build.sh")):
+    if has("build.sh") and (is_library(folder) or "--ops=" in _text(folder, "build.sh")):
         return Project(folder, "library")
     commands = [
         c for name in ("CMakeLists.txt", "cmake/config.cmake") for c in read_commands(os.path.join(folder, name))

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..findings import BinoptError, Span, error
+from ..paths import is_within
 
 _MARK = ".binopt-build"
 _SHELL_SPECIAL = re.compile(r"[^\w/.+@%~\-\x80-\U0010ffff]|\s")
@@ -56,7 +57,7 @@ class Workspace:
         real = os.path.realpath(self.root)
         if special := _SHELL_SPECIAL.search(real):
             raise self._refuse(f"CANN's scripts do not quote paths, and {real} has {special[0]!r} in it")
-        if any(_is_within(os.path.realpath(source), real) for source in sources):
+        if any(is_within(os.path.realpath(source), real) for source in sources):
             raise self._refuse("the output directory holds the sources")
         if os.path.lexists(self.root) and not os.path.isdir(self.root):
             raise self._refuse("the output is not a directory")
@@ -65,10 +66,6 @@ class Workspace:
 
     def _refuse(self, message: str) -> BinoptError:
         return error("bad-setting", message, Span(self.root), "choose another with --output")
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return os.path.commonpath([path, folder]) == folder
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ class Copier:
         while pending:
             folder, to, above = pending.pop()
             real = os.path.realpath(folder)
-            if any(_is_within(other, real) for other in above):  # a link that leads back up
+            if any(is_within(other, real) for other in above):  # a link that leads back up
                 continue
             os.makedirs(to, exist_ok=True)
             for name in os.listdir(folder):

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from ..dtypes import find_format, find_type
 from ..findings import Span, error
 from ..model import Column, Operator, Param
+from .cmake import operator_commands
 from .jsontext import Node, parse_json
 from .layout import operator_directory
-from .routes import operator_commands
 from .text import Text, read_text
 
 _KERNEL_KEYWORDS = ("KERNEL_SRC", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "COMPUTE_UNITS", "OPTIONS")
@@ -36,13 +36,19 @@ class Entry(NamedTuple):
 class BuildList:
     root: Node
     entries: tuple[Entry, ...]
-    optional_in_key: bool  # the key mode tells optional tensors and attributes apart
+    key_mode: str  # in mode 0, optional tensors and attributes are no part of a lookup key
+    optional_mode: object  # the file's optional_input_mode
     custom_key: bool  # the operator makes its own lookup key
     mismatch: str | None  # why the entries cannot be matched with the definition's tensors
 
     @property
     def path(self) -> str:
         return self.root.source.path
+
+    @property
+    def optional_in_key(self) -> bool:
+        """Whether a lookup may tell optional tensors apart."""
+        return self.key_mode != "0" or self.optional_mode == "no_placeholder"
 
     def span(self, entry: int) -> Span:
         return entry_nodes(self.root)[entry].span
@@ -81,7 +87,8 @@ def read_build_list(source: Text, op: Operator, soc: str | None, params: Sequenc
     return BuildList(
         root,
         tuple(entries),
-        optional_in_key=mode != "0" or document.get("optional_input_mode") == "no_placeholder",
+        key_mode=mode,
+        optional_mode=document.get("optional_input_mode"),
         custom_key=mode == "2" or any(entry.get("simplified_key") for entry in document["op_list"]),
         mismatch=mismatch,
     )
@@ -168,13 +175,17 @@ def _listed(column: Column, tensors: dict[int, dict[str, Any]]) -> tuple[Column,
 
 
 def _key_mode(path: str, op: Operator, soc: str | None) -> str:
-    """SIMPLIFIED_KEY in CMake, else the default in the ini file beside the list, else 0."""
+    """SIMPLIFIED_KEY in CMake, else the operator's default in the ini file beside the list, else 0."""
     for command in operator_commands(operator_directory(op.span.path)) if op.span else ():
         if command.name == "add_kernel_sources" and (modes := command.values("SIMPLIFIED_KEY", _KERNEL_KEYWORDS)):
             units = command.values("COMPUTE_UNITS", _KERNEL_KEYWORDS)
             if not units or soc in units or any("$" in unit for unit in units):
                 return modes[0]
     ini = path.removesuffix("binary.json") + "simplified_key.ini"
-    if os.path.lexists(ini) and (mode := re.search(r"^[ \t]*default[ \t]*=[ \t]*(\w+)", read_text(ini).text, re.M)):
-        return mode[1]
+    section = None
+    for line in map(str.strip, read_text(ini).text.splitlines() if os.path.lexists(ini) else ()):
+        if line.startswith("["):
+            section = line[1:].partition("]")[0].strip()
+        elif section == op.name and (mode := re.match(r"default\s*=\s*(\w+)", line)):
+            return mode[1]
     return "0"

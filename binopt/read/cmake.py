@@ -67,6 +67,12 @@ def read_commands(path: str) -> tuple[Command, ...]:
     return tuple(commands)
 
 
+def operator_commands(folder: str) -> list[Command]:
+    """The commands of an operator's own directories."""
+    files = (os.path.join(folder, part, "CMakeLists.txt") for part in ("", "op_host", "op_kernel"))
+    return [command for file in files for command in read_commands(file)]
+
+
 def _assign(command: Command, variables: dict[str, str]) -> None:
     """Keep a variable only while its value is certain."""
     if command.name == "set" and command.arguments:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ..caches import for_this_run
 from ..findings import RULES, Finding, Span, error
-from ..wording import hint
+from ..wording import hint, plain_name
 from .text import Text, read_text
 
 ROUTES = ("generated", "launcher")
@@ -39,7 +39,9 @@ class Config:
     findings: tuple[Finding, ...] = ()
 
     def operator(self, name: str) -> OperatorConfig:
-        return self.operators.get(name, OperatorConfig())
+        """Like `--op`, this takes an operator's type in any letter case, or its directory's name."""
+        loosely = (entry for key, entry in self.operators.items() if plain_name(key) == plain_name(name))
+        return self.operators.get(name) or next(loosely, OperatorConfig())
 
     def excludes(self, path: str) -> bool:
         """A pattern matches the path from the settings file, or, if it has no slash, the last name alone."""

@@ -9,14 +9,28 @@ from ..caches import for_this_run
 
 
 def operator_directory(definition: str) -> str:
-    """The parent of the `op_host/` that holds the file; with none, the file's own directory."""
-    folder = os.path.dirname(os.path.abspath(definition))
-    above = folder
+    """The parent of the `op_host/` that holds the file; with none, the file's own directory.
+
+    A link that leads into a project is followed, since that project decides how the operator is built and called.
+    """
+    folder = above = os.path.dirname(os.path.abspath(definition))
     for _ in range(3):
         if os.path.basename(above).lower() == "op_host":
-            return os.path.dirname(above)
+            folder = os.path.dirname(above)
+            break
         above = os.path.dirname(above)
-    return folder
+    return _home(folder)
+
+
+@for_this_run
+def _home(folder: str) -> str:
+    real = os.path.realpath(folder)
+    return folder if real == folder or is_library(project_root(folder)) or project_root(real) == real else real
+
+
+def is_library(root: str) -> bool:
+    """Whether the directory has the build scripts of CANN's operator libraries."""
+    return os.path.exists(os.path.join(root, "cmake", "gen_ops_info.cmake"))
 
 
 @for_this_run
@@ -28,7 +42,7 @@ def project_root(folder: str) -> str:
     """
     top, unbroken, above = folder, True, folder
     while True:
-        if any(os.path.exists(os.path.join(above, mark)) for mark in ("cmake/gen_ops_info.cmake", ".git")):
+        if is_library(above) or os.path.exists(os.path.join(above, ".git")):
             return above
         has_cmake = os.path.isfile(os.path.join(above, "CMakeLists.txt"))
         if has_cmake and any(os.path.exists(os.path.join(above, mark)) for mark in ("CMakePresets.json", "build.sh")):

@@ -61,6 +61,7 @@ def read_opjson(source: Text) -> Loaded:
         try:
             operators.append(reader.operator(node))
         except BinoptError as failure:
+            operators = [op for op in operators if op.name != reader.name]  # this one was to replace it
             findings += [replace(finding, op=reader.name) for finding in (*reader.remarks, failure.finding)]
     return Loaded(tuple(_last_of_each_name(operators, findings, lambda op: op.span)), tuple(findings))
 

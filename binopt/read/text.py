@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import bisect
 import codecs
 import os
+import re
 import stat
+from array import array
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from .. import limits
@@ -32,8 +37,12 @@ class Text(NamedTuple):
         return self.mark + (self.text if text is None else text).encode(self.encoding)
 
     def span(self, offset: int) -> Span:
-        line_end = "\n" if "\n" in self.text else "\r"
-        return Span(self.path, self.text.count(line_end, 0, offset) + 1)
+        return Span(self.path, bisect.bisect_left(_line_ends(self.text), offset) + 1)
+
+
+@lru_cache(maxsize=8)
+def _line_ends(text: str) -> Sequence[int]:
+    return array("q", (match.start() for match in re.finditer("\n" if "\n" in text else "\r", text)))
 
 
 def read_bytes(path: str) -> bytes:

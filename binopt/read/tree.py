@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..findings import BinoptError, Finding, Span
+from ..paths import is_within
 from .config import config_for
 from .text import decode, read_bytes
 
@@ -62,12 +63,8 @@ def walk(root: str, skip: Callable[[str], bool], complain: Callable[[Finding], N
             elif not entry.is_symlink() or os.path.isfile(entry.path):
                 yield entry.path
             elif os.path.isdir(entry.path) and not _PASSED_OVER.fullmatch(entry.name):
-                links += [] if _is_above(entry.path, root) else [entry.path]
+                links += [] if is_within(os.path.realpath(root), os.path.realpath(entry.path)) else [entry.path]
         pending += reversed(below)
-
-
-def _is_above(link: str, root: str) -> bool:
-    return os.path.join(os.path.realpath(root), "").startswith(os.path.join(os.path.realpath(link), ""))
 
 
 def searchable(path: str) -> bytes:

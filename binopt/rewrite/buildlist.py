@@ -11,7 +11,8 @@ from ..model import Column
 from ..read.buildlist import entry_nodes, read_build_list
 from ..read.jsontext import Node
 from .files import Edit
-from .jsonedit import Splice, remove_items, set_member, spliced
+from .jsonedit import remove_items, set_member
+from .splices import Splice, spliced
 
 
 def edit_build_list(listing: Listing, targets: Sequence[int], flags: Collection[int]) -> Edit:

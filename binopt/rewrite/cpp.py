@@ -12,7 +12,8 @@ from ..read.cpp.builders import Call
 from ..read.cpp.operators import Chain, TensorKey
 from ..read.cpp.preprocess import Unit
 from ..read.text import Text
-from .cpp_layout import QUERY, Edit, Layout, Stretch
+from .cpp_layout import QUERY, Layout, Stretch
+from .splices import Splice, spliced
 
 Targets = dict[tuple[str, TensorKey], tuple[str, ...]]  # a query for each tensor, by operator
 
@@ -27,11 +28,7 @@ def edit_cpp(source: Text, wanted: Mapping[str, Sequence[Query]], include_paths:
     edits = sorted(set(_edits(source, before, targets)))
     if not edits:
         return source.text
-    pieces, position = [], 0
-    for edit in edits:
-        pieces += [source.text[position : edit.start], edit.text]
-        position = edit.end
-    text = "".join(pieces) + source.text[position:]
+    text = spliced(source.text, edits)
     _verify(before, evaluate(source._replace(text=text), include_paths), targets, wanted)
     return text
 
@@ -68,7 +65,7 @@ def _chains(outcome: Outcome) -> Iterator[tuple[str, TensorKey, Chain]]:
             yield built.operator.name, key, chain
 
 
-def _edits(source: Text, before: Outcome, targets: Targets) -> Iterator[Edit]:
+def _edits(source: Text, before: Outcome, targets: Targets) -> Iterator[Splice]:
     unit, layout = before.unit, Layout(source.text, before.unit.main.code)
     sharing: dict[object, list[tuple[str, TensorKey]]] = {}
     for op, key, chain in _chains(before):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..dtypes import DTYPES
 from ..emit import WIDTH, filled
+from .splices import Splice
 
 QUERY = "DataTypeForBinQuery"
 _ENTRY = re.compile(r"((?:::)?(?:\w+::)*)\b(DT_[A-Z0-9_]+)\b")
@@ -24,12 +25,6 @@ class Stretch(NamedTuple):
     end: int
 
 
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
-
-
 class Layout:
     def __init__(self, text: str, code: str) -> None:
         """`code` is `text` with spaces for its comments, and with one `\\n` as the last character of each line end."""
@@ -38,7 +33,7 @@ class Layout:
     def has_directive(self, call: Stretch) -> bool:
         return "#" in self._code[call.start : call.end]
 
-    def insert(self, anchor: Stretch, types: Sequence[str]) -> Edit:
+    def insert(self, anchor: Stretch, types: Sequence[str]) -> Splice:
         """A new call after `anchor`."""
         code, position = self._code, anchor.end
         names = self._spelled(anchor, types)
@@ -63,7 +58,7 @@ class Layout:
             position = self._line_end(position)
         return self._edit(position, position, head + self._list(anchor, names, head.rpartition("\n")[2], indent, False))
 
-    def change(self, call: Stretch, types: Sequence[str]) -> Iterator[Edit]:
+    def change(self, call: Stretch, types: Sequence[str]) -> Iterator[Splice]:
         entries = self._entries(call)
         if not entries:
             names, before = self._spelled(call, types), self._code[self._line_start(call.opening) : call.opening]
@@ -71,16 +66,16 @@ class Layout:
             return
         for entry, name in zip(entries, types):
             if entry[2] != DTYPES[name].enum:
-                yield Edit(*entry.span(2), DTYPES[name].enum)
+                yield Splice(*entry.span(2), DTYPES[name].enum)
         if more := self._spelled(call, types[len(entries) :]):
-            yield Edit(entries[-1].end(), entries[-1].end(), "".join(f", {name}" for name in more))
+            yield Splice(entries[-1].end(), entries[-1].end(), "".join(f", {name}" for name in more))
         for kept, entry in zip(entries[len(types) - 1 :], entries[len(types) :]):
             gap = self._text[kept.end() : entry.start()]
             comma = self._code.index(",", kept.end()) - kept.end()
             comment = gap[:comma] + gap[comma + 1 :]
-            yield Edit(kept.end(), entry.end(), comment if comment.strip() else "")
+            yield Splice(kept.end(), entry.end(), comment if comment.strip() else "")
 
-    def remove(self, call: Stretch) -> Edit | None:
+    def remove(self, call: Stretch) -> Splice | None:
         """None if the call is all that its statement does."""
         text, code = self._text, self._code
         previous = len(code[: call.start].rstrip())
@@ -88,8 +83,8 @@ class Layout:
             return None
         line, line_end = self._line_start(call.start), self._line_end(call.end)
         if line and not text[line : call.start].strip() and not text[call.end : line_end].strip():
-            return Edit(self._line_end(line - 1), line_end, "")
-        return Edit(call.start if text[previous : call.start].strip() else previous, call.end, "")
+            return Splice(self._line_end(line - 1), line_end, "")
+        return Splice(call.start if text[previous : call.start].strip() else previous, call.end, "")
 
     def _line_start(self, offset: int) -> int:
         return self._code.rfind("\n", 0, offset) + 1
@@ -102,9 +97,9 @@ class Layout:
         line = self._text[self._line_start(offset) : self._line_end(offset)]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def _edit(self, start: int, end: int, text: str) -> Edit:
+    def _edit(self, start: int, end: int, text: str) -> Splice:
         nearest = _LINE_END.search(self._text, start) or _LINE_END.search(self._text)
-        return Edit(start, end, text.replace("\n", nearest[0] if nearest else " "))
+        return Splice(start, end, text.replace("\n", nearest[0] if nearest else " "))
 
     def _entries(self, call: Stretch) -> list[re.Match[str]]:
         """The entries of a call whose argument is a list of plain enumerators; else none."""

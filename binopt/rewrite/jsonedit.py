@@ -4,25 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
 
 from ..read.jsontext import Node
-
-
-class Splice(NamedTuple):
-    start: int
-    end: int
-    text: str = ""
-
-
-def spliced(text: str, splices: Iterable[Splice]) -> str:
-    pieces: list[str] = []
-    at = 0
-    for splice in sorted(splices):
-        pieces += (text[at : splice.start], splice.text)
-        at = splice.end
-    return "".join((*pieces, text[at:]))
+from .splices import Splice
 
 
 def member(parent: Node, key: str) -> Node | None:

@@ -10,7 +10,8 @@ from ..model import Query, with_queries
 from ..read.jsontext import Node, parse_json
 from ..read.opjson import operator_nodes, read_opjson
 from ..read.text import Text
-from .jsonedit import Splice, member, set_member, spliced
+from .jsonedit import member, set_member
+from .splices import Splice, spliced
 
 _ANCHORS = ("type", "data_type_list", "follow", "to", "name")  # the query goes behind the first of these
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import and_
 
-from ..bitset import bits, lowest, members, positions, sets_by
+from ..bitset import bits, lowest, positions, sets_by
 from ..evidence.edges import Evidence
 from ..listing import WIDTH_CLASS, Listing
 from ..model import Column
@@ -15,6 +17,8 @@ from .budget import Budget
 from .cover import cover_sets
 
 _MOST_FLAG_GROUPS = 10  # every choice among them is tried
+
+_Class = list[int]  # an entry, and the duplicates that it stands for
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def evidence_columns(listing: Listing, by_width: bool) -> list[Column]:
 
 def mechanism_for(listing: Listing, routes: Sequence[str]) -> Mechanism:
     """The strongest mechanism that every route reads, and that does not undo what the file already uses."""
-    if listing.build_list.custom_key or listing.build_list.mismatch:
+    if listing.build_list.custom_key or listing.build_list.mismatch or listing.overlaps():
         return "none"
     if "launcher" not in routes and not listing.flags:
         return "query"
@@ -81,19 +85,28 @@ class _ListSearch:
         self._listing, self._evidence, self._budget = listing, evidence, budget
         self._index = {column: at for at, column in reversed(list(enumerate(evidence.columns)))}
         self._folds = listing.folds()
+        self._exact = listing.exact_keys(listing.flags)
         self.cut_short = False
         variants = sets_by(listing.variants)
         self.hosts = [evidence.hosts(at) & variants[variant] for at, variant in enumerate(listing.variants)]
         for column, at in self._folds:  # what an entry serves goes with it
-            self.hosts[at] = bits(h for h in members(self.hosts[at]) if self._may_move(self._index[column], at, h))
+            self.hosts[at] &= evidence.hosts(self._index[column]) | 1 << at
         for at, entry in enumerate(listing.entries):
             if any(column.formats != entry.column.formats for column in entry.listed):
                 self.hosts[at] = 1 << at  # format queries are checked, never suggested
 
-    def _may_move(self, served: int, entry: int, host: int) -> bool:
-        if host == entry or self._evidence.basis(served, host):
-            return True
-        return self._evidence.same_code(entry, host) and not self._evidence.vetoed(served, host)
+        self._groups = [self._thinned(group) for group in positions(listing.contested_keys()).values()]
+
+    def _thinned(self, group: Sequence[int]) -> list[_Class]:
+        """Entries with one lookup key, without their duplicates. The first wins the lookup, so it stays first."""
+        classes: list[_Class] = []
+        for entry in group:
+            twins = (c for c in classes if self._exact[c[0]] == self._exact[entry] and self.hosts[entry] >> c[0] & 1)
+            if twin := next(twins, None):
+                twin.append(entry)
+            else:
+                classes.append([entry])
+        return classes
 
     def across_keys(self) -> ListPlan:
         """A kept entry lists the columns that it takes over."""
@@ -106,17 +119,20 @@ class _ListSearch:
         return self._cover([hosts & same[key] for hosts, key in zip(self.hosts, keys)], flags, mechanism)
 
     def _cover(self, hosts: list[int], flags: frozenset[int], mechanism: Mechanism) -> ListPlan:
-        """Where entries share a key the first one wins, so a group whose winner would change is left alone."""
-        groups = list(positions(self._listing.loose_keys(self._listing.flags)).values())
-        hosts = list(hosts)
-        while True:
-            cover = cover_sets(hosts, self._budget)
-            targets = [at if at in cover.targets else target for at, target in enumerate(cover.targets)]
-            upset = [at for g in groups if targets[g[0]] != min(targets[at] for at in g) for at in g]
-            if not upset:
-                return ListPlan(targets, cover.lower_bound, mechanism, flags - self._listing.flags)
-            for at in upset:
-                hosts[at] = 1 << at
+        """Where several entries still compete for one key they stay as they are, so that no call changes its winner."""
+        targets = list(range(len(hosts)))
+        for each in (each for group in self._groups for each in group):
+            for entry in each:
+                targets[entry] = each[0]
+        movable = [group[0] for group in self._groups if len(group) == 1]
+        offered = bits(each[0] for each in movable)
+        cover = cover_sets([reduce(and_, (hosts[entry] for entry in each), offered) for each in movable], self._budget)
+        staying = set(cover.targets)
+        for each, target in zip(movable, cover.targets):
+            for entry in each if each[0] not in staying else ():
+                targets[entry] = target
+        bound = len(set(targets)) - cover.binaries + cover.lower_bound
+        return ListPlan(targets, bound, mechanism, flags - self._listing.flags)
 
     def by_width(self, to_beat: int, ideal: int) -> Iterator[ListPlan]:
         """The safe choices of tensors to flag, each better than the one before; fewer tensors come first."""

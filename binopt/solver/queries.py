@@ -39,7 +39,7 @@ def best_queries(cases: Sequence[tuple[Table, Outcome, Evidence]], budget: Budge
     """`cases` holds every SoC of one operator."""
     single = [Sheet(table, now, allowed_binaries(now, evidence)) for table, now, evidence in cases]
     sheets = _merge(single)
-    search = _Search(list(dict.fromkeys(sheets)), budget)
+    search = _Participation(list(dict.fromkeys(sheets)), budget)
     answer = search.best()
     saves = any(number < sheet.now.binaries for sheet, number in answer.binaries.items())
     queries = _queries(single, answer.values) if saves else ()
@@ -61,7 +61,7 @@ def _merge(sheets: Sequence[Sheet]) -> list[Sheet]:
     return [merged[shape] for shape in shapes]
 
 
-class _Search:
+class _Participation:
     """Decides which tables take part. One that gains nothing must stay free of queries, or it would draw a warning."""
 
     def __init__(self, sheets: list[Sheet], budget: Budget) -> None:

@@ -137,10 +137,6 @@ class Answer:
     fewest_edits: bool = True
 
     @property
-    def proven(self) -> bool:
-        return self.binaries == self.bounds
-
-    @property
     def edits(self) -> int:
         return sum(new != old for knob, values in self.values.items() for new, old in zip(values, knob.now))
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ...caches import for_this_run, until_next_load
-from ...read.layout import project_root
+from ...read.layout import is_library, project_root
 from .files import version
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
@@ -23,11 +23,6 @@ _INSIDE_COMMON = ("", "op_kernel", "include/kernel", "inc/kernel", "include/op_k
 
 def listing(directory: str) -> frozenset[str]:
     return _listing(directory, version(directory))
-
-
-def has_library_build(folder: str) -> bool:
-    """The project is built by the scripts of CANN's operator libraries, whose staging is known."""
-    return os.path.exists(os.path.join(project_root(folder), "cmake", "gen_ops_info.cmake"))
 
 
 class Resolver:
@@ -91,7 +86,7 @@ def _pooled_directories(home: str, folder: str) -> list[str]:
     """Operators that have no CMake file, under a directory that has one, may all be copied into one directory."""
     above = os.path.dirname(home)
     has_cmake = [os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/op_kernel")]
-    if has_cmake != [True, False, False] or has_library_build(home):
+    if has_cmake != [True, False, False] or is_library(project_root(home)):
         return []
     inner = dict.fromkeys(("op_kernel", os.path.relpath(folder, home)))
     return [os.path.join(above, operator, path) for operator in sorted(listing(above)) for path in inner]

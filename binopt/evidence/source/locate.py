@@ -7,8 +7,9 @@ import re
 
 from ...findings import Span, error
 from ...model import Operator
-from ...read.layout import operator_directory, snake_case
-from .includes import has_library_build, listing
+from ...read.layout import is_library, operator_directory, project_root, snake_case
+from ...read.tree import SOURCE_SUFFIXES, searchable
+from .includes import listing
 from .options import named_kernels
 
 
@@ -21,6 +22,8 @@ def entry_files(op: Operator, soc: str | None) -> tuple[str, ...]:
     if op.span is None or not has_kernel_sources(op):
         raise error("kernel-unknown", "there is no op_kernel directory beside the definition", op.span)
     folder = operator_directory(op.span.path)
+    if op._language == "json":
+        _require_plain_definition(op, os.path.join(folder, "op_host"))
     named = named_kernels(folder, op.name, soc)
     files = [_source(kernel.directory, kernel.file or _usual_name(op, soc)) for kernel in named]
     if not any(kernel.certain for kernel in named):
@@ -33,6 +36,17 @@ def entry_files(op: Operator, soc: str | None) -> tuple[str, ...]:
         if not os.path.lexists(path):
             raise error("kernel-unknown", f"the kernel file {os.path.relpath(path, folder)} is not there", op.span)
     return tuple(dict.fromkeys(files))
+
+
+def _require_plain_definition(op: Operator, host: str) -> None:
+    """An op.json cannot say what a definition beside it may: that another file is compiled, or an output is filled."""
+    for name in sorted(name for name in listing(host) if name.lower().endswith(SOURCE_SUFFIXES)):
+        data = searchable(path := os.path.join(host, name))
+        if op.name.encode() in data and (call := re.search(rb"InitValue|opFile\.value", data)):
+            message = (
+                f"the definition has {call[0].decode()}, which an op.json cannot say; run binopt on the definition"
+            )
+            raise error("kernel-unknown", message, Span(path, data.count(b"\n", 0, call.start()) + 1))
 
 
 def _usual_name(op: Operator, soc: str | None) -> str:
@@ -50,7 +64,7 @@ def _source(directory: str, name: str) -> str:
 
 def _variants(path: str, folder: str) -> list[str]:
     """Files of the same name in `arch*/`. A project with a build of its own may compile those for some SoCs."""
-    if has_library_build(folder):
+    if is_library(project_root(folder)):
         return []
     directory, name = os.path.split(path)
     found = (os.path.join(directory, sub, name) for sub in sorted(listing(directory)) if re.fullmatch(r"arch\d+", sub))

@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ...wording import plain_name
+
 TBE = r"(?P<tbe>(?:.*/)?op_impl/ai_core/tbe)"
 
 # The toolkit's own packages put the library's name between the SoC and the operator.
@@ -42,11 +44,7 @@ class Folder(NamedTuple):
 
     def holds(self, op: str) -> bool:
         """Whether `op` is this operator's type or directory."""
-        return _plain(op) in (_plain(self.op), _plain(self.op_type))
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()
+        return plain_name(op) in (plain_name(self.op), plain_name(self.op_type))
 
 
 def is_object_or_sidecar(name: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...bitset import positions
 from ...findings import RULES, Finding, Severity
-from ...paths import where
+from ...paths import is_within, where
 from ...read.layout import operator_directory
 from ...wording import count
 from ..socs import across_socs, subject
@@ -45,7 +45,7 @@ def remarks(findings: Sequence[Finding], entries: Sequence[Entry]) -> list[Remar
 
 
 def _holds(entry: Entry, place: str) -> bool:
-    return entry.path is None or place.startswith(os.path.join(operator_directory(entry.path), ""))
+    return entry.path is None or is_within(place, operator_directory(entry.path))
 
 
 def severity_badges(found: Sequence[Remark]) -> list[Badge]:
