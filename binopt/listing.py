@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -121,15 +121,30 @@ class Listing:
         """The declared columns that only `flags` lead to one of the `kept` entries, each as that entry would see it."""
         if not flags:
             return []
+        found = [pair for match in self._lookups(flags, kept) for pair in self._matches(*match, flags)]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def key_sharers(self) -> list[tuple[Column, int]]:
+        """`(column, entry)` for the declared columns that have an entry's key, and other optional tensors."""
+        if self.build_list.optional_in_key or not any(entry.optional for entry in self.entries):
+            return []
+        listed = {entry.column for entry in self.entries}
+        lookups = self._lookups(self.flags, range(len(self.entries)))
+        pairs = ((self.seen_as(declared, at), at) for declared, _, entries in lookups for at in entries)
+        return [pair for pair in dict.fromkeys(pairs) if pair[0] not in listed]
+
+    def _lookups(
+        self, flags: Collection[int], kept: Iterable[int]
+    ) -> Iterator[tuple[Column, Sequence[int], list[int]]]:
+        """Each declared column, with the rows of a key and the entries that it finds by them."""
         index: dict[tuple[int, ...], dict[Hashable, list[int]]] = {}
         for at in kept:
             rows = self.key_rows[at]
             index.setdefault(rows, {}).setdefault(key_on(self.entries[at].column, rows, flags), []).append(at)
-        found = []
         for declared in self._declared:
             for rows, entries in index.items():
-                found += self._matches(declared, rows, flags, entries.get(key_on(declared, rows, flags), []))
-        return list(dict.fromkeys(found))
+                yield declared, rows, entries.get(key_on(declared, rows, flags), [])
 
     def seen_as(self, declared: Column, at: int) -> Column:
         """A declared column with an entry's formats, and without the tensors that the entry leaves out."""
@@ -137,7 +152,7 @@ class Listing:
         return Column(tuple(present and name for name, present in zip(declared.types, own.types)), own.formats)
 
     def _matches(
-        self, declared: Column, rows: Sequence[int], flags: Collection[int], entries: list[int]
+        self, declared: Column, rows: Sequence[int], entries: list[int], flags: Collection[int]
     ) -> list[tuple[Column, int]]:
         """Of the entries with the column's key, those that fit its optional tensors too; else all of them."""
         every = range(len(declared.types))

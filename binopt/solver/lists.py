@@ -37,7 +37,9 @@ class ListPlan:
 def evidence_columns(listing: Listing, by_width: bool) -> list[Column]:
     """The entries, in order, and then the other columns that they serve or could come to serve."""
     entries = [entry.column for entry in listing.entries]
-    others = [column for column, _ in listing.folds()] + (listing.reachable_by_width() if by_width else [])
+    others = [column for column, _ in (*listing.folds(), *listing.key_sharers)] + (
+        listing.reachable_by_width() if by_width else []
+    )
     known = set(entries)
     return entries + [column for column in dict.fromkeys(others) if column not in known]
 
@@ -89,7 +91,8 @@ class _ListSearch:
         self.cut_short = False
         variants = sets_by(listing.variants)
         self.hosts = [evidence.hosts(at) & variants[variant] for at, variant in enumerate(listing.variants)]
-        for column, at in self._folds:  # what an entry serves goes with it
+        rightly = [(column, at) for column, at in listing.key_sharers if evidence.basis(self._index[column], at)]
+        for column, at in (*self._folds, *rightly):  # what an entry serves goes with it
             self.hosts[at] &= evidence.hosts(self._index[column]) | 1 << at
         for at, entry in enumerate(listing.entries):
             if any(column.formats != entry.column.formats for column in entry.listed):
