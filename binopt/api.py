@@ -88,6 +88,9 @@ def _raise_first(findings: Iterable[Finding]) -> None:
 
 
 def _run(command: Command, op: Operator, settings: Settings) -> Harvest:
+    if not isinstance(op, Operator):
+        message = f"{command} takes one Operator, not a {type(op).__name__}"
+        raise error("bad-setting", message, help="load returns a list: (op,) = binopt.load(path)")
     forget(reloading=False)
     worker, harvest = make_worker(command, settings), Harvest()
     require_tensors(map(parse_share, settings.share), tensor_names(op))

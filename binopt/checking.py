@@ -17,8 +17,11 @@ from .reach import listing_faults, lost_on_route
 from .read.routes import find_routes
 from .results import CheckedTable, CheckResult, ListedBuild
 from .solver.budget import Budget
+from .table import Table
 from .validate import mapping_findings, query_span, table_notes
 from .wording import count, series
+
+_MOST_ENTRIES_NAMED = 3
 
 
 def check_operator(inquiry: Inquiry) -> CheckResult:
@@ -96,12 +99,28 @@ def _blame(inquiry: Inquiry, build: Build, evidence: Evidence, verdict: Verdict)
             most=12,
         )
 
-    verb = "cannot stay" if len(found.conflict) == 1 else "cannot all stay"
-    message = f"{name(found.conflict, 'as', False)} {verb}, whichever other entries are set back"
+    together = "is" if len(found.conflict) == 1 else "are together"
+    message = f"{name(found.conflict, 'asking for', False)} {together} enough to break the mapping"
     advice = f"the smallest repair sets {name(found.set_back, 'back to', True)}"
+    if len(found.set_back) > _MOST_ENTRIES_NAMED:
+        advice = (
+            f"the smallest repair sets {count(len(found.set_back), 'entry')} back: {_repaired(table, found.set_back)}"
+        )
     row = found.conflict[0][0]
     span, tensor = query_span(table, [row]), table.params[row].name
     return [Finding("entries-to-blame", message, span, advice, table.op.name, table.soc, tensor)]
+
+
+def _repaired(table: Table, set_back: Sequence[tuple[int, int]]) -> str:
+    """The queries with these entries at their own types again, to be pasted."""
+    calls, entries = [], set(set_back)
+    for row, slot in enumerate(table.slots):
+        if slot and any(row == each for each, _ in entries):
+            types = tuple((slot.types if (row, at) in entries else slot.query)[at] for at in range(len(slot.types)))
+            listed = ", ".join(f"ge::{DTYPES[name].enum}" for name in types)
+            call = "no query" if types == slot.types else f".DataTypeForBinQuery({{{listed}}})"
+            calls.append(f"on {label(table.params, row)}, {call}")
+    return "; ".join(calls)
 
 
 def _distance_from_optimum(inquiry: Inquiry, builds: Builds) -> list[Finding]:

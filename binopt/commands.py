@@ -106,7 +106,13 @@ def _suggest(args: Namespace) -> _Output:
         print_suggest(out, suggestions, findings, args.verbose, args.write)
         if args.write:
             what = written[0] if len(written) == 1 else count(len(written), "file")
-            out.line((f"Wrote {what}." if written else "Nothing was written.", "bold"))
+            failed = len(harvest.edits) - len(written)
+            lost = (
+                f" {count(failed, 'file')} could not be written, so that part of the saving is not made."
+                if failed
+                else ""
+            )
+            out.line((f"Wrote {what}." if written else "Nothing was written.", "bold"), (lost, "red"))
 
     order = ranked(suggestions)
     extra = {"written": written} if args.write else {}
@@ -135,7 +141,7 @@ def _print_patch(edits: Sequence[Edit], findings: Sequence[Finding], every_note:
     err = Terminal(sys.stderr)
     print_brief_findings(err, findings, every_note)
     place = "" if base == os.path.realpath(".") else f"; apply it in {base}"
-    err.line(f"The patch changes {count(len(edits), 'file')}{place}." if edits else "There is nothing to change.")
+    err.line(f"The patch changes {count(len(edits), 'file')}{place}." if edits else "The patch is empty.")
 
 
 def _explain(args: Namespace) -> _Output:

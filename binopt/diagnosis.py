@@ -15,12 +15,13 @@ from .read.lookup_errors import Failure, Operand, find_failures, mentioned_opera
 from .table import socs
 from .toolchain import lookup_key
 from .validate import query_span
-from .wording import hint, numbered, series
+from .wording import count, hint, numbered, series
 
 Reading = dict[int, Operand]  # the operands of a call, by row
 
 _MOST_READINGS = 5_000
 _MOST_SHOWN = 4
+_PLAIN_FORMATS = ("NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NC", "NCL")
 _REINSTALL = "rebuild and reinstall the operator package; check that ASCEND_CUSTOM_OPP_PATH names it, and no older one"
 # A tensor that is matched by width has its byte size printed as if it were a type's code.
 _PRINTED_WIDTHS = {"float16": "int8", "int8": "int16", "uint8": "int32", "uint32": "int64"}
@@ -40,7 +41,7 @@ def diagnose(text: str, operators: Sequence[Operator], soc: str | None) -> list[
                 Finding("lookup-installation", f"not about types: {failure.detail}", None, _REINSTALL, failure.op)
             )
         elif failure.kind == "no-types":
-            advice = "paste the lines above it too; or compare the call's types with `binopt explain PATH`"
+            advice = "paste the whole error and the lines above it; or compare the types with `binopt explain PATH`"
             findings.append(Finding("lookup-incomplete", failure.detail, None, advice, failure.op))
         else:
             for op in _subjects(failure, operators, named):
@@ -109,8 +110,8 @@ class _Lookup:
         readings = list(itertools.islice(self._readings(), _MOST_READINGS))
         if not readings:
             message = (
-                f"the error lists {len(self._failure.operands)} tensors, which does not fit this definition: "
-                "the installed operator was built from another one"
+                f"the key has {count(len(self._failure.operands), 'tensor')}, which does not fit this definition: "
+                "unless the paste is cut short, the installed operator was built from another one"
             )
             return self._finding("lookup-installation", message, _REINSTALL)
         fits = [
@@ -147,13 +148,17 @@ class _Lookup:
         return (operand.type,)
 
     def _gaps(self, reading: Reading, column: Column) -> list[int]:
-        """The rows on which the call is not this column. A format that a tensor does not declare counts as ND."""
+        """The rows on which the call is not this column."""
         return [
             row
             for row, operand in reading.items()
-            if column.types[row] not in self._types(row, operand)
-            or column.formats[row] != (operand.format if operand.format in self._formats[row] else "ND")
+            if column.types[row] not in self._types(row, operand) or column.formats[row] != self._format(row, operand)
         ]
+
+    def _format(self, row: int, operand: Operand) -> str:
+        """A plain layout that the tensor does not declare counts as ND. A launcher prints it as ND itself."""
+        plain = not self._launcher and operand.format in _PLAIN_FORMATS and operand.format not in self._formats[row]
+        return "ND" if plain else operand.format
 
     def _spell(self, reading: Reading) -> str:
         def name(row: int, operand: Operand) -> str:

@@ -115,12 +115,12 @@ def find_format(spelling: str) -> str | None:
 
 def type_named(spelling: str, span: Span | None = None, code: str = "unreadable-input") -> str:
     """Like `find_type`, but an unknown spelling is an error that offers the nearest known one."""
-    if name := find_type(spelling):
+    if name := find_type(spelling := str(spelling)):
         return name
     raise error(code, f"unknown type {spelling!r}", span, hint(_bare(spelling, "dt_"), _TYPE_SPELLINGS))
 
 
 def format_named(spelling: str, span: Span | None = None) -> str:
-    if name := find_format(spelling):
+    if name := find_format(spelling := str(spelling)):
         return name
     raise error("unreadable-input", f"unknown format {spelling!r}", span, hint(_bare(spelling, "format_"), FORMATS))

@@ -21,7 +21,7 @@ def test_the_entries_to_blame_are_few_and_the_repair_works():
     result = binopt.check(Operator("Add", [x, bias]))
     assert finding(result, "column-without-binary").columns == (4,)
     blame = finding(result, "entries-to-blame")
-    assert blame.message.startswith("entry 5 of x as ge::DT_FLOAT16 cannot stay")
+    assert blame.message.startswith("entry 5 of x asking for ge::DT_FLOAT16 is enough to break")
     assert blame.help == "the smallest repair sets entry 5 of x back to ge::DT_BF16"
 
 
@@ -144,3 +144,11 @@ def test_an_operator_with_no_fold_loads_nothing_heavy(folded):
     script = f"import sys; from binopt.cli import main; main(['check', sys.argv[1]]); print({heavy} & set(sys.modules))"
     done = subprocess.run([sys.executable, "-c", script, folded], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines()[-2:] == ["Checked 1 operator, 3 binaries. No problems.", "set()"]
+
+
+def test_a_long_repair_is_given_as_queries_to_paste():
+    x = Tensor("x", ["int8", "uint8", "int16", "int32", "int64"], type_query=["int8"] * 5)
+    y = Tensor("y", ["bool", "bool", "int16", "int32", "int64"], type_query=["bool"] * 5)
+    advice = finding(binopt.check(Operator("Copy", [x], [y]), share=["width"]), "entries-to-blame").help
+    repaired = ".DataTypeForBinQuery({ge::DT_INT8, ge::DT_INT8, ge::DT_INT16, ge::DT_INT32, ge::DT_INT64})"
+    assert advice == f"the smallest repair sets 6 entries back: on x, {repaired}; on y, no query"

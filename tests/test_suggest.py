@@ -79,7 +79,8 @@ def test_a_restated_tensor_gets_a_query_of_its_own(tmp_path, capsys):
             "copy/op_host/CMakeLists.txt",
             "target_sources(op_host_aclnn PRIVATE other.cpp)\ntarget_sources(op_host_aclnnExc PRIVATE ${REST})",
         ),
-        ("binopt.toml", '[operators.copy]\nroutes = ["launcher"]'),
+        ("api/launch.cpp", "#define GO ADD_TO_LAUNCHER_LIST_AICORE\n#define OP Copy\nGO /* now */ (OP, x);"),
+        ("Binopt.TOML", '[operators.copy]\nroutes = ["launcher"]'),
     ],
 )
 def test_a_launcher_anywhere_blocks_a_query(tmp_path, capsys, name, text):
@@ -174,6 +175,8 @@ def test_the_library_raises_and_never_prints(tmp_path, capsys):
         lambda: binopt.suggest(op, kernel=tmp_path / "none.cpp"),
         lambda: binopt.suggest(Operator("Bad", [Tensor("x")])),
         lambda: binopt.load(tmp_path / "none.json"),
+        lambda: binopt.check([op]),
+        lambda: Tensor("x", [None]),
         lambda: Tensor("x", ["int17"]),
     ):
         with pytest.raises(binopt.BinoptError):
@@ -217,3 +220,33 @@ def test_a_prototype_gets_no_proof_that_its_definition_would_not(tmp_path, capsy
     write(tmp_path / "op_kernel/copy.cpp", kernel())
     _, report = run_json(capsys, "suggest", write(tmp_path / "op.json", copy_json()))
     assert (counts(report), codes(report)) == ({None: (3, 3, 0)}, ["kernel-unknown"])
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        ({"copy.cpp": "// to be written\n"}, None),
+        ({"copy.cpp": "version https://git-lfs.github.com/spec/v1\nsize 12\n"}, None),
+        ({"copy.cpp": '#include "impl.h"\n' + kernel(), "impl.h": "../../shared/impl.h"}, None),
+        ({"copy.cpp": kernel("Run<DTYPE_X>();"), "tiling.h": "struct Tiling { int size; };"}, "tiling.h"),
+    ],
+)
+def test_a_file_that_is_no_kernel_proves_nothing(tmp_path, capsys, files, named):
+    write(tmp_path / "op_host/copy.cpp", copy_cpp())
+    for name, text in files.items():
+        write(tmp_path / "op_kernel" / name, text)
+    _, report = run_json(capsys, "suggest", tmp_path, *(["--kernel", tmp_path / "op_kernel" / named] if named else []))
+    assert (counts(report), codes(report)) == ({"ascend910b": (3, 3, 0)}, ["kernel-unknown"])
+
+
+def test_a_soc_that_another_source_registers_blocks_a_query(tmp_path, capsys):
+    write(tmp_path / "op_host/copy.cpp", copy_cpp())
+    write(tmp_path / "op_host/more.cpp", "REGISTER_OP_AICORE_CONFIG(Copy, ascend310p, MakeConfig);")
+    _, report = run_json(capsys, "suggest", tmp_path, "--share", "any")
+    assert counts(report) == {"ascend910b": (3, 3, 2)}
+    assert "ascend310p" in report["findings"][0]["message"]
+
+
+def test_where_shares_save_nothing_the_tensor_in_the_way_is_named(tmp_path, capsys):
+    _, out, _ = run(capsys, "suggest", write(tmp_path / "op.json", copy_json()), "--share", "x:any")
+    assert "nothing to save" in out and "in y, which no share allows" in out

@@ -92,6 +92,11 @@ class Situation:
         if unknown and kernel.unknown and not evidence.assume:
             way_out = "name missing headers with --include-path, or the kernel with --kernel; or declare --share"
             self.note(table, "kernel-unknown", f"no fold is proven: {kernel.unknown}", way_out, kernel.unknown_at)
+        obstacles = reasons.obstacles(evidence, after.compiled)
+        if gone:
+            closing = [f"How it is called: {self.routes.why}."]
+        else:
+            closing = [] if obstacles or not after.compiled else reasons.in_the_way(evidence, after.compiled)
         return Suggestion(
             path=table.op.span and table.op.span.path,
             op=table.op.name,
@@ -109,7 +114,7 @@ class Situation:
             routes=self.routes.names,
             unknown=unknown and not (evidence.assume and gone),
             bytes_saved=sum(sizes.get(column, 0) for column in gone) if sizes else None,
-            reasons=(*reasons.grounds(evidence, new), *([f"Routes: {self.routes.why}."] if gone else [])),
-            obstacles=reasons.obstacles(evidence, after.compiled),
+            reasons=(*reasons.grounds(evidence, new), *closing),
+            obstacles=obstacles,
             why_kept=reasons.why_kept(evidence, after.compiled, number) if self.inquiry.settings.explaining else (),
         )

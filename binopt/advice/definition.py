@@ -14,7 +14,8 @@ from ..evidence.edges import Evidence
 from ..findings import BinoptError
 from ..judge import judge_queries, shared_key_notes
 from ..model import Operator, Query, with_queries
-from ..paths import shown
+from ..paths import shown, where
+from ..read.registrations import unseen_config
 from ..solver.budget import Budget
 from ..solver.cover import cover_sets
 from ..solver.queries import Solution, allowed_binaries, best_queries
@@ -23,7 +24,7 @@ from ..table import Table, expand
 from ..validate import mapping_findings
 from ..wording import count
 from .common import Serving, Situation
-from .reasons import UNPROVEN
+from .reasons import PROTOTYPE_ONLY, UNPROVEN
 
 _SIDE_QUESTION_SECONDS = 2.0  # for figures that are only reported: the blocked saving, and that of --share any
 _SIDE_QUESTION_COLUMNS = 1_000
@@ -59,6 +60,8 @@ def advise_definition(situation: Situation, cases: Sequence[Case]) -> None:
         blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, obstacle)
         if assumed and not obstacle:
             suggestion = replace(suggestion, reasons=(*suggestion.reasons, *_outlook(now, evidence, new)))
+        if op._language == "json" and situation.advice.queries and situation.inquiry.settings.editing:
+            suggestion = replace(suggestion, reasons=(*suggestion.reasons, PROTOTYPE_ONLY))
         situation.advice.suggestions.append(
             replace(
                 suggestion,
@@ -99,6 +102,8 @@ def _obstacle(situation: Situation) -> str | None:
         return "this library's build ignores a definition's queries, and has no *_binary.json to edit for this SoC"
     if "launcher" in situation.routes.names:
         return f"a launcher does not read queries, so folded types would find no binary ({situation.routes.why})"
+    if unseen := unseen_config(situation.inquiry.op):
+        return f"a query would also reach {unseen[0]}, whose config is registered at {where(unseen[1])} and is not read"
     if situation.builds.failures:
         return "a query would also reach a SoC on which the operator is rejected"
     return None
@@ -148,8 +153,8 @@ def _blocked(situation: Situation, now: Build, evidence: Evidence, after: int, o
         elif situation.builds.generator.reads_lists:
             way_out = "a *_binary.json for this SoC could hold the fold, but would no longer follow the definition"
         elif obstacle:
-            way_out = "if that is not how the operator is called, set its `routes` in binopt.toml"
-            way_out = None if "launcher" in situation.routes.seen or situation.builds.failures else way_out
+            if "launcher" in situation.routes.names and "launcher" not in situation.routes.seen:
+                way_out = "if that is not how the operator is called, set its `routes` in binopt.toml"
         elif len(situation.builds.tables) > 1:
             obstacle = "one query serves several SoCs, and must be safe and save something on each"
             way_out = "restate the tensors in this SoC's own OpAICoreConfig, or get evidence for the others"

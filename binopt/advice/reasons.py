@@ -18,6 +18,16 @@ UNPROVEN = (
     "That holds if the kernel merely moves these tensors; it must not compute on them, compare or cast them, or fill "
     "them with anything but zero."
 )
+PROTOTYPE_ONLY = "CANN builds from the C++ definition, not from op.json. If you have one, paste the code there too."
+
+
+def in_the_way(evidence: Evidence, compiled: Collection[int]) -> list[str]:
+    """Where nothing folds and no kernel line says why: the cause, by one example."""
+    first, *others = sorted(compiled)[:_NEIGHBOURS]
+    if not others or not evidence.rules:
+        return []
+    nearest = min(others, key=lambda other: _distance(evidence, first, other))
+    return [f"Column {first + 1}, for one, keeps its binary: {_separation(evidence, first, nearest)}."]
 
 
 def grounds(evidence: Evidence, bases: Collection[Basis]) -> list[str]:
@@ -66,14 +76,17 @@ def _separation(evidence: Evidence, column: int, other: int) -> str:
     if a.formats != b.formats:
         return "no other binary has its formats"
     if a == b:
-        return f"it differs from {peer} in attributes or shapes"
+        return f"unlike {peer} in attributes or shapes"
     if evidence.basis(column, other):
-        return f"it could run on {peer}, but no usable edit saves a binary by that"
+        return f"safe on {peer}, but held by its route, another SoC, or columns with its key or query entry"
     if rows := evidence.vetoed(column, other):
         return f"the share {params[rows[0]].name}:none keeps it from {peer}"
     if sights := evidence.sights(column, other):
         return f"unlike {peer} in {label(params, sights[0].row)}, seen at {where(sights[0].span).rsplit('/', 1)[-1]}"
-    names = series((label(params, row) for row in evidence.differing(column, other)), 3)
+    rows = evidence.differing(column, other)
+    if rules := evidence.rules:
+        rows = [row for row in rows if not rules[row].allows(a.types[row], b.types[row])]
+    names = series((label(params, row) for row in rows), 3)
     if evidence.objects_differ(column, other):
         return f"unlike {peer} in {names}, and built to different code"
     if evidence.assume:

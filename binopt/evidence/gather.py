@@ -63,7 +63,7 @@ class Inquiry:
 
             built = view_objects(self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths)
             self.findings += built.findings
-        seen = view_kernel(op, soc, params, columns, kernel=kernel, include_paths=paths)
+        seen = view_kernel(op, soc, params, columns, kernel=kernel, include_paths=paths, doubt_entry=True)
         return Evidence(params, columns, rules_by_row(params, self._shares, self._written), seen, built)
 
     def or_assumed(self, found: Sequence[Evidence]) -> list[Evidence]:

@@ -59,7 +59,7 @@ class Config:
 @for_this_run
 def config_for(folder: str) -> Config:
     """The settings in force in the absolute path `folder`. Raises BinoptError if they cannot be read."""
-    if os.path.lexists(own := os.path.join(folder, "binopt.toml")):
+    if own := _settings_file(folder):
         source = read_text(own)
         return _Reader(source).config(_parse(source))
     if os.path.isfile(shared := os.path.join(folder, "pyproject.toml")):
@@ -69,6 +69,15 @@ def config_for(folder: str) -> Config:
             return _Reader(source).config(tool["binopt"])
     parent = os.path.dirname(folder)
     return Config() if parent == folder or os.path.exists(os.path.join(folder, ".git")) else config_for(parent)
+
+
+def _settings_file(folder: str) -> str | None:
+    """In any letter case, as on the file systems that ignore it."""
+    try:
+        names = sorted((name for name in os.listdir(folder) if name.lower() == "binopt.toml"), reverse=True)
+    except (OSError, ValueError):
+        names = ["binopt.toml"] if os.path.lexists(os.path.join(folder, "binopt.toml")) else []
+    return os.path.join(folder, names[0]) if names else None
 
 
 def _parse(source: Text) -> dict[str, Any]:

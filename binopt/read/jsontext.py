@@ -67,6 +67,8 @@ def parse_json(source: Text) -> Node:
     text = source.text
     if not text.strip():
         raise error("unreadable-input", "the file is empty", Span(source.path, 1))
+    if sum(map(text.count, ",[{")) > limits.JSON_VALUES:
+        raise error("limit-exceeded", f"the JSON has over {limits.JSON_VALUES:,} values", Span(source.path, 1))
     if _too_deep(text) and _too_deep(re.sub(rf'{_STRING}|"[^\n]*', "", text)):
         raise error("limit-exceeded", f"the JSON nests deeper than {limits.NESTING} levels", Span(source.path, 1))
     try:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..caches import until_next_load
 from ..findings import BinoptError, Finding, Span
 from .tree import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable, walk
 
-_CALL = re.compile(rb"\b(?:ADD_TO_LAUNCHER_LIST_AICORE|CreatAiCoreKernelLauncher)\s*\(")
+_CALLS = (b"ADD_TO_LAUNCHER_LIST_AICORE", b"CreatAiCoreKernelLauncher")
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_SPLICE = re.compile(rb"\\\r?\n")
 _REGISTERED = re.compile(rb"OP_TYPE_REGISTER\s*\(\s*(\w+)")
-_DEFINE = re.compile(rb"\s*#\s*define\s+\w")
-_REACH = 2_000  # bytes around a call in which its first argument, or the start of its macro, is looked for
+_DEFINE = re.compile(rb"\s*#\s*define\s+(\w+)")
+_ALIAS = re.compile(rb"#\s*define\s+(\w+)[ \t]+(\w+)")
+_REACH = 2_000  # bytes around a call in which its arguments, or the start of its macro, are looked for
+_MOST_WRAPPINGS = 4
 
 
 class Launchers(NamedTuple):
@@ -23,30 +27,54 @@ class Launchers(NamedTuple):
 
 @until_next_load
 def find_launchers(root: str) -> Launchers:
-    """If the project wraps the call in a macro of its own, every operator that it registers for launching counts."""
-    launched: dict[str, Span] = {}
-    registered: dict[str, Span] = {}
-    wrapped = False
-    failures: list[Finding] = []
-    for path in walk(root, lambda _: False, failures.append):
-        if not path.lower().endswith(SOURCE_SUFFIXES + HEADER_SUFFIXES):
-            continue
-        try:
-            data = searchable(path)
-        except BinoptError as failure:
-            failures.append(failure.finding)
-            continue
-        for match in _REGISTERED.finditer(data) if b"OP_TYPE_REGISTER" in data else ():
-            _record(registered, match[1], path, data, match.start())
-        for match in _CALL.finditer(data) if b"_LIST_AICORE" in data or b"CoreKernelLauncher" in data else ():
-            before = re.sub(rb"\\\r?\n", b" ", data[max(0, match.start() - _REACH) : match.start()])
-            wrapped |= _DEFINE.match(before.rpartition(b"\n")[2]) is not None
-            argument = _COMMENT.sub(b" ", data[match.end() : match.end() + _REACH]).partition(b",")[0]
-            for name in re.findall(rb"\w+", argument):
-                _record(launched, name, path, data, match.start())
-    return Launchers((registered if wrapped else {}) | launched, failures[0].span if failures else None)
+    """A macro that wraps the call counts as one; and then so does every operator that is registered for launching."""
+    search = _Search(root)
+    searched: set[bytes] = set()
+    for _ in range(_MOST_WRAPPINGS):
+        if names := {*_CALLS, *search.wrappers} - searched:
+            search.run(names)
+            searched |= names
+    places = (search.registered if search.wrappers else {}) | search.launched
+    return Launchers(places, search.failures[0].span if search.failures else None)
 
 
-def _record(places: dict[str, Span], name: bytes, path: str, data: bytes, offset: int) -> None:
+class _Search:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self.launched: dict[str, Span] = {}
+        self.registered: dict[str, Span] = {}
+        self.wrappers: set[bytes] = set()
+        self.failures: list[Finding] = []
+
+    def run(self, names: Collection[bytes]) -> None:
+        call = re.compile(rb"\b(?:" + b"|".join(sorted(names)) + rb")\b")
+        for path in walk(self._root, lambda _: False, self.failures.append):
+            if not path.lower().endswith(SOURCE_SUFFIXES + HEADER_SUFFIXES):
+                continue
+            try:
+                data = searchable(path)
+            except BinoptError as failure:
+                self.failures.append(failure.finding)
+                continue
+            for match in _REGISTERED.finditer(data) if b"OP_TYPE_REGISTER" in data else ():
+                _record(self.registered, match[1], path, match)
+            if any(name in data for name in names):
+                aliases = dict(_ALIAS.findall(data))
+                for match in call.finditer(data):
+                    self._use(match, path, aliases, wrapper=match[0] not in _CALLS)
+
+    def _use(self, match: re.Match[bytes], path: str, aliases: dict[bytes, bytes], wrapper: bool) -> None:
+        data = match.string
+        before = _SPLICE.sub(b" ", data[max(0, match.start() - _REACH) : match.start()]).rpartition(b"\n")[2]
+        after = _COMMENT.sub(b" ", _SPLICE.sub(b" ", data[match.end() : match.end() + _REACH]))
+        is_call = after.lstrip().startswith(b"(")
+        if (macro := _DEFINE.match(before)) and (is_call or not after.partition(b"\n")[0].strip()):
+            self.wrappers.add(macro[1])
+        # The operator is the call's first argument, but may be any of a wrapper's.
+        for word in re.findall(rb"\w+", after.partition(b";" if wrapper else b",")[0]) if is_call else ():
+            _record(self.launched, aliases.get(word, word), path, match)
+
+
+def _record(places: dict[str, Span], name: bytes, path: str, match: re.Match[bytes]) -> None:
     if name.decode() not in places:
-        places[name.decode()] = Span(path, data.count(b"\n", 0, offset) + 1)
+        places[name.decode()] = Span(path, match.string.count(b"\n", 0, match.start()) + 1)

@@ -7,7 +7,10 @@ from typing import Literal, NamedTuple
 
 from ..dtypes import find_format, find_type
 
-_KEYED = re.compile(r"Cannot find bin of op (\w+), integral key\s+(?:\d+/\d+/\|((?:[^|\r\n/]+/)*)(\|[^\r\n]*)?)?")
+# A key ends in a full stop, or in a bar and attributes. A terminal may have wrapped it.
+_KEYED = re.compile(
+    r"Cannot find bin of op (\w+), integral key\s+(?:\d+/\d+/\|([\w/: \r\n]{0,4000}/)\s*(\.|\|[^\r\n]*|\Z))?"
+)
 _NAMED = re.compile(r"prototype\s+OpDef(?:,\s+details of parameter are((?:[\s,]*\w*\(\s*\w+\s*,\s*\w+\s*\))+))?")
 _TENSOR = re.compile(r"(\w*)\(\s*(\w+)\s*,\s*(\w+)\s*\)")
 _NO_FILE = re.compile(r"Cannot find kernel file for operator (\w+)")
@@ -57,7 +60,7 @@ def mentioned_operators(text: str) -> set[str]:
 
 
 def _keyed(match: re.Match[str]) -> Failure:
-    words = [word.strip() for word in (match[2] or "").split("/") if word.strip() and ":" not in word]
+    words = [word for word in re.sub(r"\s", "", match[2] or "").split("/") if word and ":" not in word]
     if not words or len(words) % 2:
         return Failure("no-types", match[1], detail="the key is cut short, or is one that the operator makes itself")
     operands = tuple(_operand("", name, layout) for name, layout in zip(words[::2], words[1::2]))

@@ -86,10 +86,14 @@ class _OperatorReader:
     def __init__(self) -> None:
         self.name: str | None = None
         self.remarks: list[Finding] = []
+        self._cells = 0
 
     def operator(self, node: Node) -> Operator:
         keys = self._members(node, _OPERATOR_KEYS, "an operator")
         self.name = self._name(keys.get("op"), node, 'an operator needs a name, as "op"')
+        if misplaced := node.get("share"):
+            message = '"share" is ignored on an operator'
+            self.remarks.append(Finding("likely-typo", message, misplaced.span, "put it on each tensor that it is for"))
         inputs, outputs = (self._side(keys.get(side), side) for side in ("input_desc", "output_desc"))
         return Operator(
             self.name,
@@ -107,7 +111,13 @@ class _OperatorReader:
         _expect(node, list, f'"{key}" must be a list of tensors')
         if len(node.value) > limits.TENSORS:
             raise error("limit-exceeded", f"an operator may have {limits.TENSORS:,} tensors on a side", node.span)
-        return _last_of_each_name([self._tensor(item) for item in node.items], self.remarks, lambda t: t._origin.span)
+        tensors = []
+        for item in node.items:
+            tensors.append(tensor := self._tensor(item))
+            self._cells += max(len(tensor.types), len(tensor.type_list))
+            if self._cells > limits.CELLS:
+                raise error("limit-exceeded", f"the table has over {limits.CELLS:,} cells", item.span)
+        return _last_of_each_name(tensors, self.remarks, lambda t: t._origin.span)
 
     def _tensor(self, node: Node) -> Tensor:
         keys = self._members(node, _TENSOR_KEYS, "a tensor")
@@ -234,6 +244,7 @@ def _names(node: Node, key: str) -> tuple[str, ...]:
             meanings[word] = _TYPE_SETS[word.lower()].split()
         else:
             meanings[word] = [find(word) or named(word, _span_of(node, word))]
+    _check_length(node, key, sum(len(meanings[word]) for word in words))
     return tuple(name for word in words for name in meanings[word])
 
 

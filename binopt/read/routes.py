@@ -30,7 +30,7 @@ def find_routes(op: Operator, configured: tuple[str, ...]) -> Routes:
     """Every route that is seen or configured. Where neither tells, the routes that cannot be ruled out."""
     reasons = dict.fromkeys(configured, "is named in the settings")
     if op._language != "cpp" or op.span is None:
-        lone = {"generated": "is taken for granted, since a lone operator shows no route"}
+        lone = {"generated": "is assumed, and no hand-written launcher, since there is no project to search"}
         return _routes(reasons or lone, configured)
     folder = operator_directory(op.span.path)
     root = project_root(folder)

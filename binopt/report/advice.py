@@ -54,7 +54,7 @@ def _print_operator(out: Terminal, suggestions: Sequence[Suggestion], editing: b
             print_columns(out, best, _mapping_cells(best), MOST_COLUMNS)
         _print_reasons(out, best, quote=False)
         out.line()
-    written = editing and any(s.edits for s in suggestions)
+    written = editing and any(s.edits and not s.edits.lower().endswith(".json") for s in suggestions)
     codes = (s.code for s in suggestions if s.code and (s.saved or (s.blocked and s.code.startswith("//"))))
     for code in () if written else dict.fromkeys(codes):
         for line in code.splitlines():
@@ -67,10 +67,9 @@ def _print_headline(out: Terminal, best: Suggestion, socs: Sequence[str]) -> Non
         figure: Piece = (f"{best.binaries_now:,} -> {count(best.binaries_after, 'binary')}", "green")
         details = ["UNPROVEN" if best.basis == "assumed" else f"evidence: {best.basis}"]
     else:
-        figure = f"{count(best.binaries_now, 'binary')}, " + (
-            "no saving is proven" if best.unknown else "nothing to save"
-        )
-        details = [f"{best.blocked} blocked"] * bool(best.blocked)
+        verdict = "no saving is proven" if best.unknown else "nothing to save"
+        verdict = f"of which {best.blocked} could go but are blocked" if best.blocked else verdict
+        figure, details = f"{count(best.binaries_now, 'binary')}, {verdict}", []
     if best.status == "feasible":
         details.append(f"not proven the fewest: at least {best.lower_bound} are needed")
     elif best.saved:
@@ -122,7 +121,13 @@ def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int |
     if rows:
         out.line()
         numbers = ["binaries", "saved", "blocked", *(["bytes"] if with_bytes else [])]
-        out.table(["operator", *numbers, "evidence", "edit", "in"], rows, right=range(1, len(numbers) + 1))
+        headings = ["operator", *numbers, "evidence", "edit", "in"]
+        widths = [
+            max(len(cell if isinstance(cell, str) else cell[0]) for cell in cells) for cells in zip(headings, *rows)
+        ]
+        while len(headings) > len(numbers) + 1 and sum(widths[: len(headings)]) + 2 * len(headings) > out.console.width:
+            headings.pop()  # on a narrow screen, a whole column goes before a name is broken
+        out.table(headings, [row[: len(headings)] for row in rows], right=range(1, len(numbers) + 1))
         if len(rows) < len(gaining):
             out.line((f"... and {count(len(gaining) - len(rows), 'more operator')}; --verbose lists all", "dim"))
         out.line()

@@ -38,9 +38,13 @@ def print_findings(out: Terminal, findings: Sequence[Finding]) -> None:
 
 
 def print_brief_findings(out: Terminal, findings: Sequence[Finding], everything: bool) -> None:
-    """Errors and warnings in full; notes as counts, unless `everything` is asked for."""
-    print_findings(out, [finding for finding in findings if everything or finding.severity != "note"])
-    if not everything and (notes := Counter(f.code for f, _ in across_socs(findings) if f.severity == "note")):
+    """Problems and stale objects in full; other notes as counts, unless `everything` is asked for."""
+
+    def is_brief(finding: Finding) -> bool:
+        return not everything and finding.severity == "note" and finding.code != "objects-stale"
+
+    print_findings(out, [finding for finding in findings if not is_brief(finding)])
+    if notes := Counter(finding.code for finding, _ in across_socs(findings) if is_brief(finding)):
         out.line((f"Notes, shown with --verbose: {', '.join(f'{n} {code}' for code, n in notes.most_common())}", "dim"))
 
 

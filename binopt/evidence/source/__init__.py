@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from ...findings import BinoptError, Span
+from ...findings import BinoptError, Span, error
 from ...model import Column, Operator, Param
 from ...read.layout import operator_directory
 from ..views import KernelView
@@ -33,15 +33,22 @@ def view_kernel(
     *,
     kernel: str | None = None,
     include_paths: Sequence[str] = (),
+    doubt_entry: bool = False,
 ) -> KernelView:
-    """What the kernel can tell apart. Whatever goes wrong is in the view's `unknown`, and is never raised."""
+    """What the kernel can tell apart. Whatever goes wrong is in the view's `unknown`, and is never raised.
+
+    With `doubt_entry`, the file must look like a kernel. One that a package was built from is known to be one.
+    """
     path = None
     try:
         entries = _entries(op, soc, kernel)
         path = entries[0] if os.path.lexists(entries[0]) else None
         if len(columns) < 2:
             return KernelView(path, True, (0,) * len(columns), proof="there is nothing to tell apart")
-        return build_view(_unit(op, entries, include_paths), op, soc, params, columns)
+        unit = _unit(op, entries, include_paths)
+        if doubt_entry:
+            _require_a_kernel(unit, named=kernel is not None)
+        return build_view(unit, op, soc, params, columns)
     except BinoptError as refusal:
         reason, span = refusal.finding.message, refusal.finding.span
     except OSError as cause:
@@ -61,6 +68,16 @@ def kernel_files(
         return ()
     files = (file.path for file in unit.edges if file in unit.entries or file not in unit.roots)
     return tuple(dict.fromkeys((*files, *unit.unread)))
+
+
+def _require_a_kernel(unit: Unit, named: bool) -> None:
+    """A file that is no kernel names no type either, and would prove every fold."""
+    entry = unit.entries[0]
+    if not entry.text.strip():
+        raise error("kernel-unknown", "the kernel file has no code in it", Span(entry.path))
+    if named and not any("__global__" in file.text for file in unit.edges):
+        message = "the file has no __global__ function, so it is not a kernel's entry file"
+        raise error("kernel-unknown", message, Span(entry.path))
 
 
 def _entries(op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:

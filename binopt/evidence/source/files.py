@@ -25,6 +25,7 @@ _MARKS = {"if": MARK_IF, "ifdef": MARK_IF, "ifndef": MARK_IF, "elif": MARK_ELSE,
 _MARKS |= {"endif": MARK_ENDIF, "include": MARK_INCLUDE}
 _NOT_FOLLOWED = ("include_next", "import", "embed", "elifdef", "elifndef")
 _NOT_UNDERSTOOD = {"%:": "a digraph", "<%": "a digraph", "pop_macro": "#pragma pop_macro"}
+_PLACEHOLDER = re.compile(r"version https://git-lfs|(?!//)[\w./\\-]{1,1000}\.\w{1,4}\s*\Z")
 _LARGEST_FILE = 2 * 2**20  # characters
 _MOST_DIRECTIVES = 20_000  # in one file
 _SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
@@ -208,7 +209,11 @@ def quote(span: Span) -> str:
 
 @lru_cache(maxsize=8192)
 def _load(path: str, _version: tuple[int, ...]) -> SourceFile:
-    return SourceFile(path, read_text(path).text)
+    text = read_text(path).text
+    if _PLACEHOLDER.match(text):
+        message = "the file holds a link's target or a Git LFS pointer, not its source; check it out properly"
+        raise error("kernel-unknown", message, Span(path, 1))
+    return SourceFile(path, text)
 
 
 @lru_cache(maxsize=16)
