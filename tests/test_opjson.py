@@ -199,3 +199,8 @@ def test_fuzzed_values_never_crash(keys, default):
 @given(st.integers(0, len(CLEAN)), st.integers(0, 20), st.text('{}[]",:/*\\\n a1', max_size=4))
 def test_mangled_text_never_crashes(at, length, insert):
     survives(CLEAN[:at] + insert + CLEAN[at + length :])
+
+
+def test_a_name_that_no_macro_could_have_is_a_warning():
+    (remark,) = binopt.check(only(prototype([tensor("index\0", "int32")]))).findings
+    assert (remark.code, remark.line) == ("likely-typo", 6)

@@ -122,6 +122,9 @@ class _OperatorReader:
     def _tensor(self, node: Node) -> Tensor:
         keys = self._members(node, _TENSOR_KEYS, "a tensor")
         name = self._name(keys.get("name"), node, 'a tensor needs a "name"')
+        if not (name.isascii() and name.isidentifier()):
+            message = f"the name {name!r} is no C++ identifier, so no kernel can have a type macro for it"
+            self.remarks.append(Finding("likely-typo", message, keys["name"].span, "use letters, digits and _"))
         keys = {key: member for key, member in keys.items() if member.value is not None}
         fields: dict[str, Any] = {field: _names(keys[key], key) for key, field in _LIST_FIELDS.items() if key in keys}
         for one, other in (("type", "data_type_list"), ("format", "format_list")):
