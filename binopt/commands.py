@@ -41,10 +41,11 @@ def run(args: Namespace) -> int:
         output = _COMMANDS[args.command](args)
     except BinoptError as failure:
         output = _Output([failure.finding])
+    stopped = any(RULES[finding.code].stops for finding in output.findings)
     if args.format == "text" and output.text:
         output.text(Terminal(sys.stdout))
     elif args.format == "text":
-        print_findings(Terminal(sys.stderr), output.findings)
+        print_findings(Terminal(sys.stderr if stopped else sys.stdout), output.findings)
     elif args.format == "json":
         sys.stdout.write(render_json(output.operators(), output.findings, output.extra))
     elif args.format == "sarif":
@@ -55,7 +56,7 @@ def run(args: Namespace) -> int:
         from .report.html import render_html
 
         sys.stdout.buffer.write(render_html(args.command, output.page, output.findings).encode("utf-8", "replace"))
-    if any(RULES[finding.code].stops for finding in output.findings):
+    if stopped:
         return 2
     return int(any(finding.severity != "note" for finding in output.findings))
 

@@ -152,3 +152,9 @@ def test_a_long_repair_is_given_as_queries_to_paste():
     advice = finding(binopt.check(Operator("Copy", [x], [y]), share=["width"]), "entries-to-blame").help
     repaired = ".DataTypeForBinQuery({ge::DT_INT8, ge::DT_INT8, ge::DT_INT16, ge::DT_INT32, ge::DT_INT64})"
     assert advice == f"the smallest repair sets 6 entries back: on x, {repaired}; on y, no query"
+
+
+def test_a_rejected_operator_is_a_result_on_standard_output(tmp_path, capsys):
+    path = write(tmp_path / "copy_def.cpp", definition(chain("Input", "x", "INT8") + chain("Output", "y", "INT8 BOOL")))
+    status, out, err = run(capsys, "check", path)
+    assert (status, "error lengths-not-aligned" in out, err) == (1, True, "")
