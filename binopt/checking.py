@@ -46,7 +46,7 @@ def _check_table(inquiry: Inquiry, builds: Builds, build: Build, findings: list[
         own = judge_queries(build, evidence)
         if own.condemned or outcome.undeclared or not outcome.sound:
             findings += _blame(inquiry, build, evidence, own)
-    if listing and (folds := listing.folds()):
+    if listing and (folds := listing.folds):
         columns = [entry.column for entry in listing.entries] + list(dict.fromkeys(column for column, _ in folds))
         listed = judge_listing(build, inquiry.evidence(table.soc, table.params, columns))
     findings += (*listed.findings, *listing_faults(build))
@@ -78,7 +78,7 @@ def _blame(inquiry: Inquiry, build: Build, evidence: Evidence, verdict: Verdict)
     from .solver.blame import blame
 
     table, outcome, _ = build
-    keys = [toolchain.lookup_key(table, column) for column in table.columns]
+    keys = toolchain.lookup_keys(table)
     fellows = sets_by(keys)
     allowed = [
         evidence.hosts(c) | fellows[keys[c]] | bits(b for b in claims if (c, b) not in verdict.condemned)

@@ -39,7 +39,7 @@ def judge_listing(build: Build, evidence: Evidence) -> Verdict:
     if listing is None:
         return Verdict({}, [], set())
     index = {column: at for at, column in enumerate(evidence.columns)}
-    folds = [(index[column], entry) for column, entry in listing.folds()]
+    folds = [(index[column], entry) for column, entry in listing.folds]
     return _judge_folds(build.table, evidence, folds, lambda pair: listing.build_list.span(pair[1]), listed=True)
 
 

@@ -61,7 +61,7 @@ class Listing:
     def exact_keys(self, flags: Collection[int]) -> list[Hashable]:
         """Entries with equal exact keys are certain to answer the same calls."""
         return [
-            (variant, frozenset(key_on(column, rows, flags) for column in entry.listed or [entry.column]))
+            (variant, frozenset(key_on(column, rows, flags) for column in entry.served))
             for entry, rows, variant in zip(self.entries, self.key_rows, self.variants)
         ]
 
@@ -77,17 +77,18 @@ class Listing:
         keys: list[Hashable] = []
         for entry, rows in zip(self.entries, self.key_rows):
             counted = [row for row in rows if optional_counts or row not in entry.optional]
-            served = frozenset(key_on(column, counted, self.flags) for column in entry.listed or [entry.column])
+            served = frozenset(key_on(column, counted, self.flags) for column in entry.served)
             keys.append((served, tuple(counted), listed.key_mode != "0" and entry.attributes))
         return keys
 
+    @cached_property
     def overlaps(self) -> list[tuple[Column, int, int]]:
         """`(column, entry, entry)` where query lists make two entries that are no duplicates claim one column."""
         if not any(entry.listed for entry in self.entries):
             return []
         keys, claimed, found = self.contested_keys(), dict[Hashable, int](), []
         for at, entry in enumerate(self.entries):
-            for column in entry.listed or [entry.column]:
+            for column in entry.served:
                 first = claimed.setdefault((self.variants[at], key_on(column, self.key_rows[at], self.flags)), at)
                 if keys[first] != keys[at]:
                     found.append((column, first, at))
@@ -106,10 +107,11 @@ class Listing:
                 routes.add("launcher")
             flagged = [declared.types[row] for row in entry.by_width if row in self.key_rows[at]]
             named = all(WIDTH_CLASS.get(name, (name,))[0] == name for name in flagged)  # the key has one type per width
-            if named and any(fits(at, served, entry.by_width) for served in entry.listed or [entry.column]):
+            if named and any(fits(at, served, entry.by_width) for served in entry.served):
                 routes.add("generated")
         return routes
 
+    @cached_property
     def folds(self) -> list[tuple[Column, int]]:
         """`(column, entry)` for each column that the file serves by an entry of other types."""
         if self.build_list.mismatch:

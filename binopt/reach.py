@@ -51,7 +51,7 @@ def listing_faults(build: Build) -> list[Finding]:
         ):
             message = f"{spell(table.params, entry.column)} is compiled, but no dtypeForBinQuery lists it"
             faults.append(("column-without-binary", message, at, "add the entry's own types to its lists"))
-    for column, first, second in listing.overlaps():
+    for column, first, second in listing.overlaps:
         message = f"{spell(table.params, column)} is served by both entry {first + 1} and entry {second + 1}"
         faults.append(("column-with-two-binaries", message, second, "take it out of one of them"))
     span = listing.build_list.span

@@ -50,6 +50,10 @@ def lookup_key(table: Table, types_of: Column, formats_of: Column | None = None)
     return (*(types[row] for row in table.key_rows), *(formats[row] for row in table.key_rows))
 
 
+def lookup_keys(table: Table) -> list[Key]:
+    return [lookup_key(table, column) for column in table.columns]
+
+
 def first_equal(columns: Sequence[Column]) -> list[int]:
     """For each column, the first one equal to it."""
     first: dict[Column, int] = {}
@@ -77,7 +81,7 @@ def evaluate(table: Table) -> Outcome:
 def evaluate_asked(table: Table, asked: Sequence[Column] | None) -> Outcome:
     """The outcome if each column, with the queries substituted, reads as in `asked`; None is no query at all."""
     columns = table.columns
-    keys = [lookup_key(table, column) for column in columns]
+    keys = lookup_keys(table)
     jobs: dict[int, list[int]] = defaultdict(list)
     undeclared = []
     merged = False

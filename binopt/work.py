@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -89,10 +89,8 @@ class Worker:
                 wanted[op.name] = queries
         if wanted:
             self._edit(source, wanted, include_paths, harvest)
-        if not task.named:  # in a tree, an operator that cannot be proven is no fault of the run
-            harvest.findings = [
-                replace(f, code="no-safe-edit") if f.code == "write-refused" else f for f in harvest.findings
-            ]
+        if not task.named:
+            harvest.findings = refusals_as_notes(harvest.findings)
         harvest.findings = [*config.findings, *unsuppressed(harvest.findings, source, config, self.settings.ignore)]
         return harvest
 
@@ -148,6 +146,11 @@ class Worker:
                 harvest.suggestions = [replace(s, edits=None) if s.op == names[0] else s for s in harvest.suggestions]
         if text is not None and self.settings.editing:
             harvest.edits.append(Edit(source.path, source.encode(), source.encode(text)))
+
+
+def refusals_as_notes(findings: Iterable[Finding]) -> list[Finding]:
+    """Where the user did not ask for this very file to be written, leaving it unwritten is no fault."""
+    return [replace(f, code="no-safe-edit") if f.code == "write-refused" else f for f in findings]
 
 
 def _edited(source: Text, wanted: dict[str, tuple[Query, ...]], include_paths: tuple[str, ...]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from .. import toolchain
 from ..builds import Build, without_queries
@@ -32,23 +33,40 @@ _SIDE_QUESTION_COLUMNS = 1_000
 Case = tuple[Build, Evidence]
 
 
+class _Barrier(NamedTuple):
+    """What keeps a safe saving from being made."""
+
+    cause: str
+    way_out: str | None = None
+
+
+_SHARED_BY_SOCS = _Barrier(
+    "one query serves several SoCs, and must be safe and save something on each",
+    "restate the tensors in this SoC's own OpAICoreConfig, or get evidence for the others",
+)
+_SHARED_BY_COLUMNS = _Barrier(
+    "one query entry moves several columns at once, and not all of them may move",
+    "write the table out with DataType instead of DataTypeList",
+)
+
+
 def advise_definition(situation: Situation, cases: Sequence[Case]) -> None:
     op = situation.inquiry.op
     if situation.builds.generator.ignores_queries and any(build.table.asked for build, _ in cases):
         op = without_queries(op)
         cases = [(_build(op, build.table.soc), evidence) for build, evidence in cases]
     assumed = cases[0][1].assume
-    obstacle = _obstacle(situation)
+    barrier = _barrier(situation)
     solution = _solve(cases, situation.budget)
     after = _replay(op, solution.queries, cases) if solution.queries else None
     if after is None and solution.queries:
         solution = replace(solution, optimal=False)
-    changed = with_queries(op, solution.queries) if after and not (assumed and obstacle) else op
+    changed = with_queries(op, solution.queries) if after and not (assumed and barrier) else op
     code = emit_chains(changed)
-    if changed is not op and (warning := obstacle or (assumed and UNPROVEN)):
-        text = warning if assumed else f"DO NOT APPLY as things stand: {warning}."
+    if changed is not op and (barrier or assumed):
+        text = f"DO NOT APPLY as things stand: {barrier.cause}." if barrier else UNPROVEN
         code = "".join(f"// {line}\n" for line in textwrap.wrap(" ".join(text.split()).replace("\\", "/"), 110)) + code
-    if after is None or obstacle:
+    if after is None or barrier:
         after = [build for build, _ in cases]
     elif situation.may_write(cases[0][0].table, assumed):
         situation.advice.queries = solution.queries
@@ -57,16 +75,16 @@ def advise_definition(situation: Situation, cases: Sequence[Case]) -> None:
         table = now.table
         first, then = (Serving(build.outcome.served_by, build.outcome.compiled) for build in (now, new))
         suggestion = situation.suggestion(table, evidence, first, then, toolchain.folds(new.table, new.outcome), ())
-        blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, obstacle)
-        if assumed and not obstacle:
+        blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, barrier)
+        if assumed and not barrier:
             suggestion = replace(suggestion, reasons=(*suggestion.reasons, *_outlook(now, evidence, new)))
         if op._language == "json" and situation.advice.queries and situation.inquiry.settings.editing:
             suggestion = replace(suggestion, reasons=(*suggestion.reasons, PROTOTYPE_ONLY))
         situation.advice.suggestions.append(
             replace(
                 suggestion,
-                lower_bound=suggestion.binaries_after if obstacle else min(bound, suggestion.binaries_after),
-                status="optimal" if obstacle or solution.optimal else "feasible",
+                lower_bound=suggestion.binaries_after if barrier else min(bound, suggestion.binaries_after),
+                status="optimal" if barrier or solution.optimal else "feasible",
                 mechanism="query" if suggestion.saved else "none",
                 edits=suggestion.path if situation.advice.queries and suggestion.saved else None,
                 blocked=blocked,
@@ -75,7 +93,7 @@ def advise_definition(situation: Situation, cases: Sequence[Case]) -> None:
                 fewest_edits=solution.fewest_edits,
             )
         )
-        keys = [toolchain.lookup_key(table, column) for column in table.columns]
+        keys = toolchain.lookup_keys(table)
         situation.advice.findings += (
             *(finding for finding in new.table.findings if finding.code != "unknown-shape-format-length"),
             *mapping_findings(new.table, new.outcome),
@@ -93,19 +111,30 @@ def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
     return best_queries([(build.table, build.outcome, evidence) for build, evidence in cases], budget)
 
 
-def _obstacle(situation: Situation) -> str | None:
+def _barrier(situation: Situation) -> _Barrier | None:
     """Why no query in the definition can be used."""
-    generator = situation.builds.generator
+    generator, routes = situation.builds.generator, situation.routes
     if generator.outdated:
-        return f"the project's own {shown(generator.outdated)} is from before there were queries, and ignores them"
+        return _Barrier(
+            f"the project's own {shown(generator.outdated)} is from before there were queries, and ignores them",
+            "take the scripts of that directory from the project template of CANN 8.1 or later",
+        )
     if generator.reads_lists:
-        return "this library's build ignores a definition's queries, and has no *_binary.json to edit for this SoC"
-    if "launcher" in situation.routes.names:
-        return f"a launcher does not read queries, so folded types would find no binary ({situation.routes.why})"
+        return _Barrier(
+            "this library's build ignores a definition's queries, and has no *_binary.json to edit for this SoC",
+            "a *_binary.json for this SoC could hold the fold, but would no longer follow the definition",
+        )
+    if "launcher" in routes.names:
+        way_out = "if that is not how the operator is called, set its `routes` in binopt.toml"
+        return _Barrier(
+            f"a launcher does not read queries, so folded types would find no binary ({routes.why})",
+            None if "launcher" in routes.seen else way_out,
+        )
     if unseen := unseen_config(situation.inquiry.op):
-        return f"a query would also reach {unseen[0]}, whose config is registered at {where(unseen[1])} and is not read"
+        soc, span = unseen
+        return _Barrier(f"a query would also reach {soc}, whose config is registered at {where(span)} and is not read")
     if situation.builds.failures:
-        return "a query would also reach a SoC on which the operator is rejected"
+        return _Barrier("a query would also reach a SoC on which the operator is rejected")
     return None
 
 
@@ -137,32 +166,19 @@ def _in_effect(table: Table) -> tuple[Query, ...]:
     return tuple(Query(param.name, param.io, slot.query, slot.soc) for param, slot in pairs if slot and slot.query)
 
 
-def _blocked(situation: Situation, now: Build, evidence: Evidence, after: int, obstacle: str | None) -> int:
+def _blocked(situation: Situation, now: Build, evidence: Evidence, after: int, barrier: _Barrier | None) -> int:
     """The further binaries that could go if each column could be sent anywhere on its own."""
     table = now.table
     lists = len(table.coordinates[0]) > 1
     coupled = lists or len(situation.builds.tables) > 1 or None in table.slots
-    if after == 1 or not (obstacle or (coupled and len(table.columns) <= _SIDE_QUESTION_COLUMNS)):
+    if after == 1 or not (barrier or (coupled and len(table.columns) <= _SIDE_QUESTION_COLUMNS)):
         return 0
     sets = list(Sheet(table, now.outcome, allowed_binaries(now.outcome, evidence)).allowed_for_key.values())
     blocked = max(0, after - cover_sets(sets, Budget(_SIDE_QUESTION_SECONDS)).binaries) if all(sets) else 0
     if blocked:
-        way_out = None
-        if situation.builds.generator.outdated:
-            way_out = "take the scripts of that directory from the project template of CANN 8.1 or later"
-        elif situation.builds.generator.reads_lists:
-            way_out = "a *_binary.json for this SoC could hold the fold, but would no longer follow the definition"
-        elif obstacle:
-            if "launcher" in situation.routes.names and "launcher" not in situation.routes.seen:
-                way_out = "if that is not how the operator is called, set its `routes` in binopt.toml"
-        elif len(situation.builds.tables) > 1:
-            obstacle = "one query serves several SoCs, and must be safe and save something on each"
-            way_out = "restate the tensors in this SoC's own OpAICoreConfig, or get evidence for the others"
-        else:
-            obstacle = "one query entry moves several columns at once, and not all of them may move"
-            way_out = "write the table out with DataType instead of DataTypeList"
+        cause, way_out = barrier or (_SHARED_BY_SOCS if len(situation.builds.tables) > 1 else _SHARED_BY_COLUMNS)
         situation.note(
-            table, "saving-blocked", f"{count(blocked, 'more binary')} could safely go, but {obstacle}", way_out
+            table, "saving-blocked", f"{count(blocked, 'more binary')} could safely go, but {cause}", way_out
         )
     return blocked
 

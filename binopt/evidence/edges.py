@@ -55,9 +55,6 @@ class Evidence:
                 alike &= self._allowed[row][column.types[row]]
         return hosts & alike | (declared if self._rules else 0)
 
-    def same_code(self, one: int, other: int) -> bool:
-        return self.basis(one, other) in ("objects", "source")
-
     def differing(self, one: int, other: int) -> list[int]:
         """The rows on which two columns have different types."""
         return [row for row, (a, b) in enumerate(zip(self.columns[one].types, self.columns[other].types)) if a != b]

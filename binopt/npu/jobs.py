@@ -81,7 +81,7 @@ def listed_jobs(table: Table, build_list: BuildList, compiler: str) -> tuple[Job
     """A job for each entry. The library splits the list into files of one entry; the command names the whole."""
     command = _command(table, compiler, os.path.basename(build_list.path), build_list.optional_in_key)
     serves = [[entry.column] for entry in build_list.entries]
-    for column, index in Listing(build_list, table).folds():
+    for column, index in Listing(build_list, table).folds:
         serves[index].append(column)
     return tuple(
         Job(

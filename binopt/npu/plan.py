@@ -20,6 +20,7 @@ from ..runs import Progress, suggest_paths
 from ..settings import Settings
 from ..table import expand
 from ..wording import series
+from ..work import refusals_as_notes
 from .jobs import Job, generated_jobs, listed_jobs
 from .project import Project, find_project
 
@@ -58,8 +59,7 @@ def make_plan(path: str, settings: Settings, compiler: str, progress: Progress |
         offered = series(dict.fromkeys(str(each.soc) for each in harvest.suggestions), joint="or")
         message = f"the project's ASCEND_COMPUTE_UNIT does not have {offered}, so there is nothing to build"
         raise error("bad-setting", message, Span(path), "choose a SoC with --soc, or change that variable")
-    findings = (replace(f, code="no-safe-edit") if f.code == "write-refused" else f for f in harvest.findings)
-    return Plan(targets, planner.edits, tuple(findings))
+    return Plan(targets, planner.edits, tuple(refusals_as_notes(harvest.findings)))
 
 
 class _Planner:

@@ -31,6 +31,11 @@ class Entry(NamedTuple):
     attributes: str
     details: str  # all else that two entries must have in common to fold: shapes, match modes, unknown keys
 
+    @property
+    def served(self) -> tuple[Column, ...]:
+        """Query lists replace the entry's own column; they do not add to it."""
+        return self.listed or (self.column,)
+
 
 @dataclass(frozen=True)
 class BuildList:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..caches import until_next_load
 from ..findings import BinoptError, Finding, Span
-from .tree import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable, walk
+from .tree import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable, span_of, walk
 
 _CALLS = (b"ADD_TO_LAUNCHER_LIST_AICORE", b"CreatAiCoreKernelLauncher")
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
@@ -77,4 +77,4 @@ class _Search:
 
 def _record(places: dict[str, Span], name: bytes, path: str, match: re.Match[bytes]) -> None:
     if name.decode() not in places:
-        places[name.decode()] = Span(path, match.string.count(b"\n", 0, match.start()) + 1)
+        places[name.decode()] = span_of(path, match)

@@ -9,7 +9,7 @@ from ..caches import for_this_run
 from ..findings import Span
 from ..model import Operator
 from .layout import operator_directory
-from .tree import SOURCE_SUFFIXES, searchable, walk
+from .tree import SOURCE_SUFFIXES, searchable, span_of, walk
 
 _REGISTRATION = re.compile(rb"REGISTER_OP_AICORE_CONFIG\s*\(\s*(\w+)\s*,\s*(\w+)")
 
@@ -29,5 +29,5 @@ def _registrations(folder: str) -> list[tuple[str, str, Span]]:
     for path in walk(folder, lambda _: False, lambda _: None):
         data = searchable(path) if path.lower().endswith(SOURCE_SUFFIXES) else b""
         for match in _REGISTRATION.finditer(data):
-            found.append((match[1].decode(), match[2].decode(), Span(path, data.count(b"\n", 0, match.start()) + 1)))
+            found.append((match[1].decode(), match[2].decode(), span_of(path, match)))
     return found

@@ -73,6 +73,11 @@ def searchable(path: str) -> bytes:
     return decode(path, data).text.encode("utf-8", "replace") if b"\0" in data[:64] else data
 
 
+def span_of(path: str, match: re.Match[bytes]) -> Span:
+    """Where a match in a file's `searchable` bytes lies."""
+    return Span(path, match.string.count(b"\n", 0, match.start()) + 1)
+
+
 def discover(root: str) -> Found:
     found = Found([], [], [])
     real_paths = set()

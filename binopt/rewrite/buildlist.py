@@ -46,7 +46,7 @@ def _served(listing: Listing, kept: int, group: Sequence[int], flags: Collection
     """One column for each lookup key of the entries in `group`, the kept entry's first."""
     entries = [listing.entries[at] for at in (kept, *group)]
     by_key: dict[object, Column] = {}
-    for column in (column for entry in entries for column in entry.listed or [entry.column]):
+    for column in (column for entry in entries for column in entry.served):
         by_key.setdefault(key_on(column, listing.key_rows[kept], flags), column)
     return tuple(by_key.values())
 

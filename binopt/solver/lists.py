@@ -37,7 +37,7 @@ class ListPlan:
 def evidence_columns(listing: Listing, by_width: bool) -> list[Column]:
     """The entries, in order, and then the other columns that they serve or could come to serve."""
     entries = [entry.column for entry in listing.entries]
-    others = [column for column, _ in (*listing.folds(), *listing.key_sharers)] + (
+    others = [column for column, _ in (*listing.folds, *listing.key_sharers)] + (
         listing.reachable_by_width() if by_width else []
     )
     known = set(entries)
@@ -46,7 +46,7 @@ def evidence_columns(listing: Listing, by_width: bool) -> list[Column]:
 
 def mechanism_for(listing: Listing, routes: Sequence[str]) -> Mechanism:
     """The strongest mechanism that every route reads, and that does not undo what the file already uses."""
-    if listing.build_list.custom_key or listing.build_list.mismatch or listing.overlaps():
+    if listing.build_list.custom_key or listing.build_list.mismatch or listing.overlaps:
         return "none"
     if "launcher" not in routes and not listing.flags:
         return "query"
@@ -86,13 +86,12 @@ class _ListSearch:
     def __init__(self, listing: Listing, evidence: Evidence, budget: Budget) -> None:
         self._listing, self._evidence, self._budget = listing, evidence, budget
         self._index = {column: at for at, column in reversed(list(enumerate(evidence.columns)))}
-        self._folds = listing.folds()
         self._exact = listing.exact_keys(listing.flags)
         self.cut_short = False
         variants = sets_by(listing.variants)
         self.hosts = [evidence.hosts(at) & variants[variant] for at, variant in enumerate(listing.variants)]
         rightly = [(column, at) for column, at in listing.key_sharers if evidence.basis(self._index[column], at)]
-        for column, at in (*self._folds, *rightly):  # what an entry serves goes with it
+        for column, at in (*listing.folds, *rightly):  # what an entry serves goes with it
             self.hosts[at] &= evidence.hosts(self._index[column]) | 1 << at
         for at, entry in enumerate(listing.entries):
             if any(column.formats != entry.column.formats for column in entry.listed):
@@ -176,7 +175,7 @@ class _ListSearch:
                     bits(targets[e] for e in group) != kept or targets[group[0]] != lowest(kept) for group in groups
                 ):
                     return False
-        carried = {(column, targets[entry]) for column, entry in self._folds}
+        carried = {(column, targets[entry]) for column, entry in listing.folds}
         return all(
             (column, entry) in carried or self._evidence.basis(self._index[column], entry)
             for column, entry in listing.matched_by_width(flags, sorted(set(targets)))

@@ -10,7 +10,7 @@ from operator import and_
 from ..bitset import bits, positions, sets_by
 from ..model import Column, Io, Tensor
 from ..table import Slot, Table
-from ..toolchain import Key, Outcome, evaluate_asked, first_equal, lookup_key
+from ..toolchain import Key, Outcome, evaluate_asked, first_equal, lookup_keys
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Sheet:
 
     @cached_property
     def keys(self) -> list[Key]:
-        return [lookup_key(self.table, column) for column in self.table.columns]
+        return lookup_keys(self.table)
 
     @cached_property
     def by_key(self) -> dict[Key, list[int]]:

@@ -8,7 +8,7 @@ import re
 from ...findings import Span, error
 from ...model import Operator
 from ...read.layout import is_library, operator_directory, project_root, snake_case
-from ...read.tree import SOURCE_SUFFIXES, searchable
+from ...read.tree import SOURCE_SUFFIXES, searchable, span_of
 from .includes import listing
 from .options import named_kernels
 
@@ -46,7 +46,7 @@ def _require_plain_definition(op: Operator, host: str) -> None:
             message = (
                 f"the definition has {call[0].decode()}, which an op.json cannot say; run binopt on the definition"
             )
-            raise error("kernel-unknown", message, Span(path, data.count(b"\n", 0, call.start()) + 1))
+            raise error("kernel-unknown", message, span_of(path, call))
 
 
 def _usual_name(op: Operator, soc: str | None) -> str:
