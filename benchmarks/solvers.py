@@ -12,13 +12,13 @@ from collections.abc import Callable, Sequence
 import networkx as nx
 
 from binopt import Operator, Tensor
-from binopt.bitset import members
-from binopt.dtypes import DTYPES
+from binopt.base.bitset import members
+from binopt.base.dtypes import DTYPES
 from binopt.evidence.declared import rules_by_row, written_shares
-from binopt.evidence.edges import Evidence
+from binopt.graph import ColumnGraph
 from binopt.solver.budget import Budget
 from binopt.solver.cover import cover_sets, greedy_cover
-from binopt.table import expand
+from binopt.toolchain.table import expand
 
 SHAPES = ((1, 30, 3), (2, 8, 2), (2, 12, 2), (3, 6, 1))  # tensors, types of each, and rules for each type
 TIME_LIMIT = 30
@@ -32,7 +32,7 @@ def problem(tensors: int, types: int, rules: int, seed: int) -> list[int]:
         for row, values in enumerate(zip(*itertools.product(names, repeat=tensors)))
     ]
     table = expand(Operator("Hard", inputs), None)
-    evidence = Evidence(table.params, table.columns, rules_by_row(table.params, (), written_shares(table.op)))
+    evidence = ColumnGraph(table.params, table.columns, rules_by_row(table.params, (), written_shares(table.op)))
     return [evidence.hosts(column) for column in range(len(table.columns))]
 
 

@@ -3,11 +3,11 @@
 The names in `__all__` are the public API. Every module, and every name with a leading underscore, is private.
 """
 
-from .api import check, load, suggest
-from .auditing import Audit, audit
-from .findings import BinoptError, Finding
+from .base.findings import BinoptError, Finding
+from .commands.api import check, load, suggest
+from .commands.audit import Audit, audit
+from .commands.results import CheckedTable, CheckResult, Suggestion
 from .model import Operator, Tensor
-from .results import CheckedTable, CheckResult, Suggestion
 
 __version__ = "0.1.0"
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from .dtypes import DTYPES
-from .findings import error
-from .literals import literal
+from .base.dtypes import DTYPES
+from .base.findings import error
+from .base.literals import literal
 from .model import Attribute, Operator, SocConfig, Tensor
 
 WIDTH = 120

@@ -1,48 +1,144 @@
-"""The graph of columns, in networkx, and its independent parts.
+"""The graph of columns. An edge `a -> b` says that b's binary is right for column a, and its basis says why.
 
-Columns with the same hosts point at one hub rather than at each host, so the graph stays linear in size even when
-every column may run on every other.
+Edges are kept as bit sets. networkx takes 0.4 s to import, so only the functions that use it import it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-import networkx as nx
+from .base.bitset import lowest, members, sets_by
+from .evidence.declared import BY_WIDTH, Rules
+from .evidence.views import KernelView, ObjectsView, TypeUse
+from .model import Basis, Column, Param
 
-from .bitset import lowest, members
+_STRONGEST_FIRST: tuple[Basis, ...] = ("objects", "source", "declared", "assumed", "unproven")
 
 
+def weakest(bases: Iterable[Basis | None]) -> Basis | None:
+    return max((basis for basis in bases if basis), key=_STRONGEST_FIRST.index, default=None)
+
+
+@dataclass(frozen=True)
 class ColumnGraph:
-    """A node per column of one or more tables; an edge wherever a choice for one column bears on another."""
+    params: Sequence[Param]
+    columns: Sequence[Column]
+    rules: Sequence[Rules] | None = None  # per row; None if nothing is declared
+    kernel: KernelView = field(default_factory=KernelView)
+    objects: ObjectsView = field(default_factory=ObjectsView)
+    assume: bool = False  # take types of equal width to be interchangeable
 
-    def __init__(self) -> None:
-        self._graph: nx.Graph[Hashable] = nx.Graph()
-        self._columns: set[tuple[int, int]] = set()
+    def basis(self, guest: int, host: int) -> Basis | None:
+        """The strongest evidence for the edge; None if there is no edge."""
+        a, b = self.columns[guest], self.columns[host]
+        if a.formats != b.formats or self.vetoed(guest, host):
+            return None
+        if self._same(self.objects.classes, guest, host):
+            return "objects"
+        if self._same(self.kernel.classes, guest, host):
+            return "source"
+        if (rules := self._rules) and all(map(Rules.allows, rules, a.types, b.types)):
+            return "assumed" if self.assume else "declared"
+        return None
 
-    def add_hosts(self, table: int, hosts: Iterable[tuple[int, int]]) -> None:
-        """Tie each column of `(column, set of hosts)` to the columns that may serve it."""
-        hubs: dict[int, Hashable] = {}
-        reached = 0
-        first_set: dict[int, int] = {}  # per column, the first set that held it
-        for column, mask in hosts:
-            if mask not in hubs:
-                hubs[mask] = hub = ("hosts", table, len(hubs))
-                known = mask & reached
-                while known:  # one link stands for all the columns that an earlier hub has tied together
-                    self.couple(table, lowest(known), hub)
-                    known &= ~first_set[lowest(known)]
-                for host in members(mask & ~reached):
-                    self.couple(table, host, hub)
-                    first_set[host] = mask
-                reached |= mask
-            self.couple(table, column, hubs[mask])
+    def hosts(self, guest: int) -> int:
+        """The set of the columns whose binary may serve this one, its equals included."""
+        column = self.columns[guest]
+        hosts = self._equal[column]
+        for classes, sets in ((self.objects.classes, self._by_object), (self.kernel.classes, self._by_source)):
+            if classes and classes[guest] is not None:
+                hosts |= sets[classes[guest]]
+        alike = declared = self._by_formats[column.formats]
+        for row, rules in enumerate(self._rules or ()):
+            declared &= self._allowed[row][column.types[row]]
+            if rules.veto:
+                alike &= self._allowed[row][column.types[row]]
+        return hosts & alike | (declared if self._rules else 0)
 
-    def couple(self, table: int, column: int, through: Hashable) -> None:
-        """Tie a column to all others that share `through`: a lookup key, or an entry of a query."""
-        self._columns.add((table, column))
-        self._graph.add_edge((table, column), ("through", through))
+    def differing(self, one: int, other: int) -> list[int]:
+        """The rows on which two columns have different types."""
+        return [row for row, (a, b) in enumerate(zip(self.columns[one].types, self.columns[other].types)) if a != b]
 
-    def parts(self) -> list[list[tuple[int, int]]]:
-        """The `(table, column)` pairs of each part that can be solved alone, in order."""
-        return sorted(sorted(self._columns & part) for part in nx.connected_components(self._graph))
+    def vetoed(self, guest: int, host: int) -> list[int]:
+        """The differing rows that have an explicit `none`."""
+        return [row for row in self.differing(guest, host) if self.rules[row].veto] if self.rules else []
+
+    def objects_differ(self, one: int, other: int) -> bool:
+        classes = self.objects.classes
+        return classes is not None and None not in (classes[one], classes[other]) and classes[one] != classes[other]
+
+    def type_uses(self, one: int, other: int) -> list[TypeUse]:
+        """The places where the kernel tells two columns apart, best first."""
+        if self._same(self.kernel.classes, one, other):
+            return []
+        rows = self.differing(one, other)
+        return [
+            s for s in self.kernel.type_uses if s.row in rows and (not s.classes or s.classes[one] != s.classes[other])
+        ]
+
+    @staticmethod
+    def _same(classes: Sequence[int | None] | None, one: int, other: int) -> bool:
+        return classes is not None and classes[one] is not None and classes[one] == classes[other]
+
+    @cached_property
+    def _rules(self) -> Sequence[Rules] | None:
+        return [BY_WIDTH] * len(self.params) if self.assume else self.rules
+
+    @cached_property
+    def _allowed(self) -> list[dict[str | None, int]]:
+        """Per row and type, the columns whose type in that row may stand in for it."""
+        allowed = []
+        for row, rules in enumerate(self._rules or ()):
+            having = sets_by(column.types[row] for column in self.columns)
+            allowed.append({a: sum(having[b] for b in having if rules.allows(a, b)) for a in having})
+        return allowed
+
+    @cached_property
+    def _equal(self) -> dict[Column, int]:
+        return sets_by(self.columns)
+
+    @cached_property
+    def _by_formats(self) -> dict[tuple[str | None, ...], int]:
+        return sets_by(column.formats for column in self.columns)
+
+    @cached_property
+    def _by_object(self) -> dict[int | None, int]:
+        return sets_by(self.objects.classes or ())
+
+    @cached_property
+    def _by_source(self) -> dict[int | None, int]:
+        return sets_by(self.kernel.classes or ())
+
+
+def independent_parts(
+    hosts: Iterable[tuple[int, int, int]], ties: Iterable[tuple[int, int, Hashable]] = ()
+) -> list[list[tuple[int, int]]]:
+    """The `(table, column)` pairs of each part that can be solved alone, in order.
+
+    `hosts` has each column of each table with the set of the columns that may serve it. `ties` has columns with what
+    they share with others: a lookup key, or an entry of a query. Columns with the same hosts point at one hub, so the
+    graph stays linear in size even when every column may run on every other.
+    """
+    import networkx as nx
+
+    links = list(ties)
+    hubs: dict[tuple[int, int], Hashable] = {}
+    reached: dict[int, int] = {}  # per table
+    first_set: dict[tuple[int, int], int] = {}  # per column, the first set that held it
+    for table, column, mask in hosts:
+        if (table, mask) not in hubs:
+            hubs[table, mask] = hub = ("hosts", len(hubs))
+            known = mask & reached.setdefault(table, 0)
+            while known:  # one link stands for all the columns that an earlier hub has tied together
+                links.append((table, lowest(known), hub))
+                known &= ~first_set[table, lowest(known)]
+            for host in members(mask & ~reached[table]):
+                links.append((table, host, hub))
+                first_set[table, host] = mask
+            reached[table] |= mask
+        links.append((table, column, hubs[table, mask]))
+    graph: nx.Graph[Hashable] = nx.Graph(((table, column), ("through", hub)) for table, column, hub in links)
+    columns = {(table, column) for table, column, _ in links}
+    return sorted(sorted(columns & part) for part in nx.connected_components(graph))

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from .dtypes import DTYPES, FORMATS, format_named, type_named
-from .findings import Finding, Span, error
+from .base.dtypes import DTYPES, FORMATS, format_named, type_named
+from .base.findings import Finding, Span, error
 
 Io = Literal["input", "output"]
 ParamType = Literal["required", "optional", "dynamic", "virtual"]
 FollowKind = Literal["all", "dtype", "format", "shape"]
+Basis = Literal["objects", "source", "declared", "assumed", "unproven"]
+Mechanism = Literal["query", "dtype_byte", "delete_duplicate", "none"]
+ServedBy = int | Literal["ambiguous"] | None
 
 _TYPES, _FORMATS = frozenset(DTYPES), frozenset(FORMATS)
 _CHOICES: dict[str, tuple[str | None, ...]] = {
@@ -186,3 +189,45 @@ def with_queries(op: Operator, queries: Iterable[Query]) -> Operator:
         replace(c, inputs=side(c.inputs, "input", c.soc), outputs=side(c.outputs, "output", c.soc)) for c in op.configs
     ]
     return replace(op, inputs=side(op.inputs, "input", None), outputs=side(op.outputs, "output", None), configs=configs)
+
+
+def without_queries(op: Operator) -> Operator:
+    def side(tensors: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        return tuple(
+            replace(t, type_query=(), format_query=()) if t.type_query or t.format_query else t for t in tensors
+        )
+
+    configs = [replace(config, inputs=side(config.inputs), outputs=side(config.outputs)) for config in op.configs]
+    return replace(op, inputs=side(tuple(op.inputs)), outputs=side(tuple(op.outputs)), configs=configs)
+
+
+def cell(column: Column, row: int) -> str:
+    """A type, with its format unless that is ND."""
+    name, layout = column.types[row], column.formats[row]
+    return "absent" if name is None else name if layout == "ND" else f"{name}/{layout}"
+
+
+def label(params: Sequence[Param], row: int) -> str:
+    """A tensor's name, with its side if the other side has that name too."""
+    param = params[row]
+    return f"{param.name} ({param.io})" if sum(other.name == param.name for other in params) > 1 else param.name
+
+
+def spell(params: Sequence[Param], column: Column, rows: Iterable[int] | None = None, most: int = 6) -> str:
+    """'x=int16, y=int16/NC'."""
+    chosen = list(range(len(params)) if rows is None else rows)
+    return ", ".join(f"{label(params, row)}={cell(column, row)}" for row in chosen[:most]) + ", ..." * (
+        len(chosen) > most
+    )
+
+
+def differing_cells(one: Column, other: Column) -> list[int]:
+    """The rows on which two columns differ in type or format."""
+    pairs = zip(zip(one.types, one.formats), zip(other.types, other.formats))
+    return [row for row, (a, b) in enumerate(pairs) if a != b]
+
+
+def varying_rows(columns: Sequence[Column]) -> list[int]:
+    """The rows that tell the columns apart; all of them if none does."""
+    rows = range(len(columns[0].types) if columns else 0)
+    return [row for row in rows if len({(c.types[row], c.formats[row]) for c in columns}) > 1] or list(rows)

@@ -16,7 +16,7 @@ import sys
 import time
 from pathlib import Path
 
-from package_support import elf_object, installed, write_installer
+from support.package import elf_object, installed, write_installer
 
 FAULT = os.environ.get("STANDIN_FAULT")
 CHIPS = {"ascend910b": "Ascend910B1", "ascend310p": "Ascend310P3"}

@@ -1,18 +1,13 @@
-"""The layers of docs/architecture.md are those of the code."""
+"""Each top-level name imports only from those before it."""
 
 import ast
 import importlib.util
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-TABLE = (ROOT / "docs/architecture.md").read_text("utf-8").split("\n## ")[0]
-LAYERS = {
-    name: number
-    for number, modules in enumerate(re.findall(r"^\| [\w ]+ \| (`.*?`) \|", TABLE, re.M))
-    for name in re.findall(r"`(\w+)`", modules)
-}
-FILES = [path for path in (ROOT / "binopt").rglob("*.py") if path.parent.name != "binopt" or path.name[0] != "_"]
+from support import ROOT
+
+ORDER = "base model toolchain validate read evidence graph solver emit rewrite commands cli".split()  # noqa: SIM905
+FILES = [path for path in (ROOT / "binopt").rglob("*.py") if path.parent != ROOT / "binopt" or path.name[0] != "_"]
 
 
 def part(path):
@@ -29,18 +24,15 @@ def imports(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def test_every_module_has_a_layer():
-    assert {part(path) for path in FILES} == LAYERS.keys()
+def test_the_top_level_is_as_the_manual_lists_it():
+    assert {part(path) for path in FILES} == set(ORDER)
+    table = (ROOT / "docs/architecture.md").read_text("utf-8").split("\n## ")[0]
+    assert re.findall(r"^\| `(\w+)` \|", table, re.M) == ORDER
 
 
 def test_imports_run_one_way():
-    upward = [
-        (part(path), name)
-        for path in FILES
-        for name in imports(path)
-        if name.startswith("binopt.") and LAYERS.get(name.split(".")[1], 0) > LAYERS[part(path)]
-    ]
-    assert upward == []
+    edges = {(part(path), name.split(".")[1]) for path in FILES for name in imports(path) if name.startswith("binopt.")}
+    assert [(a, b) for a, b in edges if b in ORDER and ORDER.index(b) > ORDER.index(a)] == []
 
 
 def test_one_module_imports_or_tools():

@@ -9,11 +9,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from operators_support import codes, definition, prototype, run, run_json, write
+from support.operators import codes, definition, prototype, run, run_json, write
 
 import binopt
-from binopt.findings import RULES
-from binopt.read.config import config_for
+from binopt.base.findings import RULES
+from binopt.read.project.config import config_for
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "kernels/README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,13 +1,13 @@
 """Builder code from operators."""
 
 import pytest
-from cpp_support import definition, operator
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cpp import definition, operator
 
-from binopt.dtypes import DTYPES, FORMATS
+from binopt.base.dtypes import DTYPES, FORMATS
+from binopt.base.findings import BinoptError
 from binopt.emit import emit_chains, emit_definition
-from binopt.findings import BinoptError
 from binopt.model import Attribute, Operator, SocConfig, Tensor
 
 TEXT = st.text(

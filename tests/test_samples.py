@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples_support import COMPILER, KERNELS, HostBuild, KernelFault, decode, encode, storage
+from support.samples import COMPILER, KERNELS, HostBuild, KernelFault, decode, encode, storage
 
 import binopt
 from binopt.model import with_queries
-from binopt.table import expand
-from binopt.toolchain import evaluate
+from binopt.toolchain.queries import evaluate
+from binopt.toolchain.table import expand
 
 SOC = "ascend910b"
 ALPHA = 0.3

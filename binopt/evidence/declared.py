@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..dtypes import DTYPES, type_named
-from ..findings import Span, error
+from ..base.dtypes import DTYPES, type_named
+from ..base.findings import Span, error
+from ..base.wording import hint
 from ..model import Operator, Param, place
-from ..wording import hint
 
 _WORDS = ("any", "width", "none")
 

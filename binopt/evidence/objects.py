@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..dtypes import DTYPES
-from ..findings import BinoptError, Finding
+from ..base.dtypes import DTYPES
+from ..base.findings import BinoptError, Finding
+from ..base.wording import numbered
 from ..model import Column, Operator, Param
 from ..read.package.containers import open_container
 from ..read.package.kernels import BuiltOperator, kernel_folders, read_operator
 from ..read.package.sidecar import Operand
 from ..read.package.sources import ShippedSources, is_object_or_source, source_digest
-from ..toolchain import first_equal
-from ..wording import numbered
+from ..toolchain.queries import first_equal
 from .shipped import compare_sources
 from .source import kernel_files
 from .views import ObjectsView

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ..findings import BinoptError
+from ..base.findings import BinoptError
 from ..read.package.sources import includes, is_for_another_chip, named_by, source_digest
 from ..read.text import read_bytes
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..findings import Finding, Span
+from ..base.findings import Finding, Span
 
 
-class Sight(NamedTuple):
+class TypeUse(NamedTuple):
     """A place where the compilation sees the type of one tensor."""
 
     row: int  # of the table
@@ -25,7 +25,7 @@ class KernelView:
     path: str | None = None  # the entry file; None if it was not found
     expected: bool = False  # the operator has kernel sources, even if this SoC's were not found
     classes: tuple[int, ...] | None = None  # per column: equal numbers compile to the same code; None: unknown
-    sights: tuple[Sight, ...] = ()  # where types are seen, also when `classes` is unknown
+    type_uses: tuple[TypeUse, ...] = ()  # where types are seen, also when `classes` is unknown
     proof: str = ""  # why equal classes are equal, in one sentence for a reviewer
     unknown: str = ""  # why `classes` is None
     unknown_at: Span | None = None

@@ -6,57 +6,19 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..dtypes import find_format, find_type
-from ..findings import Span, error
+from ..base.dtypes import find_format, find_type
+from ..base.findings import error
 from ..model import Column, Operator, Param
-from .cmake import operator_commands
+from ..toolchain.buildlist import BuildList, Entry
 from .jsontext import Node, parse_json
-from .layout import operator_directory
+from .project.cmake import operator_commands
+from .project.layout import operator_directory
 from .text import Text, read_text
 
 _KERNEL_KEYWORDS = ("KERNEL_SRC", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "COMPUTE_UNITS", "OPTIONS")
 _UNDERSTOOD = frozenset({"name", "dtype", "format", "dtype_match_mode", "dtypeForBinQuery", "formatForBinQuery"})
-
-
-class Entry(NamedTuple):
-    """One binary. Rows are those of the definition."""
-
-    column: Column  # what is compiled
-    listed: tuple[Column, ...]  # the columns of its dtypeForBinQuery lists; empty with none
-    by_width: frozenset[int]  # rows with DtypeByte
-    optional: frozenset[int]  # rows that the entry calls optional
-    attributes: str
-    details: str  # all else that two entries must have in common to fold: shapes, match modes, unknown keys
-
-    @property
-    def served(self) -> tuple[Column, ...]:
-        """Query lists replace the entry's own column; they do not add to it."""
-        return self.listed or (self.column,)
-
-
-@dataclass(frozen=True)
-class BuildList:
-    root: Node
-    entries: tuple[Entry, ...]
-    key_mode: str  # in mode 0, optional tensors and attributes are no part of a lookup key
-    optional_mode: object  # the file's optional_input_mode
-    custom_key: bool  # the operator makes its own lookup key
-    mismatch: str | None  # why the entries cannot be matched with the definition's tensors
-
-    @property
-    def path(self) -> str:
-        return self.root.source.path
-
-    @property
-    def optional_in_key(self) -> bool:
-        """Whether a lookup may tell optional tensors apart."""
-        return self.key_mode != "0" or self.optional_mode == "no_placeholder"
-
-    def span(self, entry: int) -> Span:
-        return entry_nodes(self.root)[entry].span
 
 
 def entry_nodes(root: Node) -> list[Node]:
@@ -90,7 +52,10 @@ def read_build_list(source: Text, op: Operator, soc: str | None, params: Sequenc
         mismatch = f"it is for the operator {document.get('op_type')!r}"
     mode = _key_mode(source.path, op, soc)
     return BuildList(
-        root,
+        source.encode(),
+        root.span,
+        tuple(str(entry.get("bin_filename")) for entry in document["op_list"]),
+        lambda at: entry_nodes(root)[at].span,
         tuple(entries),
         key_mode=mode,
         optional_mode=document.get("optional_input_mode"),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..findings import Finding, Span
+from ..base.findings import Finding, Span
 from ..model import Loaded
+from .project.discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from .text import Text
-from .tree import HEADER_SUFFIXES, SOURCE_SUFFIXES
 
 
 def is_cpp(source: Text) -> bool:

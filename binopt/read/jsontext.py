@@ -8,8 +8,8 @@ import re
 from functools import cached_property
 from typing import Any
 
-from .. import limits
-from ..findings import Span, error
+from ..base import limits
+from ..base.findings import Span, error
 from .text import Text
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'

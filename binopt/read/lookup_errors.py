@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from ..dtypes import find_format, find_type
+from ..base.dtypes import find_format, find_type
 
 # A key ends in a full stop, or in a bar and attributes. A terminal may have wrapped it.
 _KEYED = re.compile(

@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from .. import limits
-from ..dtypes import find_format, find_type, format_named, type_named
-from ..findings import BinoptError, Finding, Span, error
+from ..base import limits
+from ..base.dtypes import find_format, find_type, format_named, type_named
+from ..base.findings import BinoptError, Finding, Span, error
+from ..base.wording import count, hint, nearest
 from ..model import Attribute, Loaded, Operator, Origin, Site, Tensor
-from ..wording import count, hint, nearest
 from .jsontext import Node, parse_json
 from .lookalikes import other_kind
 from .text import Text

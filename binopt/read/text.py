@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from .. import limits
-from ..findings import Span, error
+from ..base import limits
+from ..base.findings import Span, error
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),

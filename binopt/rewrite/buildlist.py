@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ..bitset import positions
-from ..findings import error
-from ..listing import Listing, key_on
+from ..base.bitset import positions
+from ..base.findings import error
 from ..model import Column
 from ..read.buildlist import entry_nodes, read_build_list
-from ..read.jsontext import Node
+from ..read.jsontext import Node, parse_json
+from ..read.text import decode
+from ..toolchain.buildlist import Listing, key_on
 from .files import Edit
 from .jsonedit import remove_items, set_member
 from .splices import Splice, spliced
@@ -20,7 +21,7 @@ def edit_build_list(listing: Listing, targets: Sequence[int], flags: Collection[
 
     The result is read back and compared with what was meant. Raises BinoptError if it differs.
     """
-    root, table = listing.build_list.root, listing.table
+    root, table = parse_json(decode(listing.build_list.path, listing.build_list.source)), listing.table
     nodes = entry_nodes(root)
     inputs = sum(param.io == "input" for param in table.params)
     splices = remove_items(root.get("op_list") or root, set(range(len(nodes))) - set(targets))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ..findings import BinoptError, Finding, Span
+from ..base.findings import BinoptError, Finding, Span
 from ..model import Query, place, with_queries
 from ..read.cpp import Outcome, evaluate
 from ..read.cpp.builders import Call

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..dtypes import DTYPES
+from ..base.dtypes import DTYPES
 from ..emit import WIDTH, filled
 from .splices import Splice
 

@@ -7,7 +7,7 @@ import os
 import stat
 from typing import NamedTuple
 
-from ..findings import Span, error
+from ..base.findings import Span, error
 
 
 class Edit(NamedTuple):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ..dtypes import find_type
-from ..findings import Span, error
+from ..base.dtypes import find_type
+from ..base.findings import Span, error
 from ..model import Query, with_queries
 from ..read.jsontext import Node, parse_json
 from ..read.opjson import operator_nodes, read_opjson

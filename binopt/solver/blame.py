@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..bitset import members
-from ..table import Table
-from ..toolchain import Outcome
+from ..base.bitset import members
+from ..toolchain.queries import Outcome
+from ..toolchain.table import Table
 from .budget import Budget
-from .sheets import Entry, Sheet
+from .problem import QueryEntry, TableProblem
 
 _MOST_TARGETS = 20_000
 
@@ -23,24 +23,24 @@ class Blame(NamedTuple):
 
 def blame(table: Table, now: Outcome, allowed: Sequence[int], budget: Budget) -> Blame | None:
     """Each entry may keep its value or return to its own type. None if that cannot mend the mapping."""
-    sheet = Sheet(table, now, allowed)
+    problem = TableProblem(table, now, allowed)
     targets = {}
-    for column, (own, asked) in enumerate(zip(table.columns, sheet.asked)):
-        mask = sheet.distinct & sheet.with_formats.get(asked.formats, 0)
-        for having, *types in zip(sheet.with_type, own.types, asked.types):
+    for column, (own, asked) in enumerate(zip(table.columns, problem.asked)):
+        mask = problem.distinct & problem.with_formats.get(asked.formats, 0)
+        for having, *types in zip(problem.with_type, own.types, asked.types):
             mask &= having.get(types[0], 0) | having.get(types[1], 0)
-        targets[sheet, column] = mask
+        targets[problem, column] = mask
     if not all(targets.values()) or sum(mask.bit_count() for mask in targets.values()) > _MOST_TARGETS:
         return None
     from . import cpsat
-    from .model import QueryModel
+    from .query_model import QueryModel
 
     model = QueryModel({column: members(mask) for column, mask in targets.items()})
-    written: dict[Entry, tuple[int, int]] = {}
-    for row, knob in enumerate(sheet.knobs):
-        for at in range(len(knob.types) if knob else 0):
-            if knob and knob.now[at] != knob.types[at]:
-                written.setdefault((knob, at), (row, at))
+    written: dict[QueryEntry, tuple[int, int]] = {}
+    for row, variable in enumerate(problem.variables):
+        for at in range(len(variable.types) if variable else 0):
+            if variable and variable.now[at] != variable.types[at]:
+                written.setdefault((variable, at), (row, at))
     entries = sorted(written, key=lambda entry: written[entry][::-1])
     kept = model.kept()
     switches = [model.model.new_bool_var("") for _ in entries]

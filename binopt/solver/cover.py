@@ -14,7 +14,8 @@ from itertools import pairwise
 from operator import add, and_, or_
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..bitset import bits, lowest, members, positions
+from ..base.bitset import bits, lowest, members, positions
+from ..graph import independent_parts
 from .budget import Budget
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ Labels = Sequence[Hashable]
 _MOST_EDGES = 30_000  # above this, the count is still proven, but the edits are only made few rather than fewest
 
 
-class Guest(NamedTuple):
+class CoverColumn(NamedTuple):
     """Columns that must go to one binary together."""
 
     hosts: int  # the set of the binaries that may serve them; not empty
@@ -46,10 +47,10 @@ class Cover:
 
 def cover_sets(sets: Sequence[int], budget: Budget) -> Cover:
     """The fewest binaries, and then the earliest, where edits play no part."""
-    return solve_cover([Guest(hosts) for hosts in sets], [()] * max(sets, default=0).bit_length(), budget)
+    return solve_cover([CoverColumn(hosts) for hosts in sets], [()] * max(sets, default=0).bit_length(), budget)
 
 
-def solve_cover(guests: Sequence[Guest], labels: Sequence[Labels], budget: Budget) -> Cover:
+def solve_cover(guests: Sequence[CoverColumn], labels: Sequence[Labels], budget: Budget) -> Cover:
     """The fewest binaries, then the fewest edits, then the earliest binaries. `labels` are those of the binaries."""
     cover, distances = Cover([0] * len(guests)), _Distances(labels)
     for part in _parts([guest.hosts for guest in guests]):
@@ -59,7 +60,7 @@ def solve_cover(guests: Sequence[Guest], labels: Sequence[Labels], budget: Budge
 
 def greedy_cover(sets: Sequence[int]) -> int:
     """Binaries that meet every set of hosts, each chosen for meeting the most that are left."""
-    meets = _meetings(sets)
+    meets = _overlaps(sets)
     chosen, left = 0, (1 << len(sets)) - 1
     while left:
         best = max(meets, key=lambda host: ((meets[host] & left).bit_count(), -host))
@@ -67,7 +68,7 @@ def greedy_cover(sets: Sequence[int]) -> int:
     return chosen
 
 
-def _meetings(sets: Sequence[int]) -> dict[int, int]:
+def _overlaps(sets: Sequence[int]) -> dict[int, int]:
     """Per binary, the sets that it is in."""
     meets: dict[int, int] = {}
     for index, hosts in enumerate(sets):
@@ -81,11 +82,8 @@ def _parts(sets: Sequence[int]) -> list[list[int]]:
     groups = positions(sets)
     if _disjoint(list(groups)):
         return list(groups.values())
-    from ..graph import ColumnGraph
-
-    graph = ColumnGraph()
-    graph.add_hosts(0, ((lowest(hosts), hosts) for hosts in groups))
-    part_of = {host: number for number, part in enumerate(graph.parts()) for _, host in part}
+    parts = independent_parts((0, lowest(hosts), hosts) for hosts in groups)
+    part_of = {host: number for number, part in enumerate(parts) for _, host in part}
     return list(positions(part_of[lowest(hosts)] for hosts in sets).values())
 
 
@@ -121,7 +119,7 @@ class _Distances:
         coded = [[self._codes.setdefault(label, len(self._codes)) for label in row] for row in self.labels]
         return np.array(coded, dtype=np.int32)
 
-    def edits(self, guest: Guest, hosts: list[int]) -> list[int]:
+    def edits(self, guest: CoverColumn, hosts: list[int]) -> list[int]:
         if not guest.asks:
             return [0] * len(hosts)
         offered = self._matrix[hosts]
@@ -130,7 +128,7 @@ class _Distances:
 
 
 class _Part:
-    def __init__(self, guests: dict[int, Guest], distances: _Distances, budget: Budget, cover: Cover) -> None:
+    def __init__(self, guests: dict[int, CoverColumn], distances: _Distances, budget: Budget, cover: Cover) -> None:
         self._guests, self._distances, self._budget, self._cover = guests, distances, budget, cover
 
     def solve(self) -> None:
@@ -204,7 +202,7 @@ class _Part:
 
 def _one_of_each_kind(needs: Sequence[int]) -> list[int]:
     """The first of each class of binaries that meet exactly the same sets."""
-    meets = _meetings(needs)
+    meets = _overlaps(needs)
     return sorted({meets[host]: host for host in sorted(meets, reverse=True)}.values())
 
 

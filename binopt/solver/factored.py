@@ -10,57 +10,64 @@ from collections.abc import Collection, Hashable
 from functools import reduce
 from operator import and_
 
-from ..bitset import bits, members, positions
+from ..base.bitset import bits, members, positions
 from .budget import Budget
-from .cover import Cover, Guest, solve_cover
-from .sheets import Answer, Knob, Sheet
+from .cover import Cover, CoverColumn, solve_cover
+from .problem import Answer, QueryVariable, TableProblem
 
 
-def solve_factored(sheet: Sheet, frozen: Collection[Hashable], budget: Budget) -> Answer | None:
+def solve_factored(problem: TableProblem, frozen: Collection[Hashable], budget: Budget) -> Answer | None:
     """None if the table does not factor."""
-    axes = _knobs_by_axis(sheet, frozen)
+    axes = _knobs_by_axis(problem, frozen)
     if axes is None:
         return None
-    answer = Answer({}, {sheet: 1}, {sheet: 1}, fewest_edits=len(sheet.by_key) == sheet.distinct.bit_count())
-    for axis, knobs in enumerate(axes):
-        covered = _cover_axis(sheet, axis, knobs, budget)
+    answer = Answer({}, {problem: 1}, {problem: 1}, fewest_edits=len(problem.by_key) == problem.distinct.bit_count())
+    for axis, variables in enumerate(axes):
+        covered = _cover_axis(problem, axis, variables, budget)
         if covered is None:
             return None
         targets, cover = covered
-        answer.values |= {knob: [knob.types[target] for target in targets] for knob in knobs}
-        answer.binaries[sheet] *= cover.binaries
-        answer.bounds[sheet] *= cover.lower_bound
+        answer.values |= {variable: [variable.types[target] for target in targets] for variable in variables}
+        answer.binaries[problem] *= cover.binaries
+        answer.bounds[problem] *= cover.lower_bound
         answer.fewest_edits &= cover.fewest_edits
-    outcome = sheet.outcome(answer.values)
-    return answer if sheet.keeps_promise(outcome) and outcome.binaries == answer.binaries[sheet] else None
+    outcome = problem.outcome(answer.values)
+    return answer if problem.keeps_promise(outcome) and outcome.binaries == answer.binaries[problem] else None
 
 
-def _knobs_by_axis(sheet: Sheet, frozen: Collection[Hashable]) -> list[list[Knob]] | None:
-    """None unless each knob that matters is free, and turns with one axis only."""
-    axis_of: dict[Knob, int] = {}
-    for knob, slot in zip(sheet.knobs, sheet.table.slots):
-        if knob is None or slot is None or not knob.varies:
+def _knobs_by_axis(problem: TableProblem, frozen: Collection[Hashable]) -> list[list[QueryVariable]] | None:
+    """None unless each variable that matters is free, and turns with one axis only."""
+    axis_of: dict[QueryVariable, int] = {}
+    for variable, slot in zip(problem.variables, problem.table.slots):
+        if variable is None or slot is None or not variable.varies:
             continue
-        if slot.axis is None or knob.place in frozen or axis_of.setdefault(knob, slot.axis) != slot.axis:
+        if slot.axis is None or variable.place in frozen or axis_of.setdefault(variable, slot.axis) != slot.axis:
             return None
-    if sheet.has_format_query:
+    if problem.has_format_query:
         return None
-    return [[knob for knob in axis_of if axis_of[knob] == axis] for axis in range(len(sheet.table.coordinates[0]))]
+    return [
+        [variable for variable in axis_of if axis_of[variable] == axis]
+        for axis in range(len(problem.table.coordinates[0]))
+    ]
 
 
-def _cover_axis(sheet: Sheet, axis: int, knobs: list[Knob], budget: Budget) -> tuple[list[int], Cover] | None:
+def _cover_axis(
+    problem: TableProblem, axis: int, variables: list[QueryVariable], budget: Budget
+) -> tuple[list[int], Cover] | None:
     """Per entry of the axis, the entry that it is to ask for."""
-    picks = [coordinates[axis] for coordinates in sheet.table.coordinates]
+    picks = [coordinates[axis] for coordinates in problem.table.coordinates]
     columns_of = positions(picks)
-    shadows = _shadows(set(sheet.allowed_for_key.values()), picks, columns_of)
-    groups = list(positions(sheet.keys[columns[0]] for columns in columns_of.values()).values())
+    shadows = _shadows(set(problem.allowed_for_key.values()), picks, columns_of)
+    groups = list(positions(problem.keys[columns[0]] for columns in columns_of.values()).values())
     guests = []
     for entries in groups:
-        masks = (shadows[sheet.allowed_for_key[sheet.keys[c]]] for entry in entries for c in columns_of[entry])
-        guests.append(Guest(reduce(and_, masks), [[knob.now[entry] for knob in knobs] for entry in entries]))
+        masks = (shadows[problem.allowed_for_key[problem.keys[c]]] for entry in entries for c in columns_of[entry])
+        guests.append(
+            CoverColumn(reduce(and_, masks), [[variable.now[entry] for variable in variables] for entry in entries])
+        )
     if not all(guest.hosts for guest in guests):
         return None
-    cover = solve_cover(guests, [[knob.types[entry] for knob in knobs] for entry in columns_of], budget)
+    cover = solve_cover(guests, [[variable.types[entry] for variable in variables] for entry in columns_of], budget)
     target_of = {entry: target for entries, target in zip(groups, cover.targets) for entry in entries}
     return [target_of[entry] for entry in columns_of], cover
 

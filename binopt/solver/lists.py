@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 
-from ..bitset import bits, lowest, positions, sets_by
-from ..evidence.edges import Evidence
-from ..listing import WIDTH_CLASS, Listing
-from ..model import Column
-from ..results import Mechanism
+from ..base.bitset import bits, lowest, positions, sets_by
+from ..graph import ColumnGraph
+from ..model import Column, Mechanism
+from ..toolchain.buildlist import WIDTH_CLASS, Listing
 from .budget import Budget
 from .cover import cover_sets
 
@@ -60,7 +59,7 @@ def mechanism_for(listing: Listing, routes: Sequence[str]) -> Mechanism:
     return "delete_duplicate"
 
 
-def best_entries(listing: Listing, evidence: Evidence, mechanism: Mechanism, budget: Budget) -> ListPlan:
+def best_entries(listing: Listing, evidence: ColumnGraph, mechanism: Mechanism, budget: Budget) -> ListPlan:
     """`evidence` is on `evidence_columns`."""
     number = len(listing.entries)
     unchanged = ListPlan(range(number), number, ideal=number)
@@ -83,7 +82,7 @@ def best_entries(listing: Listing, evidence: Evidence, mechanism: Mechanism, bud
 
 
 class _ListSearch:
-    def __init__(self, listing: Listing, evidence: Evidence, budget: Budget) -> None:
+    def __init__(self, listing: Listing, evidence: ColumnGraph, budget: Budget) -> None:
         self._listing, self._evidence, self._budget = listing, evidence, budget
         self._index = {column: at for at, column in reversed(list(enumerate(evidence.columns)))}
         self._exact = listing.exact_keys(listing.flags)

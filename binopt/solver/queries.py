@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from ..bitset import bits
-from ..evidence.edges import Evidence
+from ..base.bitset import bits
+from ..graph import ColumnGraph
 from ..model import Query
-from ..table import Table
-from ..toolchain import Outcome
+from ..toolchain.queries import Outcome
+from ..toolchain.table import Table
 from .budget import Budget
 from .factored import solve_factored
-from .sheets import Answer, Knob, Sheet, Values, place_of
+from .problem import Answer, QueryVariable, TableProblem, Values, place_of
 
 _MOST_EXACT_TARGETS = 20_000  # up to here, columns that share a key get the exact model, for the fewest edits
 
@@ -27,7 +27,7 @@ class Solution:
     fewest_edits: bool = True
 
 
-def allowed_binaries(now: Outcome, evidence: Evidence) -> list[int]:
+def allowed_binaries(now: Outcome, evidence: ColumnGraph) -> list[int]:
     """Per column: a binary that it has, or one that is compiled and a single edge away."""
     compiled = bits(now.jobs)
     shared: dict[int, int] = {}  # equal sets are stored once
@@ -35,74 +35,74 @@ def allowed_binaries(now: Outcome, evidence: Evidence) -> list[int]:
     return [shared.setdefault(mask, mask) for mask in masks]
 
 
-def best_queries(cases: Sequence[tuple[Table, Outcome, Evidence]], budget: Budget) -> Solution:
+def best_queries(cases: Sequence[tuple[Table, Outcome, ColumnGraph]], budget: Budget) -> Solution:
     """`cases` holds every SoC of one operator."""
-    single = [Sheet(table, now, allowed_binaries(now, evidence)) for table, now, evidence in cases]
-    sheets = _merge(single)
-    search = _Participation(list(dict.fromkeys(sheets)), budget)
+    single = [TableProblem(table, now, allowed_binaries(now, evidence)) for table, now, evidence in cases]
+    problems = _merge(single)
+    search = _Participation(list(dict.fromkeys(problems)), budget)
     answer = search.best()
-    saves = any(number < sheet.now.binaries for sheet, number in answer.binaries.items())
+    saves = any(number < problem.now.binaries for problem, number in answer.binaries.items())
     queries = _queries(single, answer.values) if saves else ()
-    bounds = tuple(search.bound(sheet, answer) for sheet in sheets)
-    counts = tuple(answer.binaries.get(sheet, sheet.now.binaries) for sheet in sheets)
+    bounds = tuple(search.bound(problem, answer) for problem in problems)
+    counts = tuple(answer.binaries.get(problem, problem.now.binaries) for problem in problems)
     return Solution(queries, counts, bounds, bounds == counts and not budget.ran_out, answer.fewest_edits)
 
 
-def _merge(sheets: Sequence[Sheet]) -> list[Sheet]:
-    """Per sheet, the one that stands for it and for all with the same table and knobs."""
-    shapes = [(s.knobs, s.table.params, s.table.columns, s.table.asked, s.table.coordinates) for s in sheets]
-    merged: dict[Hashable, Sheet] = {}
-    for shape, sheet in zip(shapes, sheets):
+def _merge(problems: Sequence[TableProblem]) -> list[TableProblem]:
+    """Per problem, the one that stands for it and for all with the same table and variables."""
+    shapes = [(s.variables, s.table.params, s.table.columns, s.table.asked, s.table.coordinates) for s in problems]
+    merged: dict[Hashable, TableProblem] = {}
+    for shape, problem in zip(shapes, problems):
         if first := merged.get(shape):
-            allowed = [one & other for one, other in zip(first.allowed, sheet.allowed)]
+            allowed = [one & other for one, other in zip(first.allowed, problem.allowed)]
             merged[shape] = replace(first, allowed=allowed, weight=first.weight + 1)
         else:
-            merged[shape] = sheet
+            merged[shape] = problem
     return [merged[shape] for shape in shapes]
 
 
 class _Participation:
     """Decides which tables take part. One that gains nothing must stay free of queries, or it would draw a warning."""
 
-    def __init__(self, sheets: list[Sheet], budget: Budget) -> None:
-        self._sheets, self._budget = sheets, budget
-        self._known: dict[tuple[tuple[Sheet, ...], frozenset[Sheet]], Answer | None] = {}
+    def __init__(self, problems: list[TableProblem], budget: Budget) -> None:
+        self._sheets, self._budget = problems, budget
+        self._known: dict[tuple[tuple[TableProblem, ...], frozenset[TableProblem]], Answer | None] = {}
         # One query cannot be parallel to two lists, as when a follower's leader differs from SoC to SoC.
         chains = {
-            (param.io, param.name, slot.soc, knob)
-            for sheet in sheets
-            for param, slot, knob in zip(sheet.table.params, sheet.table.slots, sheet.knobs)
-            if slot and knob
+            (param.io, param.name, slot.soc, variable)
+            for problem in problems
+            for param, slot, variable in zip(problem.table.params, problem.table.slots, problem.variables)
+            if slot and variable
         }
         lists = Counter(chain[:3] for chain in chains)
-        self._torn = {chain[3].place for chain in chains if lists[chain[:3]] > 1}
+        self._conflicting_places = {chain[3].place for chain in chains if lists[chain[:3]] > 1}
 
     def best(self) -> Answer:
         answer = None
-        if any(sheet.can_save for sheet in self._sheets):
+        if any(problem.can_save for problem in self._sheets):
             answer = self._best(tuple(s for s in self._sheets if s.can_save or s.table.asked), frozenset())
         return answer or Answer({}, {}, {})
 
-    def bound(self, sheet: Sheet, answer: Answer) -> int:
+    def bound(self, problem: TableProblem, answer: Answer) -> int:
         """A table that was left out has its count as its bound, unless it is broken or time ran out."""
-        if sheet in answer.bounds and not (self._budget.ran_out and len(self._sheets) > 1):
-            return answer.bounds[sheet]
-        if sheet.now.sound and not sheet.now.undeclared and not self._budget.ran_out:
-            return sheet.now.binaries
-        return max(1, len({mask for mask in sheet.allowed_for_key.values() if mask.bit_count() == 1}))
+        if problem in answer.bounds and not (self._budget.ran_out and len(self._sheets) > 1):
+            return answer.bounds[problem]
+        if problem.now.sound and not problem.now.undeclared and not self._budget.ran_out:
+            return problem.now.binaries
+        return max(1, len({mask for mask in problem.allowed_for_key.values() if mask.bit_count() == 1}))
 
-    def _best(self, active: tuple[Sheet, ...], must_save: frozenset[Sheet]) -> Answer | None:
+    def _best(self, active: tuple[TableProblem, ...], must_save: frozenset[TableProblem]) -> Answer | None:
         if (active, must_save) not in self._known:
             self._known[active, must_save] = self._branch(active, must_save)
         return self._known[active, must_save]
 
-    def _branch(self, active: tuple[Sheet, ...], must_save: frozenset[Sheet]) -> Answer | None:
-        def without(sheet: Sheet) -> Answer | None:
-            return self._best(tuple(other for other in active if other is not sheet), must_save)
+    def _branch(self, active: tuple[TableProblem, ...], must_save: frozenset[TableProblem]) -> Answer | None:
+        def without(problem: TableProblem) -> Answer | None:
+            return self._best(tuple(other for other in active if other is not problem), must_save)
 
         relaxed = self._solve(active, must_save)
         if relaxed is None:
-            options = [without(sheet) for sheet in active if sheet not in must_save]
+            options = [without(problem) for problem in active if problem not in must_save]
         else:
             idle = [s for s in active if not s.table.asked and relaxed.binaries[s] >= s.now.binaries]
             if not idle:
@@ -115,8 +115,8 @@ class _Participation:
     def _rank(self, answer: Answer) -> tuple[int, int]:
         return sum(s.weight * answer.binaries.get(s, s.now.binaries) for s in self._sheets), answer.edits
 
-    def _solve(self, active: tuple[Sheet, ...], must_save: frozenset[Sheet]) -> Answer | None:
-        frozen = self._torn | {place for s in self._sheets if s not in active for place in _reach(s)}
+    def _solve(self, active: tuple[TableProblem, ...], must_save: frozenset[TableProblem]) -> Answer | None:
+        frozen = self._conflicting_places | {place for s in self._sheets if s not in active for place in _reach(s)}
         answer = Answer({}, {}, {})
         for cluster in _clusters(active):
             part = self._solve_cluster(cluster, frozen, must_save)
@@ -125,13 +125,17 @@ class _Participation:
             answer.absorb(part)
         return answer
 
-    def _solve_cluster(self, cluster: list[Sheet], frozen: set[Hashable], must_save: frozenset[Sheet]) -> Answer | None:
+    def _solve_cluster(
+        self, cluster: list[TableProblem], frozen: set[Hashable], must_save: frozenset[TableProblem]
+    ) -> Answer | None:
         quick = solve_factored(cluster[0], frozen, self._budget) if len(cluster) == 1 else None
         if quick is not None:
-            sheet = cluster[0]
-            shares_keys = len(sheet.by_key) < sheet.distinct.bit_count()
-            targets = sum(len(sheet.table.columns) * mask.bit_count() // len(sheet.by_key) for mask in sheet.allowed)
-            if not (shares_keys and targets <= _MOST_EXACT_TARGETS and quick.binaries[sheet] < sheet.now.binaries):
+            problem = cluster[0]
+            shares_keys = len(problem.by_key) < problem.distinct.bit_count()
+            targets = sum(
+                len(problem.table.columns) * mask.bit_count() // len(problem.by_key) for mask in problem.allowed
+            )
+            if not (shares_keys and targets <= _MOST_EXACT_TARGETS and quick.binaries[problem] < problem.now.binaries):
                 return quick
         from .coupled import solve_coupled
 
@@ -139,10 +143,10 @@ class _Participation:
         return min(filter(None, (exact, quick)), key=self._rank, default=None)
 
 
-def _reach(sheet: Sheet) -> set[Hashable]:
+def _reach(problem: TableProblem) -> set[Hashable]:
     """The places where a query would take effect on this table."""
     places: set[Hashable] = set()
-    for param, slot in zip(sheet.table.params, sheet.table.slots):
+    for param, slot in zip(problem.table.params, problem.table.slots):
         if slot:
             places.add(place_of(slot.tensor, param.io, slot.soc))
             if slot.base and not slot.tensor.type_query:
@@ -150,24 +154,24 @@ def _reach(sheet: Sheet) -> set[Hashable]:
     return places
 
 
-def _clusters(sheets: Sequence[Sheet]) -> list[list[Sheet]]:
-    """Sheets that share a knob, directly or through others."""
-    clusters: list[tuple[set[Knob], list[Sheet]]] = []
-    for sheet in sheets:
-        knobs = {knob for knob in sheet.knobs if knob and knob.varies}
-        joined = [cluster for cluster in clusters if cluster[0] & knobs]
-        clusters = [cluster for cluster in clusters if not cluster[0] & knobs]
-        clusters.append((knobs.union(*(c[0] for c in joined)), [*(s for c in joined for s in c[1]), sheet]))
+def _clusters(problems: Sequence[TableProblem]) -> list[list[TableProblem]]:
+    """Sheets that share a variable, directly or through others."""
+    clusters: list[tuple[set[QueryVariable], list[TableProblem]]] = []
+    for problem in problems:
+        variables = {variable for variable in problem.variables if variable and variable.varies}
+        joined = [cluster for cluster in clusters if cluster[0] & variables]
+        clusters = [cluster for cluster in clusters if not cluster[0] & variables]
+        clusters.append((variables.union(*(c[0] for c in joined)), [*(s for c in joined for s in c[1]), problem]))
     return [members for _, members in clusters]
 
 
-def _queries(sheets: Sequence[Sheet], values: Values) -> tuple[Query, ...]:
-    """The calls that give the knobs their values. A restated tensor may need one just to escape its base's."""
+def _queries(problems: Sequence[TableProblem], values: Values) -> tuple[Query, ...]:
+    """The calls that give the variables their values. A restated tensor may need one just to escape its base's."""
     rows = [
-        (param, slot, tuple(values.get(knob, knob.now)), knob.now)
-        for sheet in sheets
-        for param, slot, knob in zip(sheet.table.params, sheet.table.slots, sheet.knobs)
-        if slot and knob
+        (param, slot, tuple(values.get(variable, variable.now)), variable.now)
+        for problem in problems
+        for param, slot, variable in zip(problem.table.params, problem.table.slots, problem.variables)
+        if slot and variable
     ]
     base = {(param.io, param.name): new for param, slot, new, now in rows if slot.soc is None and new != now}
     queries = [Query(name, io, new) for (io, name), new in base.items()]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from ...findings import BinoptError, Span, error
+from ...base.findings import BinoptError, Span, error
 from ...model import Column, Operator, Param
-from ...read.layout import operator_directory
+from ...read.project.layout import operator_directory
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
 from .options import compile_options

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...dtypes import DTYPES
+from ...base.dtypes import DTYPES
 from ...model import Operator, Param
 
 Types = tuple[str | None, ...]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 
-from ... import limits
+from ...base import limits
 from .lexer import is_name
 
 _LARGEST = 2**31 - 1  # up to here no integer type wraps, so signedness cannot matter

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from ... import limits
-from ...findings import BinoptError, Span, error
+from ...base import limits
+from ...base.findings import BinoptError, Span, error
 from ...read.text import read_text
 from .lexer import SOFT_BREAK, WORD, count_lines, lex, occurrences, tokens
 

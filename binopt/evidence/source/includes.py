@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ...caches import for_this_run, until_next_load
-from ...read.layout import is_library, project_root
+from ...base.caches import for_this_run, until_next_load
+from ...read.project.layout import is_library, project_root
 from .files import version
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root

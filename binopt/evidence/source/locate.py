@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-from ...findings import Span, error
+from ...base.findings import Span, error
 from ...model import Operator
-from ...read.layout import is_library, operator_directory, project_root, snake_case
-from ...read.tree import SOURCE_SUFFIXES, searchable, span_of
+from ...read.project.discovery import SOURCE_SUFFIXES, searchable, span_of
+from ...read.project.layout import is_library, operator_directory, project_root, snake_case
 from .includes import listing
 from .options import named_kernels
 

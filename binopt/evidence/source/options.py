@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...caches import for_this_run
-from ...findings import Span, error
-from ...read.cmake import Command
+from ...base.caches import for_this_run
+from ...base.findings import Span, error
+from ...read.project.cmake import Command
+from ...read.project.scripts import ancestry, commands_of, possible_paths
 from ...read.text import read_text
-from .scripts import ancestry, commands_of, possible_paths
 
 _KEYWORDS = (
     "KERNEL_SRC", "KERNEL_FILE", "KERNEL_DIR", "OP_TYPE", "OP_NAME", "COMPUTE_UNIT", "COMPUTE_UNITS",
@@ -160,7 +160,7 @@ def _possible_values(folder: str) -> dict[str, list[str]]:
 
 
 def _expand(word: str, variables: dict[str, list[str]], command: Command) -> Iterator[str]:
-    """The word with each value that its variables may have. A variable that is set nowhere in sight stays."""
+    """The word with each value that its variables may have. A variable that is set nowhere in type_use stays."""
     pending = [(word, frozenset[str]())]
     for _ in range(_MOST_EXPANSIONS):
         if not pending:

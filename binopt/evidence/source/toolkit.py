@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ...dtypes import DTYPES
+from ...base.dtypes import DTYPES
 
 # Headers of the toolkit, of opbase and of the language. None of them names a tensor's macro.
 _HEADER = re.compile(

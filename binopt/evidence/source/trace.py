@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ...findings import Span, error
+from ...base.findings import Span, error
 from ...model import Param
 from . import toolkit
 from .bindings import Binding, Types

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from ... import limits
-from ...findings import BinoptError, Span
+from ...base import limits
+from ...base.findings import BinoptError, Span
 from . import toolkit
 from .files import Group, Include, Macro, SourceFile, load
 from .includes import Resolver
@@ -83,7 +83,7 @@ class Unit:
         return self.dependents(macro.name for macro in self.definitions if "#" in (macro.body or ""))
 
     @cached_property
-    def unruly(self) -> set[str]:
+    def syntax_changing_macros(self) -> set[str]:
         """Macros that make the text read other than it parses: unbalanced ones, and those named like syntax."""
         unbalanced = [macro.name for macro in self.definitions if not _balanced(macro.body or "")]
         return self.dependents((*unbalanced, *(word for word in _KEYWORDS if word in self.macros)))

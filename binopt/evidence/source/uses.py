@@ -70,7 +70,7 @@ class Region:
         places = sorted((at, name) for name in self._names for at in self._find(name))
         if not places:
             return {}
-        as_text = self._quoted or any(self._find(name) for name in self._unit.unruly)
+        as_text = self._quoted or any(self._find(name) for name in self._unit.syntax_changing_macros)
         arms = [] if as_text else sorted(self._arms(), key=lambda arm: (-arm[0].start, arm[0].end))
         found: dict[Use, int] = {}
         around: list[tuple[int, Guard | None, Test | None]] = [(len(self._code) + 1, None, None)]

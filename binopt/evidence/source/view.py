@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import get_args
 
-from ...dtypes import DTYPES
-from ...findings import Span
+from ...base.dtypes import DTYPES
+from ...base.findings import Span
+from ...base.wording import count, series
 from ...model import Column, Operator, Param, place
-from ...wording import count, series
-from ..views import KernelView, Sight
+from ..views import KernelView, TypeUse
 from .bindings import Types, bindings
 from .files import quote
 from .toolkit import may_be_early
@@ -44,21 +44,21 @@ def build_view(
     examples = {variant: column.types for variant, column in zip(variants, columns)}
     traces = [tracer.trace(types, soc) for types in examples.values()]
     outside = list(_outside_the_source(op, params, columns, path))
-    sights = _sights(traces, variants, tracer.unit) + outside
+    type_uses = _sights(traces, variants, tracer.unit) + outside
 
     gaps = [trace.gap for trace in traces if trace.gap]
     if len(gaps) == len(traces):
-        return KernelView(path, True, None, tuple(sights), "", gaps[0].reason, gaps[0].span)
+        return KernelView(path, True, None, tuple(type_uses), "", gaps[0].reason, gaps[0].span)
     if gaps:
         apart = _numbered(column.types if traces[variant].gap else None for variant, column in zip(variants, columns))
         how = f"cannot be followed for some columns: {gaps[0].reason}"
         varying = [row for row in range(len(params)) if len({column.types[row] for column in columns}) > 1]
-        outside += [Sight(row, gaps[0].span, how, quote(gaps[0].span), apart) for row in varying]
-        sights += outside[len(outside) - len(varying) :]
+        outside += [TypeUse(row, gaps[0].span, how, quote(gaps[0].span), apart) for row in varying]
+        type_uses += outside[len(outside) - len(varying) :]
     codes = _numbered(frozenset(trace.seen.items()) for trace in traces)
     own = ((codes[variant], column.formats, _absent(column.types)) for variant, column in zip(variants, columns))
-    classes = _numbered(zip(own, *(sight.classes or () for sight in outside)))
-    return KernelView(path, True, classes, tuple(sights), _proof(unit, params, columns, classes, traces, variants))
+    classes = _numbered(zip(own, *(type_use.classes or () for type_use in outside)))
+    return KernelView(path, True, classes, tuple(type_uses), _proof(unit, params, columns, classes, traces, variants))
 
 
 def _numbered(values: Iterable[Hashable]) -> tuple[int, ...]:
@@ -71,7 +71,9 @@ def _absent(types: Types) -> tuple[int, ...]:
     return tuple(row for row, name in enumerate(types) if name is None) if None in types else ()
 
 
-def _outside_the_source(op: Operator, params: Sequence[Param], columns: Sequence[Column], path: str) -> Iterator[Sight]:
+def _outside_the_source(
+    op: Operator, params: Sequence[Param], columns: Sequence[Column], path: str
+) -> Iterator[TypeUse]:
     """The driver writes some types into the object or its sidecar, whatever the source says."""
     for row, param in enumerate(params):
         tensors = op.inputs if param.io == "input" else op.outputs
@@ -88,7 +90,7 @@ def _outside_the_source(op: Operator, params: Sequence[Param], columns: Sequence
         else:
             continue
         span = (tensor and place(tensor, field)) or op.span or Span(path)
-        yield Sight(row, span, how, quote(span), _numbered(classes))
+        yield TypeUse(row, span, how, quote(span), _numbered(classes))
 
 
 def _element_size(name: str | None) -> str | None:
@@ -97,12 +99,12 @@ def _element_size(name: str | None) -> str | None:
     return str(bits) if bits and bits >= 8 else name
 
 
-def _sights(traces: Sequence[Trace], variants: Sequence[int], unit: Unit) -> list[Sight]:
+def _sights(traces: Sequence[Trace], variants: Sequence[int], unit: Unit) -> list[TypeUse]:
     """Per row, the most telling place, then each that separates columns which those before it do not."""
     order = {file: index for index, file in enumerate(unit.edges)}
     places = {place for trace in traces for place in trace.seen}
     so_far: dict[int, tuple[int, ...]] = {}
-    sights = []
+    type_uses = []
     for at in sorted(places, key=lambda at: (_RANK[at.kind], order[at.file], at.offset, at.row, at.name)):
         if at.row in so_far and max(so_far[at.row]) == len(traces) - 1:
             continue
@@ -112,8 +114,8 @@ def _sights(traces: Sequence[Trace], variants: Sequence[int], unit: Unit) -> lis
             so_far[at.row] = joint
             span = at.file.span(at.offset)
             spread = tuple(classes[variant] for variant in variants)
-            sights.append(Sight(at.row, span, _HOW[at.kind].format(at.name), quote(span), spread))
-    return sights
+            type_uses.append(TypeUse(at.row, span, _HOW[at.kind].format(at.name), quote(span), spread))
+    return type_uses
 
 
 def _proof(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...findings import BinoptError, Finding, Span
+from ...base.findings import BinoptError, Finding, Span
 from ...model import Loaded, Operator
 from ..text import Text
 from . import faults

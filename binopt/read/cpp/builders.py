@@ -6,9 +6,9 @@ import copy
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from ...dtypes import DTYPES, FORMATS
+from ...base.dtypes import DTYPES, FORMATS
+from ...base.wording import count
 from ...model import Io
-from ...wording import count
 from .faults import Stuck
 from .scalars import GE_ENUMERATORS, DataType, Enum, Format
 from .scopes import Class

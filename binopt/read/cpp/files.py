@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from ...findings import Span, error
+from ...base.findings import Span, error
 from ..text import Text, read_text
 from . import faults
 

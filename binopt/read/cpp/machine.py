@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ... import limits
+from ...base import limits
 from . import faults
 from .declarations import Index
 from .faults import Fault, PastLimit, Stuck

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ... import limits
+from ...base import limits
 from . import faults
 from .faults import PastLimit, Stuck
 from .files import CHARACTER, STRING, File

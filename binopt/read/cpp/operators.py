@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...findings import Finding, Span
-from ...literals import literal
+from ...base.findings import Finding, Span
+from ...base.literals import literal
 from ...model import Attribute, Io, Operator, Origin, SocConfig, Tensor
 from .builders import Attr, Call, Config, Definition, DependScope, Option, Param, ScalarType
 from .faults import Stuck

@@ -8,10 +8,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ... import limits
-from ...findings import Span, error
+from ...base import limits
+from ...base.findings import Span, error
 from ...model import Site
-from ..layout import project_root
+from ..project.layout import project_root
 from ..text import Text
 from . import faults
 from .faults import Fault, PastLimit, Stuck

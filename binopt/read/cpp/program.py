@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ... import limits
-from ...findings import Finding, Span
-from ...wording import series
+from ...base import limits
+from ...base.findings import Finding, Span
+from ...base.wording import series
 from . import expressions, statements
 from .builders import Config, Definition
 from .calls import call, construct
@@ -123,7 +123,7 @@ class _Program:
         return lost
 
     def _unregistered(self) -> list[_Entry]:
-        """With no OP_ADD in sight, the file's own classes that derive from OpDef and are no base themselves."""
+        """With no OP_ADD in type_use, the file's own classes that derive from OpDef and are no base themselves."""
         if self._unit.main.path.lower().endswith(_HEADERS):
             return []
         classes = [complete(self._m, owner) for owner in list(self._index.classes) if not owner.template]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ...dtypes import DTYPES, FORMATS
+from ...base.dtypes import DTYPES, FORMATS
 from .faults import Stuck
 
 

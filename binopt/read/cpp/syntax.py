@@ -10,7 +10,7 @@ from typing import NamedTuple
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser, Range
 
-from ... import limits
+from ...base import limits
 from . import faults, scalars
 from .faults import PastLimit, Stuck
 from .files import CHARACTER, STRING

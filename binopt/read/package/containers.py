@@ -21,8 +21,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, NamedTuple, cast
 
-from ... import limits
-from ...findings import BinoptError, Finding, Span, error
+from ...base import limits
+from ...base.findings import BinoptError, Finding, Span, error
 
 MEMBER_BYTES = 128 * 2**20  # one file that is read
 ENTRIES = 500_000  # files and directories in a package

@@ -17,7 +17,7 @@ from elftools.construct import ConstructError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from ...findings import Span, error
+from ...base.findings import Span, error
 
 SECTIONS = 20_000  # of one object
 

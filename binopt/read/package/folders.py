@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ...wording import plain_name
+from ...base.wording import plain_name
 
 TBE = r"(?P<tbe>(?:.*/)?op_impl/ai_core/tbe)"
 

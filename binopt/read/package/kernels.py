@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from ...findings import BinoptError, Finding, Span, error
+from ...base.findings import BinoptError, Finding, Span, error
 from ...model import Param
 from . import elf
 from .containers import Container

@@ -6,9 +6,9 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
-from ... import limits
-from ...dtypes import find_format, find_type
-from ...findings import Span, error
+from ...base import limits
+from ...base.dtypes import find_format, find_type
+from ...base.findings import Span, error
 from ...model import Column, Io
 from ..text import decode
 from .containers import Container

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
-from ... import limits
-from ...findings import BinoptError
+from ...base import limits
+from ...base.findings import BinoptError
 from ..text import decode
 from .containers import Container
 from .folders import TBE, Folder, Vendor, is_object_or_sidecar

@@ -1,0 +1,95 @@
+"""Findings and tables of columns as text, and the output of `check`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...base.findings import Finding, Severity
+from ...base.paths import shown, where
+from ...base.wording import count, series
+from ...commands.results import CheckedTable, TableResult
+from ...model import ServedBy
+from .grid import grid
+from .socs import across_socs, subject
+from .terminal import Piece, Terminal
+
+FEW_OPERATORS = 3  # up to this many are shown in full
+MOST_COLUMNS = 40  # of one table, unless all are asked for
+
+_SEVERITY_STYLES: dict[Severity, str] = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+def is_few(tables: Sequence[TableResult]) -> bool:
+    return len({(table.path, table.op) for table in tables}) <= FEW_OPERATORS
+
+
+def print_findings(out: Terminal, findings: Sequence[Finding]) -> None:
+    """A finding that several SoCs have in common is printed once."""
+    for finding, socs in across_socs(findings):
+        about = subject(finding.op, socs)
+        out.line(
+            (f"{where(finding.span)}: " if finding.span else "binopt: ", "bold"),
+            (f"{finding.severity} {finding.code}: ", _SEVERITY_STYLES[finding.severity]),
+            finding.message,
+            (f" [{about}]" if about else "", "dim"),
+        )
+        if finding.help:
+            out.line(("  help: ", "green"), finding.help)
+
+
+def print_brief_findings(out: Terminal, findings: Sequence[Finding], everything: bool) -> None:
+    """Problems and stale objects in full; other notes as counts, unless `everything` is asked for."""
+
+    def is_brief(finding: Finding) -> bool:
+        return not everything and finding.severity == "note" and finding.code != "objects-stale"
+
+    print_findings(out, [finding for finding in findings if not is_brief(finding)])
+    if notes := Counter(finding.code for finding, _ in across_socs(findings) if is_brief(finding)):
+        out.line((f"Notes, shown with --verbose: {', '.join(f'{n} {code}' for code, n in notes.most_common())}", "dim"))
+
+
+def tally(findings: Sequence[Finding]) -> Piece:
+    numbers = Counter(finding.severity for finding, _ in across_socs(findings))
+    words = series(count(numbers[severity], severity) for severity in _SEVERITY_STYLES if numbers[severity])
+    if numbers["error"] or numbers["warning"]:
+        return f"{words}.", "red" if numbers["error"] else "yellow"
+    return "No problems" + (f"; {words}." if words else "."), "green"
+
+
+def binary_cell(column: int, server: ServedBy) -> Piece:
+    if server is None or server == "ambiguous":
+        return "NONE" if server is None else "SEVERAL", "red"
+    return ("own", "dim") if server == column else (f"-> {server + 1}", "green")
+
+
+def print_columns(out: Terminal, table: TableResult, extra: dict[str, list[Piece]], most: int | None) -> None:
+    """A line for each column of the operator: its types, and then the `extra` cells."""
+    headings, cells, constant = grid(table.params, table.columns)
+    rows = [[str(at + 1), *types, *(values[at] for values in extra.values())] for at, types in enumerate(cells[:most])]
+    out.table(["column", *headings, *extra], rows, right=[0])
+    if len(rows) < len(table.columns):
+        out.line((f"... and {count(len(table.columns) - len(rows), 'more column')}; `binopt explain` shows all", "dim"))
+    elif constant:
+        out.prose(f"In every column: {'; '.join(constant)}", "dim")
+
+
+def print_check(out: Terminal, tables: Sequence[CheckedTable], findings: Sequence[Finding], verbose: bool) -> None:
+    few = is_few(tables)
+    for table, socs in across_socs(tables) if few else ():
+        figures = f"{count(len(table.columns), 'column')}, {count(table.binaries, 'binary')}"
+        if table.binaries != table.binaries_before:
+            figures += f" ({table.binaries_before} without the queries)"
+        if table.build_list:
+            figures += f"; {shown(table.build_list.path)} decides the build, with {table.build_list.binaries}"
+        out.line((subject(table.op, socs), "bold"), f": {figures}")
+        if verbose or any(server != column for column, server in enumerate(table.served_by)):
+            extra = {"binary": [binary_cell(*pair) for pair in enumerate(table.served_by)]}
+            if any(table.evidence):
+                extra["evidence"] = [basis or "" for basis in table.evidence]
+            print_columns(out, table, extra, MOST_COLUMNS)
+            out.line()
+    print_brief_findings(out, findings, few or verbose)
+    operators = len({(table.path, table.op) for table in tables})
+    built = f"Checked {count(operators, 'operator')}, {count(sum(table.built for table in tables), 'binary')}. "
+    out.line(built if tables else "", tally(findings))

@@ -1,0 +1,1 @@
+"""Each command as a function. These return values, and print nothing."""

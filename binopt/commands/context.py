@@ -1,0 +1,87 @@
+"""Collect the evidence on one operator from every source that the settings offer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..base.findings import Finding, error
+from ..evidence.declared import parse_share, require_tensors, rules_by_row, tensor_names, written_shares
+from ..evidence.views import ObjectsView
+from ..graph import ColumnGraph
+from ..model import Column, Operator, Param
+from ..read.project.config import Config, config_for
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from ..evidence.objects import Objects
+
+
+def config_of(path: str | None) -> Config:
+    return config_for(os.path.dirname(os.path.abspath(path))) if path else Config()
+
+
+class OperatorContext:
+    """Raises BinoptError for a wrong share or kernel path. Kernels are read only when evidence is asked for."""
+
+    def __init__(self, op: Operator, settings: Settings, objects: Objects | None) -> None:
+        self.op, self.settings, self._objects = op, settings, objects
+        config = config_of(op.span and op.span.path)
+        self.config = config.operator(op.name)
+        self.has_typos = bool(config.findings)
+        self._include_paths = (*settings.include_paths, *config.include_paths)
+        configured = [parse_share(text, self.config.share_span) for text in self.config.share]
+        require_tensors(configured, tensor_names(op), self.config.share_span)
+        self._shares = [*configured, *map(parse_share, settings.share)]
+        self._written = written_shares(op)
+        if self.config.kernel and not os.path.isfile(self.config.kernel):
+            raise error("bad-setting", f"the kernel {self.config.kernel} is not a file", self.config.span)
+        self.findings: list[Finding] = []
+        self._known: dict[tuple[str | None, tuple[Column, ...]], ColumnGraph] = {}
+
+    def without_objects(self) -> OperatorContext:
+        return OperatorContext(self.op, self.settings, None)
+
+    def evidence(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> ColumnGraph:
+        """Nothing is assumed here; see `or_assumed`."""
+        key = (soc, tuple(columns))
+        if key not in self._known:
+            self._known[key] = self._gather(soc, params, columns)
+        return self._known[key]
+
+    def _gather(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> ColumnGraph:
+        from ..evidence.source import view_kernel
+
+        op, paths = self.op, self._include_paths
+        kernel = self._given_kernel(soc)
+        soc = soc or self.settings.soc
+        built = ObjectsView()
+        if self._objects:
+            from ..evidence.objects import view_objects
+
+            built = view_objects(self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths)
+            self.findings += built.findings
+        seen = view_kernel(op, soc, params, columns, kernel=kernel, include_paths=paths, doubt_entry=True)
+        return ColumnGraph(params, columns, rules_by_row(params, self._shares, self._written), seen, built)
+
+    def or_assumed(self, found: Sequence[ColumnGraph]) -> list[ColumnGraph]:
+        """The evidence on all of the operator's tables; equal width is assumed only if there is none on any."""
+        given = self.settings.objects or self.settings.kernel or self.config.kernel
+        nothing = not given and not any(e.rules or e.kernel.path or e.kernel.expected for e in found)
+        return [replace(evidence, assume=nothing) for evidence in found]
+
+    def _given_kernel(self, soc: str | None) -> str | None:
+        """A kernel that the user names stands for one SoC's, and for those of the SoCs that compile the same file."""
+        from ..evidence.source import find_kernel
+
+        kernel = self.settings.kernel or self.config.kernel
+        if kernel is None or len(self.op.configs) < 2:
+            return kernel
+        own = {c.soc: (find_kernel(self.op, c.soc), dict(c.info).get("opFile.value")) for c in self.op.configs}
+        meant = {source for name, source in own.items() if self.settings.wants(name)}
+        if len(meant) > 1:
+            message = f"one kernel is named, but the SoCs of {self.op.name} compile different ones"
+            raise error("bad-setting", message, self.op.span, "say with --soc which SoC it is for")
+        return kernel if soc is not None and own[soc] in meant else None

@@ -1,0 +1,100 @@
+"""What a build should yield: each operator's jobs, read back from the text that will be compiled."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ...base.findings import Finding, Span, error
+from ...base.wording import series
+from ...evidence.source import find_kernel
+from ...model import Basis, Operator, Param, SocConfig, without_queries
+from ...read.buildlist import find_build_list, read_build_list
+from ...read.files import read_operators
+from ...read.project.generator import find_generator
+from ...read.text import Text, decode, read_text
+from ...toolchain.table import expand
+from ..context import config_of
+from ..many_files import Progress, suggest_paths
+from ..one_file import refusals_as_notes
+from ..results import Suggestion
+from ..settings import Settings
+from .jobs import Job, generated_jobs, listed_jobs
+from .project import Project, find_project
+
+DEFAULT_SOC = "ascend910b"  # CANN's own default, for an op.json
+
+
+@dataclass(frozen=True)
+class Target:
+    """One operator on one SoC."""
+
+    path: str  # of its definition or op.json
+    op: Operator  # as it is built
+    soc: str
+    params: tuple[Param, ...]
+    project: Project
+    kernel: str | None
+    include_paths: tuple[str, ...]
+    binaries_now: int  # without the suggestion
+    basis: Basis | None
+    jobs: tuple[Job, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    targets: tuple[Target, ...]
+    edits: Mapping[str, bytes]  # the new contents of files, by absolute path
+    findings: tuple[Finding, ...]
+
+
+def make_plan(path: str, settings: Settings, compiler: str, progress: Progress | None) -> Plan:
+    """A build applies what `suggest --write` would write, so nothing that is only assumed."""
+    result = suggest_paths([path], replace(settings, editing=True), progress)
+    planner = _Planner(settings, compiler, {os.path.abspath(edit.path): edit.new for edit in result.edits})
+    targets = tuple(planner.targets(result.suggestions))
+    if result.suggestions and not targets:
+        offered = series(dict.fromkeys(str(each.soc) for each in result.suggestions), joint="or")
+        message = f"the project's ASCEND_COMPUTE_UNIT does not have {offered}, so there is nothing to build"
+        raise error("bad-setting", message, Span(path), "choose a SoC with --soc, or change that variable")
+    return Plan(targets, planner.edits, tuple(refusals_as_notes(result.findings)))
+
+
+class _Planner:
+    def __init__(self, settings: Settings, compiler: str, edits: Mapping[str, bytes]) -> None:
+        self._settings, self._compiler, self.edits = settings, compiler, edits
+        self._operators: dict[str, dict[str, Operator]] = {}
+
+    def targets(self, suggestions: list[Suggestion]) -> Iterator[Target]:
+        for suggestion in suggestions:
+            path = str(suggestion.path)
+            include_paths = (*self._settings.include_paths, *config_of(path).include_paths)
+            op = self._operator(path, include_paths, suggestion.op)
+            soc = suggestion.soc or (self._settings.soc or DEFAULT_SOC).lower()
+            project = find_project(path, has_definition=op._language == "cpp")
+            if project.builds(soc, asked=self._settings.soc is not None):
+                kernel = self._settings.kernel or config_of(path).operator(op.name).kernel or find_kernel(op, soc)
+                op = op if op.configs else replace(op, configs=[SocConfig(soc)])
+                params, jobs = self._jobs(op, soc, project)
+                applied = suggestion.edits == path or (suggestion.edits and project.kind == "library")
+                now, basis = (suggestion.binaries_now, suggestion.basis) if applied else (len(jobs), None)
+                yield Target(path, op, soc, params, project, kernel, include_paths, now, basis, jobs)
+
+    def _operator(self, path: str, include_paths: tuple[str, ...], name: str) -> Operator:
+        if path not in self._operators:
+            self._operators[path] = {op.name: op for op in read_operators(self._text(path), include_paths).operators}
+        return self._operators[path][name]
+
+    def _text(self, path: str) -> Text:
+        edited = self.edits.get(os.path.abspath(path))
+        return read_text(path) if edited is None else decode(path, edited)
+
+    def _jobs(self, op: Operator, soc: str, project: Project) -> tuple[tuple[Param, ...], tuple[Job, ...]]:
+        generator = find_generator(op)
+        by_list = project.kind == "library" and generator.reads_lists
+        table = expand(without_queries(op) if by_list or generator.outdated else op, soc)
+        if by_list and (path := find_build_list(op, soc)):
+            build_list = read_build_list(self._text(path), op, soc, table.params)
+            return table.params, listed_jobs(table, build_list, self._compiler)
+        return table.params, generated_jobs(table, self._compiler)

@@ -1,0 +1,97 @@
+"""What `check` and `suggest` return. Columns count from 0."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ..base.findings import Finding, Span
+from ..model import Basis, Column, Mechanism, Param, Query, ServedBy
+
+
+class ListedBuild(NamedTuple):
+    """A `*_binary.json` that decides what is built."""
+
+    path: str
+    binaries: int
+
+
+class Fold(NamedTuple):
+    """A binary that serves more than one column."""
+
+    compiled: int
+    serves: tuple[int, ...]
+
+
+class Obstacle(NamedTuple):
+    """A place where the kernel sees the type of a tensor."""
+
+    tensor: str
+    span: Span
+    how: str  # completes "the kernel ..."
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableResult:
+    """One operator on one SoC."""
+
+    path: str | None
+    op: str
+    soc: str | None
+    params: tuple[Param, ...]
+    columns: tuple[Column, ...]
+    served_by: tuple[ServedBy, ...]  # per column, the column that its binary is compiled as
+    evidence: tuple[Basis | None, ...]  # per column, for running on another column's binary
+    basis: Basis | None  # the weakest evidence for any fold
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedTable(TableResult):
+    binaries_before: int  # without the queries
+    binaries: int  # with them, under CANN's standard generator
+    compiled: tuple[int, ...]
+    built: int  # by this project's own build
+    build_list: ListedBuild | None = None
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    tables: tuple[CheckedTable, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion(TableResult):
+    """`served_by` is the mapping after the change."""
+
+    served_now: tuple[ServedBy, ...]
+    binaries_now: int
+    binaries_after: int
+    lower_bound: int
+    status: Literal["optimal", "feasible"]
+    mechanism: Mechanism = "none"
+    routes: tuple[str, ...] = ()
+    edits: str | None = None  # the file that --write would change
+    blocked: int = 0  # further safe saving that no usable mechanism reaches
+    queries: tuple[Query, ...] = ()  # all that are in effect afterwards, old and new
+    code: str = ""
+    fewest_edits: bool = True  # False if the count is proven but the search for the smallest edit was cut short
+    unknown: bool = False  # a kernel exists or is wanted, but proves nothing either way
+    bytes_saved: int | None = None  # known only from built objects
+    reasons: tuple[str, ...] = ()  # why the answer is safe and what it rests on, in sentences
+    obstacles: tuple[Obstacle, ...] = ()
+    why_kept: tuple[str | None, ...] = ()  # per column that keeps a binary; only `explain` works these out
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def saved(self) -> int:
+        return self.binaries_now - self.binaries_after
+
+    @property
+    def folds(self) -> tuple[Fold, ...]:
+        serves: dict[int, list[int]] = {}
+        for column, binary in enumerate(self.served_by):
+            if isinstance(binary, int):
+                serves.setdefault(binary, []).append(column)
+        return tuple(Fold(binary, tuple(columns)) for binary, columns in sorted(serves.items()) if len(columns) > 1)

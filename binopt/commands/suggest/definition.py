@@ -1,0 +1,195 @@
+"""Advice where the definition decides what is built: queries, solved for all SoCs together."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...base.findings import BinoptError
+from ...base.paths import shown, where
+from ...base.wording import count
+from ...emit import emit_chains
+from ...evidence.declared import Rules
+from ...graph import ColumnGraph
+from ...model import Operator, Query, with_queries, without_queries
+from ...read.project.registrations import unseen_config
+from ...solver.budget import Budget
+from ...solver.cover import cover_sets
+from ...solver.problem import TableProblem
+from ...solver.queries import Solution, allowed_binaries, best_queries
+from ...toolchain import queries as toolchain
+from ...toolchain.build import Build
+from ...toolchain.table import Table, expand
+from ...validate.mapping import mapping_findings
+from ..judge import judge_queries, shared_key_notes
+from .common import Serving, SuggestContext
+from .reasons import PROTOTYPE_ONLY, UNPROVEN
+
+_SIDE_QUESTION_SECONDS = 2.0  # for figures that are only reported: the blocked saving, and that of --share any
+_SIDE_QUESTION_COLUMNS = 1_000
+
+Case = tuple[Build, ColumnGraph]
+
+
+class _Barrier(NamedTuple):
+    """What keeps a safe saving from being made."""
+
+    cause: str
+    help_line: str | None = None
+
+
+_SHARED_BY_SOCS = _Barrier(
+    "one query serves several SoCs, and must be safe and save something on each",
+    "restate the tensors in this SoC's own OpAICoreConfig, or get evidence for the others",
+)
+_SHARED_BY_COLUMNS = _Barrier(
+    "one query entry moves several columns at once, and not all of them may move",
+    "write the table out with DataType instead of DataTypeList",
+)
+
+
+def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
+    op = situation.context.op
+    if situation.builds.generator.ignores_queries and any(build.table.asked for build, _ in cases):
+        op = without_queries(op)
+        cases = [(_build(op, build.table.soc), evidence) for build, evidence in cases]
+    assumed = cases[0][1].assume
+    barrier = _barrier(situation)
+    solution = _solve(cases, situation.budget)
+    after = _replay(op, solution.queries, cases) if solution.queries else None
+    if after is None and solution.queries:
+        solution = replace(solution, optimal=False)
+    changed = with_queries(op, solution.queries) if after and not (assumed and barrier) else op
+    code = emit_chains(changed)
+    if changed is not op and (barrier or assumed):
+        text = f"DO NOT APPLY as things stand: {barrier.cause}." if barrier else UNPROVEN
+        code = "".join(f"// {line}\n" for line in textwrap.wrap(" ".join(text.split()).replace("\\", "/"), 110)) + code
+    if after is None or barrier:
+        after = [build for build, _ in cases]
+    elif situation.may_write(cases[0][0].table, assumed):
+        situation.advice.queries = solution.queries
+
+    for (now, evidence), new, bound in zip(cases, after, solution.lower_bounds):
+        table = now.table
+        first, then = (Serving(build.outcome.served_by, build.outcome.compiled) for build in (now, new))
+        suggestion = situation.suggestion(table, evidence, first, then, toolchain.folds(new.table, new.outcome), ())
+        blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, barrier)
+        if assumed and not barrier:
+            suggestion = replace(suggestion, reasons=(*suggestion.reasons, *_outlook(now, evidence, new)))
+        if op._language == "json" and situation.advice.queries and situation.context.settings.editing:
+            suggestion = replace(suggestion, reasons=(*suggestion.reasons, PROTOTYPE_ONLY))
+        situation.advice.suggestions.append(
+            replace(
+                suggestion,
+                lower_bound=suggestion.binaries_after if barrier else min(bound, suggestion.binaries_after),
+                status="optimal" if barrier or solution.optimal else "feasible",
+                mechanism="query" if suggestion.saved else "none",
+                edits=suggestion.path if situation.advice.queries and suggestion.saved else None,
+                blocked=blocked,
+                queries=_in_effect(new.table),
+                code=code,
+                fewest_edits=solution.fewest_edits,
+            )
+        )
+        keys = toolchain.lookup_keys(table)
+        situation.advice.findings += (
+            *(finding for finding in new.table.findings if finding.code != "unknown-shape-format-length"),
+            *mapping_findings(new.table, new.outcome),
+            *(finding for finding in judge_queries(new, evidence).findings if finding.severity != "note"),
+            *shared_key_notes(table, evidence, keys, "columns"),
+        )
+
+
+def _build(op: Operator, soc: str | None) -> Build:
+    table = expand(op, soc)
+    return Build(table, toolchain.evaluate(table), None)
+
+
+def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
+    return best_queries([(build.table, build.outcome, evidence) for build, evidence in cases], budget)
+
+
+def _barrier(situation: SuggestContext) -> _Barrier | None:
+    """Why no query in the definition can be used."""
+    generator, routes = situation.builds.generator, situation.routes
+    if generator.outdated:
+        return _Barrier(
+            f"the project's own {shown(generator.outdated)} is from before there were queries, and ignores them",
+            "take the scripts of that directory from the project template of CANN 8.1 or later",
+        )
+    if generator.reads_lists:
+        return _Barrier(
+            "this library's build ignores a definition's queries, and has no *_binary.json to edit for this SoC",
+            "a *_binary.json for this SoC could hold the fold, but would no longer follow the definition",
+        )
+    if "launcher" in routes.names:
+        help_line = "if that is not how the operator is called, set its `routes` in binopt.toml"
+        return _Barrier(
+            f"a launcher does not read queries, so folded types would find no binary ({routes.why})",
+            None if "launcher" in routes.seen else help_line,
+        )
+    if unseen := unseen_config(situation.context.op):
+        soc, span = unseen
+        return _Barrier(f"a query would also reach {soc}, whose config is registered at {where(span)} and is not read")
+    if situation.builds.failures:
+        return _Barrier("a query would also reach a SoC on which the operator is rejected")
+    return None
+
+
+def _replay(op: Operator, queries: Sequence[Query], cases: Sequence[Case]) -> list[Build] | None:
+    """The tables with the queries in place, through the solver-free evaluator; None unless they keep the promise."""
+    changed = with_queries(op, queries)
+    after = []
+    for now, evidence in cases:
+        try:
+            new = _build(changed, now.table.soc)
+        except BinoptError:
+            return None
+        untouched = new.table.asked == now.table.asked
+        sheet = TableProblem(now.table, now.outcome, allowed_binaries(now.outcome, evidence))
+        if new.table.columns != now.table.columns or not (untouched or sheet.keeps_promise(new.outcome)):
+            return None
+        if not _complaints(new) <= _complaints(now):
+            return None
+        after.append(new)
+    return after
+
+
+def _complaints(build: Build) -> set[str]:
+    return {finding.code for finding in (*build.table.findings, *mapping_findings(build.table, build.outcome))}
+
+
+def _in_effect(table: Table) -> tuple[Query, ...]:
+    pairs = zip(table.params, table.slots)
+    return tuple(Query(param.name, param.io, slot.query, slot.soc) for param, slot in pairs if slot and slot.query)
+
+
+def _blocked(situation: SuggestContext, now: Build, evidence: ColumnGraph, after: int, barrier: _Barrier | None) -> int:
+    """The further binaries that could go if each column could be sent anywhere on its own."""
+    table = now.table
+    lists = len(table.coordinates[0]) > 1
+    coupled = lists or len(situation.builds.tables) > 1 or None in table.slots
+    if after == 1 or not (barrier or (coupled and len(table.columns) <= _SIDE_QUESTION_COLUMNS)):
+        return 0
+    sets = list(TableProblem(table, now.outcome, allowed_binaries(now.outcome, evidence)).allowed_for_key.values())
+    blocked = max(0, after - cover_sets(sets, Budget(_SIDE_QUESTION_SECONDS)).binaries) if all(sets) else 0
+    if blocked:
+        cause, help_line = barrier or (_SHARED_BY_SOCS if len(situation.builds.tables) > 1 else _SHARED_BY_COLUMNS)
+        situation.note(
+            table, "saving-blocked", f"{count(blocked, 'more binary')} could safely go, but {cause}", help_line
+        )
+    return blocked
+
+
+def _outlook(now: Build, evidence: ColumnGraph, new: Build) -> list[str]:
+    """With no evidence: what there is to gain, and how to get proof."""
+    if now.outcome.binaries == 1:
+        return []
+    anything = replace(evidence, assume=False, rules=[Rules(frozenset({"any"}))] * len(evidence.params))
+    (fewest,) = _solve([(now, anything)], Budget(_SIDE_QUESTION_SECONDS)).binaries
+    proof = "For proof, give the kernel (--kernel FILE) or a built package (--objects PACKAGE); or declare a --share."
+    if fewest >= new.outcome.binaries:
+        return [proof]
+    return [f"If the kernel ignores the types altogether, `--share any` leaves {count(fewest, 'binary')}. {proof}"]

@@ -1,0 +1,60 @@
+"""Where an operator's files lie: its own directory, and the root of the project around it."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ...base.caches import for_this_run
+
+
+def operator_directory(definition: str) -> str:
+    """The parent of the `op_host/` that holds the file; with none, the file's own directory.
+
+    A link that leads into a project is followed, since that project decides how the operator is built and called.
+    """
+    folder = above = os.path.dirname(os.path.abspath(definition))
+    for _ in range(3):
+        if os.path.basename(above).lower() == "op_host":
+            folder = os.path.dirname(above)
+            break
+        above = os.path.dirname(above)
+    return _home(folder)
+
+
+@for_this_run
+def _home(folder: str) -> str:
+    real = os.path.realpath(folder)
+    return folder if real == folder or is_library(project_root(folder)) or project_root(real) == real else real
+
+
+def is_library(root: str) -> bool:
+    """Whether the directory has the build scripts of CANN's operator libraries."""
+    return os.path.exists(os.path.join(root, "cmake", "gen_ops_info.cmake"))
+
+
+@for_this_run
+def project_root(folder: str) -> str:
+    """The root of the build that the absolute path `folder` belongs to.
+
+    That is the nearest directory with CANN's build scripts or a repository of its own; else the top of the unbroken
+    run of directories with a CMakeLists.txt; else `folder` itself.
+    """
+    top, unbroken, above = folder, True, folder
+    while True:
+        if is_library(above) or os.path.exists(os.path.join(above, ".git")):
+            return above
+        has_cmake = os.path.isfile(os.path.join(above, "CMakeLists.txt"))
+        if has_cmake and any(os.path.exists(os.path.join(above, mark)) for mark in ("CMakePresets.json", "build.sh")):
+            top, unbroken = (above if unbroken or top == folder else top), False
+        unbroken = unbroken and (has_cmake or above == folder)
+        if unbroken:
+            top = above
+        if above == os.path.dirname(above):
+            return top
+        above = os.path.dirname(above)
+
+
+def snake_case(op_type: str) -> str:
+    """An operator type as CANN spells it in file names: `AddRmsNormV2` is `add_rms_norm_v2`."""
+    return re.sub(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()

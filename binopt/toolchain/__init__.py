@@ -1,0 +1,1 @@
+"""What CANN does with an operator. No I/O, and no solver."""
