@@ -4,9 +4,10 @@ The names in `__all__` are the public API. Every module, and every name with a l
 """
 
 from .base.findings import BinoptError, Finding
-from .commands.api import check, load, suggest
+from .commands.api import check, check_paths, column_graph, load, suggest, suggest_paths
 from .commands.audit import Audit, audit
 from .commands.results import CheckedTable, CheckResult, Suggestion
+from .commands.run import Run
 from .model import Operator, Tensor
 
 __version__ = "0.1.0"
@@ -18,10 +19,14 @@ __all__ = [
     "CheckedTable",
     "Finding",
     "Operator",
+    "Run",
     "Suggestion",
     "Tensor",
     "audit",
     "check",
+    "check_paths",
+    "column_graph",
     "load",
     "suggest",
+    "suggest_paths",
 ]

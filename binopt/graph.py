@@ -5,14 +5,18 @@ Edges are kept as bit sets. networkx takes 0.4 s to import, so only the function
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from .base.bitset import lowest, members, sets_by
+from .base.bitset import bits, lowest, members, sets_by
 from .evidence.declared import BY_WIDTH, Rules
 from .evidence.views import KernelView, ObjectsView, TypeUse
 from .model import Basis, Column, Param
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 _STRONGEST_FIRST: tuple[Basis, ...] = ("objects", "source", "declared", "assumed", "unproven")
 
@@ -35,27 +39,52 @@ class ColumnGraph:
         a, b = self.columns[guest], self.columns[host]
         if a.formats != b.formats or self.vetoed(guest, host):
             return None
-        if self._same(self.objects.classes, guest, host):
-            return "objects"
-        if self._same(self.kernel.classes, guest, host):
-            return "source"
+        for basis, classes in self._proofs.items():
+            if self._same(classes, guest, host):
+                return basis
         if (rules := self._rules) and all(map(Rules.allows, rules, a.types, b.types)):
             return "assumed" if self.assume else "declared"
         return None
 
-    def hosts(self, guest: int) -> int:
+    def hosts(self, guest: int, both_ways: bool = False) -> int:
         """The set of the columns whose binary may serve this one, its equals included."""
-        column = self.columns[guest]
+        column, allowed = self.columns[guest], self._mutual if both_ways else self._allowed
         hosts = self._equal[column]
-        for classes, sets in ((self.objects.classes, self._by_object), (self.kernel.classes, self._by_source)):
-            if classes and classes[guest] is not None:
-                hosts |= sets[classes[guest]]
+        for classes, sets in zip(self._proofs.values(), self._proven):
+            hosts |= 0 if classes[guest] is None else sets[classes[guest]]
         alike = declared = self._by_formats[column.formats]
         for row, rules in enumerate(self._rules or ()):
-            declared &= self._allowed[row][column.types[row]]
+            declared &= allowed[row][column.types[row]]
             if rules.veto:
-                alike &= self._allowed[row][column.types[row]]
+                alike &= allowed[row][column.types[row]]
         return hosts & alike | (declared if self._rules else 0)
+
+    def may_run_on(self, guest: Column, host: Column) -> bool:
+        """A column that is not in the graph has no edges."""
+        if guest not in self._equal or host not in self._equal:
+            return False
+        return self.basis(lowest(self._equal[guest]), lowest(self._equal[host])) is not None
+
+    def interchangeable(self, among: int) -> list[tuple[int, ...]]:
+        """Disjoint groups of the columns in a set, in each of which every two have edges both ways."""
+        groups = []
+        while among:
+            group, peers = [], among
+            while peers:
+                group.append(lowest(peers))
+                peers &= self.hosts(group[-1], both_ways=True) & ~(1 << group[-1])
+            among &= ~bits(group)
+            groups.append(tuple(group))
+        return [group for group in groups if len(group) > 1]
+
+    def to_networkx(self) -> DiGraph[int]:
+        import networkx as nx
+
+        graph: DiGraph[int] = nx.DiGraph()
+        graph.add_nodes_from((at, column._asdict()) for at, column in enumerate(self.columns))
+        pairs = ((a, b) for a in range(len(self.columns)) for b in members(self.hosts(a)) if a != b)
+        graph.add_edges_from((a, b, {"basis": basis}) for a, b in pairs if (basis := self.basis(a, b)))
+        return graph
 
     def differing(self, one: int, other: int) -> list[int]:
         """The rows on which two columns have different types."""
@@ -87,12 +116,32 @@ class ColumnGraph:
         return [BY_WIDTH] * len(self.params) if self.assume else self.rules
 
     @cached_property
+    def _proofs(self) -> dict[Basis, Sequence[int | None]]:
+        """Each kind of proof puts the columns into classes. The strongest comes first."""
+        found: dict[Basis, Sequence[int | None] | None] = {
+            "objects": self.objects.classes,
+            "source": self.kernel.classes,
+        }
+        return {basis: classes for basis, classes in found.items() if classes}
+
+    @cached_property
+    def _proven(self) -> list[dict[int | None, int]]:
+        return [sets_by(classes) for classes in self._proofs.values()]
+
+    @cached_property
     def _allowed(self) -> list[dict[str | None, int]]:
+        return self._stand_ins(Rules.allows)
+
+    @cached_property
+    def _mutual(self) -> list[dict[str | None, int]]:
+        return self._stand_ins(lambda rules, a, b: rules.allows(a, b) and rules.allows(b, a))
+
+    def _stand_ins(self, allows: Callable[[Rules, str | None, str | None], bool]) -> list[dict[str | None, int]]:
         """Per row and type, the columns whose type in that row may stand in for it."""
         allowed = []
         for row, rules in enumerate(self._rules or ()):
             having = sets_by(column.types[row] for column in self.columns)
-            allowed.append({a: sum(having[b] for b in having if rules.allows(a, b)) for a in having})
+            allowed.append({a: sum(having[b] for b in having if allows(rules, a, b)) for a in having})
         return allowed
 
     @cached_property
@@ -102,14 +151,6 @@ class ColumnGraph:
     @cached_property
     def _by_formats(self) -> dict[tuple[str | None, ...], int]:
         return sets_by(column.formats for column in self.columns)
-
-    @cached_property
-    def _by_object(self) -> dict[int | None, int]:
-        return sets_by(self.objects.classes or ())
-
-    @cached_property
-    def _by_source(self) -> dict[int | None, int]:
-        return sets_by(self.kernel.classes or ())
 
 
 def independent_parts(

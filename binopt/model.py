@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .base.dtypes import DTYPES, FORMATS, format_named, type_named
 from .base.findings import Finding, Span, error
@@ -89,6 +90,8 @@ class Tensor:
     def _freeze(self, name: str) -> tuple[str, ...]:
         values = getattr(self, name)
         if type(values) is not tuple:
+            if not isinstance(values, Iterable):
+                raise error("bad-setting", f"{name} of {self.name} must be a list, not {type(values).__name__}")
             values = (values,) if isinstance(values, str) else tuple(values)
             object.__setattr__(self, name, values)
         return values
@@ -118,6 +121,13 @@ class SocConfig:
     span: Span | None = field(default=None, compare=False)
 
 
+class Loading(NamedTuple):
+    """What the operators of one `load` have in common."""
+
+    cwd: str  # their paths are relative to it
+    searches: dict[Hashable, Any]  # of the whole project
+
+
 @dataclass(frozen=True)
 class Operator:
     """An operator's definition. With no `configs` it has one table, for no SoC in particular."""
@@ -132,10 +142,14 @@ class Operator:
     _language: Literal["cpp", "json"] | None = field(default=None, compare=False, repr=False)
     _on_ai_core: bool = field(default=True, compare=False, repr=False)  # False: it is for a CPU, and has no binaries
     _remarks: tuple[Finding, ...] = field(default=(), compare=False, repr=False)  # the reader's own findings
+    _loading: Loading | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("inputs", "outputs", "attributes", "configs"):
-            object.__setattr__(self, name, tuple(getattr(self, name)))
+            values, kind = getattr(self, name), {"attributes": Attribute, "configs": SocConfig}.get(name, Tensor)
+            object.__setattr__(self, name, tuple(values) if isinstance(values, Iterable) else (None,))
+            if not all(isinstance(value, kind) for value in getattr(self, name)):
+                raise error("bad-setting", f"{name} of {self.name} must be a list of {kind.__name__}s")
         for side in (self.inputs, self.outputs):
             seen: set[str] = set()
             for tensor in side:
@@ -180,25 +194,41 @@ def with_queries(op: Operator, queries: Iterable[Query]) -> Operator:
     """The operator as it reads once these calls are in place. Other tensors keep the queries that they have."""
     wanted = {(query.soc, query.io, query.name): query.types for query in queries}
 
+    def change(tensor: Tensor, io: Io, soc: str | None) -> Tensor:
+        return replace(tensor, type_query=wanted[soc, io, tensor.name]) if (soc, io, tensor.name) in wanted else tensor
+
+    return _with_tensors(op, change)
+
+
+def without_queries(op: Operator) -> Operator:
+    return _with_tensors(op, lambda tensor, *_: replace(tensor, type_query=(), format_query=()))
+
+
+def anchored(op: Operator, cwd: str) -> Operator:
+    """With absolute paths, so that the working directory no longer matters."""
+
+    def moved(span: Span) -> Span:
+        return span._replace(path=os.path.join(cwd, span.path))
+
+    def change(tensor: Tensor, *_: object) -> Tensor:
+        origin = tensor._origin
+        lines = {name: moved(span) for name, span in origin.lines.items()}
+        return replace(tensor, _origin=replace(origin, span=origin.span and moved(origin.span), lines=lines))
+
+    op = _with_tensors(op, change)
+    configs = [replace(config, span=config.span and moved(config.span)) for config in op.configs]
+    remarks = tuple(replace(each, span=each.span and moved(each.span)) for each in op._remarks)
+    return replace(op, span=op.span and moved(op.span), configs=configs, _remarks=remarks)
+
+
+def _with_tensors(op: Operator, change: Callable[[Tensor, Io, str | None], Tensor]) -> Operator:
     def side(tensors: Sequence[Tensor], io: Io, soc: str | None) -> tuple[Tensor, ...]:
-        return tuple(
-            replace(t, type_query=wanted[soc, io, t.name]) if (soc, io, t.name) in wanted else t for t in tensors
-        )
+        return tuple(change(tensor, io, soc) for tensor in tensors)
 
     configs = [
         replace(c, inputs=side(c.inputs, "input", c.soc), outputs=side(c.outputs, "output", c.soc)) for c in op.configs
     ]
     return replace(op, inputs=side(op.inputs, "input", None), outputs=side(op.outputs, "output", None), configs=configs)
-
-
-def without_queries(op: Operator) -> Operator:
-    def side(tensors: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        return tuple(
-            replace(t, type_query=(), format_query=()) if t.type_query or t.format_query else t for t in tensors
-        )
-
-    configs = [replace(config, inputs=side(config.inputs), outputs=side(config.outputs)) for config in op.configs]
-    return replace(op, inputs=side(tuple(op.inputs)), outputs=side(tuple(op.outputs)), configs=configs)
 
 
 def cell(column: Column, row: int) -> str:

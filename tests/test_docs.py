@@ -14,6 +14,7 @@ from support.operators import codes, definition, prototype, run, run_json, write
 import binopt
 from binopt.base.findings import RULES
 from binopt.read.project.config import config_for
+from binopt.read.project.tree import SourceTree
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "kernels/README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -63,7 +64,7 @@ def test_the_examples_of_files_are_read_without_complaint(tmp_path):
     (op,) = binopt.load(write(tmp_path / "op.json", example))
     assert (binopt.check(op).findings, binopt.suggest(op).binaries_after) == ((), 2)
     (settings,) = blocks((ROOT / "docs/commands.md").read_text("utf-8"), "toml")
-    config = config_for(str(write(tmp_path / "settings/binopt.toml", settings).parent))
+    config = config_for(SourceTree(), str(write(tmp_path / "settings/binopt.toml", settings).parent))
     assert (config.findings, config.operator("BitFlip").routes) == ((), ("launcher",))
 
 

@@ -117,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
         "package", metavar="PACKAGE", help="a wheel, a .run installer, or a built or installed directory"
     )
     audit.add_argument(
-        "--cross-check", action="store_true", help="hold proofs from the shipped sources against the objects"
+        "--cross-check", action="store_true", help="compare proofs from the shipped sources with the objects"
     )
 
     build = command("build", "compile for the NPU with the suggestion applied, and count the result", formats[:3])
@@ -147,6 +147,9 @@ def _add_evidence_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--kernel", metavar="FILE", help="the kernel's entry file, if it is not beside the definition")
     group.add_argument(
         "--objects", metavar="PACKAGE", help="a built package whose objects show which columns are equal"
+    )
+    group.add_argument(
+        "--route", action="append", default=[], help="a way in which the operators are called: generated or launcher"
     )
     group.add_argument("-I", "--include-path", action="append", default=[], metavar="DIR", help="look here for headers")
     group.add_argument(

@@ -11,12 +11,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..base.findings import RULES, BinoptError, Finding, error
-from ..base.paths import shown
 from ..base.wording import count
-from ..commands.many_files import check_paths, read_paths, suggest_paths
+from ..commands.json import Json, explained_json, render_json
+from ..commands.many_files import run_paths
+from ..commands.results import Suggestion
+from ..commands.run import Run, run_check, run_suggest
 from ..commands.settings import Settings
-from ..rewrite.files import Edit, apply_edit, patch
-from .report.json import Json, checked_json, explained_json, render_json, suggestion_json
 from .report.terminal import Terminal, progress_bar
 from .report.text import print_check, print_findings
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class _Output:
     """A command's result, ready for any format."""
 
-    findings: list[Finding]
+    findings: Sequence[Finding]
     text: Callable[[Terminal], None] | None = None  # by default, the findings alone
     operators: Callable[[], Sequence[Json]] = list
     extra: Mapping[str, object] = field(default_factory=dict)  # further top-level keys in JSON
@@ -71,6 +71,7 @@ def _settings(args: Namespace) -> Settings:
         trust_objects=getattr(args, "trust_objects", False),
         include_paths=tuple(args.include_path),
         ignore=tuple(args.ignore),
+        routes=tuple(args.route),
         time_limit=args.time_limit,
         jobs=args.jobs,
     )
@@ -78,71 +79,45 @@ def _settings(args: Namespace) -> Settings:
 
 def _check(args: Namespace) -> _Output:
     with progress_bar() as progress:
-        result = check_paths(args.paths, _settings(args), progress)
-    tables, findings = result.checked, result.findings
-    built = sum(table.built for table in tables)
-    if args.max_binaries is not None and built > args.max_binaries:
-        message = f"{count(built, 'binary')} would be built; the limit is {args.max_binaries:,}"
-        findings.append(
-            Finding("too-many-binaries", message, help="`binopt suggest` shows which can go; or raise the limit")
-        )
-    text = partial(print_check, tables=tables, findings=findings, verbose=args.verbose)
-    return _Output(findings, text if tables else None, lambda: [checked_json(table) for table in tables], page=tables)
+        run = run_check(args.paths, replace(_settings(args), max_binaries=args.max_binaries), progress)
+    text = partial(print_check, tables=run.operators, findings=run.findings, verbose=args.verbose)
+    return _Output(run.findings, text if run.operators else None, run._rows, run._extra, run.operators)
 
 
 def _suggest(args: Namespace) -> _Output:
     from .report.advice import print_suggest
-    from .report.totals import ranked
 
     if args.diff and args.format != "text":
         raise error("bad-setting", f"--diff prints a patch, so it cannot go with --format {args.format}")
+    editing = args.write or args.diff
     with progress_bar() as progress:
-        result = suggest_paths(args.paths, replace(_settings(args), editing=args.write or args.diff), progress)
-    suggestions, findings = result.suggestions, result.findings
+        run = run_suggest(args.paths, replace(_settings(args), editing=editing, needs_edits=editing), progress)
     if args.diff:
-        return _Output(findings, lambda _: _print_patch(result.edits, findings, args.verbose or len(suggestions) < 10))
-    written = _write(result.edits, findings) if args.write else []
+        return _Output(run.findings, lambda _: _print_patch(run, args.verbose or len(run.operators) < 10))
+    written, failures = run._write() if args.write else ([], [])
+    findings = [*run.findings, *failures]
 
     def text(out: Terminal) -> None:
-        print_suggest(out, suggestions, findings, args.verbose, args.write)
+        print_suggest(out, run.operators, findings, args.verbose, args.write)
         if args.write:
             what = written[0] if len(written) == 1 else count(len(written), "file")
-            failed = len(result.edits) - len(written)
-            lost = (
-                f" {count(failed, 'file')} could not be written, so that part of the saving is not made."
-                if failed
-                else ""
-            )
-            out.line((f"Wrote {what}." if written else "Nothing was written.", "bold"), (lost, "red"))
+            lost = f" {count(len(failures), 'file')} could not be written, so that part of the saving is not made."
+            out.line((f"Wrote {what}." if written else "Nothing was written.", "bold"), (lost * bool(failures), "red"))
 
-    order = ranked(suggestions)
     extra = {"written": written} if args.write else {}
-    return _Output(findings, text if suggestions else None, lambda: [suggestion_json(s) for s in order], extra, order)
+    return _Output(findings, text if run.operators else None, run._rows, extra, run.operators)
 
 
-def _write(edits: Sequence[Edit], findings: list[Finding]) -> list[str]:
-    written = []
-    for edit in edits:
-        try:
-            apply_edit(edit)
-            written.append(shown(edit.path))
-        except BinoptError as failure:
-            findings.append(failure.finding)
-    return written
-
-
-def _print_patch(edits: Sequence[Edit], findings: Sequence[Finding], every_note: bool) -> None:
+def _print_patch(run: Run[Suggestion], every_note: bool) -> None:
     """Only the patch goes to standard output."""
     from .report.text import print_brief_findings
 
-    base = os.path.commonpath([os.path.realpath("."), *(os.path.realpath(edit.path) for edit in edits)])
-    for edit in edits:
-        sys.stdout.buffer.write(patch(edit, base))
+    sys.stdout.buffer.write(run.diff().encode(errors="surrogateescape"))
     sys.stdout.flush()
     err = Terminal(sys.stderr)
-    print_brief_findings(err, findings, every_note)
-    place = "" if base == os.path.realpath(".") else f"; apply it in {base}"
-    err.line(f"The patch changes {count(len(edits), 'file')}{place}." if edits else "The patch is empty.")
+    print_brief_findings(err, run.findings, every_note)
+    place = "" if run._base == os.path.realpath(".") else f"; apply it in {run._base}"
+    err.line(f"The patch changes {count(len(run._edits), 'file')}{place}." if run._edits else "The patch is empty.")
 
 
 def _explain(args: Namespace) -> _Output:
@@ -151,7 +126,7 @@ def _explain(args: Namespace) -> _Output:
     if args.error is not None:
         return _explain_error(args)
     with progress_bar() as progress:
-        result = suggest_paths(args.paths, replace(_settings(args), explaining=True), progress)
+        result = run_paths("suggest", args.paths, replace(_settings(args), explaining=True), progress)
     suggestions, findings = result.suggestions, result.findings
     text = partial(print_explain, suggestions=suggestions, findings=findings)
     return _Output(
@@ -164,7 +139,7 @@ def _explain_error(args: Namespace) -> _Output:
     from ..read.text import decode
 
     text = decode("standard input", sys.stdin.buffer.read()).text if args.error == "-" else args.error
-    result = read_paths(args.paths, replace(_settings(args), soc=None, kernel=None, objects=None))
+    result = run_paths("read", args.paths, replace(_settings(args), soc=None, kernel=None, objects=None))
     findings = [finding for finding in result.findings if finding.severity == "error"]
     try:
         findings += diagnose(text, result.operators, args.soc)

@@ -1,84 +1,80 @@
-"""The library's functions. They neither print nor exit, and write no file."""
+"""The library's functions. They neither print nor exit, and only `Run.write` writes a file."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ..base.caches import forget
 from ..base.findings import RULES, BinoptError, Finding, error
 from ..base.wording import hint
 from ..evidence.declared import parse_share, require_tensors, tensor_names
-from ..model import Operator
+from ..model import Loading, Operator, anchored
+from ..read.project.tree import SourceTree
 from ..read.text import read_text
-from ..toolchain.table import socs
-from .context import config_of
-from .many_files import make_worker, read_paths
-from .one_file import Command, RunResult
-from .results import CheckResult, Suggestion
-from .settings import DEFAULT_TIME_LIMIT, Settings
+from ..toolchain.table import expand, socs
+from .context import OperatorContext, config_of
+from .many_files import make_worker, run_paths
+from .one_file import Command, Worker
+from .options import EvidenceOptions, OperatorOptions, Options, Path, settings_from, text, texts
+from .results import CheckedTable, CheckResult, RunResult, Suggestion
+from .run import Run, run_check, run_suggest
 from .suppress import unsuppressed
 
-Path = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from networkx import DiGraph
+    from typing_extensions import Unpack
 
 
-def load(path: Path, *, include_paths: Iterable[Path] = ()) -> list[Operator]:
+def check_paths(paths: Path | Iterable[Path] = ".", **options: Unpack[Options]) -> Run[CheckedTable]:
+    """`binopt check`. A file that cannot be read is a finding; a wrong option raises BinoptError."""
+    return run_check(_paths(paths), settings_from(options))
+
+
+def suggest_paths(paths: Path | Iterable[Path], **options: Unpack[Options]) -> Run[Suggestion]:
+    """`binopt suggest`, with the largest saving first. Nothing is written before `write` is called."""
+    return run_suggest(_paths(paths), settings_from(options, needs_edits=True))
+
+
+def load(path: Path, **options: Unpack[Options]) -> list[Operator]:
     """The operators of an op.json, a C++ definition or a directory. One that cannot be read raises BinoptError."""
-    result = read_paths([os.fspath(path)], Settings(include_paths=_paths(include_paths), jobs=1))
+    tree = SourceTree()
+    result = run_paths("read", [text("path", path)], settings_from(options), tree=tree)
     _raise_first(result.findings)
-    return result.operators
+    return [replace(op, _loading=Loading(os.getcwd(), tree.searches)) for op in result.operators]
 
 
-def check(
-    op: Operator,
-    *,
-    soc: str | None = None,
-    share: Iterable[str] = (),
-    kernel: Path | None = None,
-    objects: Path | None = None,
-    include_paths: Iterable[Path] = (),
-) -> CheckResult:
+def check(op: Operator, **options: Unpack[OperatorOptions]) -> CheckResult:
     """What CANN builds from the operator on each of its SoCs, or on `soc`, and what is wrong with it."""
-    result = _run("check", op, _settings(soc, share, kernel, objects, include_paths))
+    result = _run(*_prepare("check", op, options))
     return CheckResult(tuple(result.checked), tuple(result.findings))
 
 
-def suggest(
-    op: Operator,
-    *,
-    soc: str | None = None,
-    share: Iterable[str] = (),
-    kernel: Path | None = None,
-    objects: Path | None = None,
-    include_paths: Iterable[Path] = (),
-    time_limit: float = DEFAULT_TIME_LIMIT,
-) -> Suggestion:
+def suggest(op: Operator, **options: Unpack[OperatorOptions]) -> Suggestion:
     """The fewest binaries that are safe. The figures are for `soc`, or the operator's first; the code suits them all.
 
     Raises BinoptError if the toolchain rejects the operator.
     """
-    result = _run("suggest", op, replace(_settings(soc, share, kernel, objects, include_paths), time_limit=time_limit))
+    result = _run(*_prepare("suggest", op, options))
     if not result.suggestions:
         raise BinoptError(result.findings[0])
     best = result.suggestions[0]
     return replace(best, findings=tuple(finding for finding in result.findings if finding.soc in (None, best.soc)))
 
 
-def _paths(paths: Iterable[Path]) -> tuple[str, ...]:
-    return (os.fspath(paths),) if isinstance(paths, str | os.PathLike) else tuple(os.fspath(path) for path in paths)
+def column_graph(op: Operator, soc: str | None = None, **options: Unpack[EvidenceOptions]) -> DiGraph[int]:
+    """A node for each column on `soc`, or on the first SoC, and an edge `a -> b` where b's binary is right for a."""
+    worker, op = _prepare("check", op, {**options, "soc": soc})
+    table = expand(op, next(filter(worker.settings.wants, socs(op))))
+    context = OperatorContext(worker.tree, op, worker.settings, worker.objects)
+    return context.evidence(table.soc, table.params, table.columns).to_networkx()
 
 
-def _settings(
-    soc: str | None, share: Iterable[str], kernel: Path | None, objects: Path | None, include_paths: Iterable[Path]
-) -> Settings:
-    return Settings(
-        soc=soc,
-        share=_paths(share),
-        kernel=None if kernel is None else os.fspath(kernel),
-        objects=None if objects is None else os.fspath(objects),
-        include_paths=_paths(include_paths),
-    )
+def _paths(paths: object) -> tuple[str, ...]:
+    if found := texts("paths", paths):
+        return found
+    raise error("bad-setting", "no path is given")
 
 
 def _raise_first(findings: Iterable[Finding]) -> None:
@@ -87,23 +83,30 @@ def _raise_first(findings: Iterable[Finding]) -> None:
             raise BinoptError(finding)
 
 
-def _run(command: Command, op: Operator, settings: Settings) -> RunResult:
+def _prepare(command: Command, op: Operator, options: Mapping[str, object]) -> tuple[Worker, Operator]:
     if not isinstance(op, Operator):
         message = f"{command} takes one Operator, not a {type(op).__name__}"
         raise error("bad-setting", message, help="load returns a list: (op,) = binopt.load(path)")
-    forget(reloading=False)
-    worker, result = make_worker(command, settings), RunResult()
+    settings, loading = settings_from(options, OperatorOptions), op._loading or Loading(os.getcwd(), {})
+    op = op if loading.cwd == os.getcwd() else anchored(op, loading.cwd)
+    worker = make_worker(command, settings, SourceTree(loading.searches))
     require_tensors(map(parse_share, settings.share), tensor_names(op))
     if settings.soc and not worker.has_soc(op):
         advice = hint(settings.soc, map(str, socs(op)))
         raise error("bad-setting", f"{op.name} is not for the SoC {settings.soc!r}", op.span, advice)
-    worker.operator(op, result)
+    return worker, op
+
+
+def _run(worker: Worker, op: Operator) -> RunResult:
+    result = RunResult()
+    if changes := worker.operator(op, result):
+        from .writing import mark_edits
+
+        mark_edits(changes, worker.settings, result)
     _raise_first(result.findings)
     path = op.span.path if op.span and os.path.isfile(op.span.path) else None
-    config = config_of(path)
+    config = config_of(worker.tree, path)
     if result.checked or result.suggestions:
-        result.findings = [
-            *config.findings,
-            *unsuppressed(result.findings, read_text(path) if path else None, config, ()),
-        ]
+        kept = unsuppressed(result.findings, read_text(path) if path else None, config, worker.settings.ignore)
+        result.findings = [*config.findings, *kept]
     return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..base.findings import Finding, Span, error
@@ -44,6 +44,7 @@ class Audit:
     operators: tuple[AuditedOperator, ...]  # the most wasted bytes first
     findings: tuple[Finding, ...]
     prediction: Prediction | None = None  # with `cross_check`: the sum over the operators
+    _location: str = field(default="", compare=False, repr=False)  # the package's absolute path
 
 
 def audit(
@@ -59,8 +60,9 @@ def audit(
     from ..read.package.folders import is_object_or_sidecar
     from ..read.package.kernels import kernel_folders, read_operator
     from ..read.package.sources import is_object_or_source
+    from .options import text
 
-    path = os.fspath(package)
+    path, soc, op = text("package", package), soc and text("soc", soc), op and text("op", op)
     predictions: dict[str, Prediction] = {}
     total = None
     with open_container(path, is_object_or_source if cross_check else is_object_or_sidecar) as container:
@@ -78,7 +80,7 @@ def audit(
         for each in built
     ]
     operators.sort(key=lambda each: (-each.bytes_saved, each.op, each.soc or "", each.directory))
-    return Audit(path, tuple(operators), tuple(findings), total)
+    return Audit(path, tuple(operators), tuple(findings), total, os.path.abspath(path))
 
 
 def _chosen(folders: list[Folder], soc: str | None, op: str | None, path: str) -> list[Folder]:

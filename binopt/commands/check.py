@@ -10,16 +10,14 @@ from ..base.findings import Finding
 from ..base.wording import count, series
 from ..graph import ColumnGraph, weakest
 from ..model import label
-from ..read.project.builds import find_builds
-from ..read.project.routes import find_routes
 from ..solver.budget import Budget
 from ..toolchain import queries as toolchain
-from ..toolchain.build import Build, Builds
+from ..toolchain.project import Builds, SocBuild
 from ..toolchain.table import Table
 from ..validate.mapping import mapping_findings, query_span, table_notes
 from ..validate.routes import build_notes, listing_faults, lost_on_route
 from .context import OperatorContext
-from .judge import Verdict, judge_listing, judge_queries
+from .judge import Verdict, judge
 from .results import CheckedTable, CheckResult, ListedBuild
 
 _MOST_ENTRIES_NAMED = 3
@@ -27,7 +25,7 @@ _MOST_ENTRIES_NAMED = 3
 
 def check_operator(context: OperatorContext) -> CheckResult:
     op = context.op
-    builds = find_builds(op)
+    builds = context.builds
     findings = [f for f in (*op._remarks, *builds.failures) if context.settings.wants(f.soc)]
     tables = []
     for build in builds.tables:
@@ -38,23 +36,23 @@ def check_operator(context: OperatorContext) -> CheckResult:
     return CheckResult(tuple(tables), tuple(dict.fromkeys((*findings, *context.findings))))
 
 
-def _check_table(context: OperatorContext, builds: Builds, build: Build, findings: list[Finding]) -> CheckedTable:
+def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, findings: list[Finding]) -> CheckedTable:
     table, outcome, listing = build
     findings += (*table.findings, *mapping_findings(table, outcome), *table_notes(table), *build_notes(builds, build))
     own = listed = Verdict({}, [], set())
     if toolchain.folds(table, outcome) or outcome.undeclared or not outcome.sound:
         evidence = context.evidence(table.soc, table.params, table.columns)
-        own = judge_queries(build, evidence)
+        own = judge(SocBuild(table, outcome), evidence)
         if own.unsafe_folds or outcome.undeclared or not outcome.sound:
             findings += _blame(context, build, evidence, own)
     if listing and (folds := listing.folds):
-        columns = [entry.column for entry in listing.entries] + list(dict.fromkeys(column for column, _ in folds))
-        listed = judge_listing(build, context.evidence(table.soc, table.params, columns))
+        columns = [entry.column for entry in listing.binaries] + list(dict.fromkeys(column for column, _ in folds))
+        listed = judge(build, context.evidence(table.soc, table.params, columns))
     findings += (*listed.findings, *listing_faults(build))
     honoured = not builds.generator.ignores_queries
     findings += own.findings if honoured else ()
     if (own.bases and honoured) or (listing and (listing.flags or listed.bases)):
-        findings += lost_on_route(build, find_routes(table.op, context.config.routes))
+        findings += lost_on_route(build, context.routes)
 
     ordinary = outcome.binaries if honoured else outcome.binaries_before
     return CheckedTable(
@@ -69,12 +67,12 @@ def _check_table(context: OperatorContext, builds: Builds, build: Build, finding
         binaries_before=outcome.binaries_before,
         binaries=outcome.binaries,
         compiled=outcome.compiled,
-        built=len(listing.entries) if listing else ordinary,
-        build_list=ListedBuild(listing.build_list.path, len(listing.entries)) if listing else None,
+        built=len(listing.binaries) if listing else ordinary,
+        build_list=ListedBuild(listing.path, len(listing.binaries)) if listing else None,
     )
 
 
-def _blame(context: OperatorContext, build: Build, evidence: ColumnGraph, verdict: Verdict) -> list[Finding]:
+def _blame(context: OperatorContext, build: SocBuild, evidence: ColumnGraph, verdict: Verdict) -> list[Finding]:
     from ..base.bitset import bits, sets_by
     from ..solver.blame import blame
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..base.findings import Finding, error
@@ -12,23 +13,27 @@ from ..evidence.declared import parse_share, require_tensors, rules_by_row, tens
 from ..evidence.views import ObjectsView
 from ..graph import ColumnGraph
 from ..model import Column, Operator, Param
+from ..read.project.builds import find_builds
 from ..read.project.config import Config, config_for
+from ..read.project.routes import find_routes
+from ..read.project.tree import SourceTree
+from ..toolchain.project import Builds, Routes
 from .settings import Settings
 
 if TYPE_CHECKING:
     from ..evidence.objects import Objects
 
 
-def config_of(path: str | None) -> Config:
-    return config_for(os.path.dirname(os.path.abspath(path))) if path else Config()
+def config_of(tree: SourceTree, path: str | None) -> Config:
+    return config_for(tree, os.path.dirname(os.path.abspath(path))) if path else Config()
 
 
 class OperatorContext:
     """Raises BinoptError for a wrong share or kernel path. Kernels are read only when evidence is asked for."""
 
-    def __init__(self, op: Operator, settings: Settings, objects: Objects | None) -> None:
-        self.op, self.settings, self._objects = op, settings, objects
-        config = config_of(op.span and op.span.path)
+    def __init__(self, tree: SourceTree, op: Operator, settings: Settings, objects: Objects | None) -> None:
+        self.tree, self.op, self.settings, self._objects = tree, op, settings, objects
+        config = config_of(tree, op.span and op.span.path)
         self.config = config.operator(op.name)
         self.has_typos = bool(config.findings)
         self._include_paths = (*settings.include_paths, *config.include_paths)
@@ -41,8 +46,16 @@ class OperatorContext:
         self.findings: list[Finding] = []
         self._known: dict[tuple[str | None, tuple[Column, ...]], ColumnGraph] = {}
 
+    @cached_property
+    def builds(self) -> Builds:
+        return find_builds(self.tree, self.op)
+
+    @cached_property
+    def routes(self) -> Routes:
+        return find_routes(self.tree, self.op, (*self.config.routes, *self.settings.routes))
+
     def without_objects(self) -> OperatorContext:
-        return OperatorContext(self.op, self.settings, None)
+        return OperatorContext(self.tree, self.op, self.settings, None)
 
     def evidence(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> ColumnGraph:
         """Nothing is assumed here; see `or_assumed`."""
@@ -61,9 +74,13 @@ class OperatorContext:
         if self._objects:
             from ..evidence.objects import view_objects
 
-            built = view_objects(self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths)
+            built = view_objects(
+                self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree
+            )
             self.findings += built.findings
-        seen = view_kernel(op, soc, params, columns, kernel=kernel, include_paths=paths, doubt_entry=True)
+        seen = view_kernel(
+            op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree, doubt_entry=True
+        )
         return ColumnGraph(params, columns, rules_by_row(params, self._shares, self._written), seen, built)
 
     def or_assumed(self, found: Sequence[ColumnGraph]) -> list[ColumnGraph]:
@@ -79,7 +96,9 @@ class OperatorContext:
         kernel = self.settings.kernel or self.config.kernel
         if kernel is None or len(self.op.configs) < 2:
             return kernel
-        own = {c.soc: (find_kernel(self.op, c.soc), dict(c.info).get("opFile.value")) for c in self.op.configs}
+        own = {
+            c.soc: (find_kernel(self.op, c.soc, self.tree), dict(c.info).get("opFile.value")) for c in self.op.configs
+        }
         meant = {source for name, source in own.items() if self.settings.wants(name)}
         if len(meant) > 1:
             message = f"one kernel is named, but the SoCs of {self.op.name} compile different ones"

@@ -11,9 +11,9 @@ from ..base.wording import count, hint, numbered, series
 from ..model import Column, Operator, label, spell
 from ..read.lookup_errors import Failure, Operand, find_failures, mentioned_operators
 from ..read.project.builds import find_builds
-from ..toolchain.build import Build, Builds
-from ..toolchain.buildlist import WIDTH_CLASS
-from ..toolchain.queries import lookup_key
+from ..read.project.tree import SourceTree
+from ..toolchain.build import WIDTH_CLASS
+from ..toolchain.project import Builds, SocBuild
 from ..toolchain.table import socs
 from ..validate.mapping import query_span
 
@@ -84,7 +84,7 @@ def _diagnose(failure: Failure, op: Operator, pasted_soc: str | None, chosen_soc
     def wanted(name: str | None) -> bool:
         return not soc or name is None or name.lower() == soc
 
-    builds = find_builds(op)
+    builds = find_builds(SourceTree(), op)
     tables = [build for build in builds.tables if wanted(build.table.soc)]
     rejected = [finding for finding in builds.failures if wanted(finding.soc)]
     return [*rejected, *(_Lookup(failure, builds, build).verdict() for build in tables)]
@@ -93,11 +93,11 @@ def _diagnose(failure: Failure, op: Operator, pasted_soc: str | None, chosen_soc
 class _Lookup:
     """One failure against one SoC's table. Only a launcher prints a key; the rest is the generated call."""
 
-    def __init__(self, failure: Failure, builds: Builds, build: Build) -> None:
-        self._failure, self._builds = failure, builds
-        self._table, self._outcome, self._listing = build
+    def __init__(self, failure: Failure, builds: Builds, build: SocBuild) -> None:
+        self._failure, self._built = failure, build.built(builds.generator.ignores_queries)
+        self._table, _, self._listing = build
         self._launcher = failure.kind == "keyed"
-        self._by_width = self._listing.flags if self._listing and self._launcher else frozenset()
+        self._by_width = self._built.flags if self._launcher else frozenset()
         self._formats = [set(row) for row in zip(*(column.formats for column in self._table.columns))]
 
     def verdict(self) -> Finding:
@@ -170,28 +170,20 @@ class _Lookup:
 
     def _loss(self, column: int) -> str | None:
         """Why a declared column has no binary on this route."""
-        table, listing = self._table, self._listing
-        if listing is None:
-            if self._builds.generator.ignores_queries:
-                return None
-            key = lookup_key(table, table.columns[column])
-            if self._launcher and all(lookup_key(table, table.columns[built]) != key for built in self._outcome.jobs):
-                return "a query folds it into another binary, and a launcher does not read queries"
-            return None if self._outcome.claims[column] else "the queries leave it with no binary"
-        routes = listing.routes_serving(table.columns[column])
+        routes = self._built.routes_serving(self._table.columns[column])
         if ("launcher" if self._launcher else "generated") in routes:
             return None
         if not routes:
-            return "the build list has no entry for it"
-        mechanism = "dtypeForBinQuery, which a launcher" if self._launcher else "DtypeByte, which the generated call"
-        return f"the build list serves it only through {mechanism} does not read"
+            return "the build list has no entry for it" if self._listing else "the queries leave it with no binary"
+        mechanism = "a query, which a launcher" if self._launcher else "DtypeByte, which the generated call"
+        return f"it is served only through {mechanism} does not read"
 
     def _lost(self, columns: list[int], opening: str) -> Finding:
         first = columns[0]
         types = spell(self._table.params, self._table.columns[first])
         more = f"; likewise {numbered(columns[1:])}" if columns[1:] else ""
         message = f"{opening}column {first + 1} ({types}) is declared but lost: {self._loss(first)}{more}"
-        span = self._listing.build_list.start if self._listing else query_span(self._table)
+        span = self._listing.start if self._listing else query_span(self._table)
         advice = (
             "give the column an entry of its own" if self._listing else "set its query entries back to its own types"
         )

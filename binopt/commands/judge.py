@@ -1,18 +1,18 @@
-"""Hold existing folds against the evidence."""
+"""Compare existing folds with the evidence."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ..base.bitset import positions
-from ..base.findings import Finding, Span
+from ..base.findings import Finding
 from ..base.paths import where
 from ..base.wording import count, series
 from ..graph import ColumnGraph
 from ..model import Basis, label, spell
 from ..toolchain import queries as toolchain
-from ..toolchain.build import Build
+from ..toolchain.project import SocBuild
 from ..toolchain.table import Table
 from ..validate.mapping import query_span
 
@@ -25,27 +25,14 @@ class Verdict(NamedTuple):
     unsafe_folds: set[Pair]  # the folds that drew a warning
 
 
-def judge_queries(build: Build, evidence: ColumnGraph) -> Verdict:
-    """The folds that the definition's queries make."""
-    table = build.table
-    folds = toolchain.folds(table, build.outcome)
-    return _judge_folds(table, evidence, folds, lambda pair: query_span(table, evidence.differing(*pair)), listed=False)
+def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
+    """The folds of the build list, or with none those of the queries. One finding for each cause.
 
-
-def judge_listing(build: Build, evidence: ColumnGraph) -> Verdict:
-    """The folds that the build list makes. The evidence starts with its entries, and covers what they serve."""
-    listing = build.listing
-    if listing is None:
-        return Verdict({}, [], set())
+    For a list, the evidence starts with its entries, and covers what they serve. Those columns have no numbers.
+    """
+    table, outcome, listed = build
     index = {column: at for at, column in enumerate(evidence.columns)}
-    folds = [(index[column], entry) for column, entry in listing.folds]
-    return _judge_folds(build.table, evidence, folds, lambda pair: listing.build_list.span(pair[1]), listed=True)
-
-
-def _judge_folds(
-    table: Table, evidence: ColumnGraph, folds: Iterable[Pair], span_of: Callable[[Pair], Span | None], listed: bool
-) -> Verdict:
-    """One finding for each cause. `listed` folds are a build list's, whose columns have no numbers."""
+    folds = [(index[column], at) for column, at in listed.folds] if listed else toolchain.folds(table, outcome)
     verdict = Verdict({}, [], set())
     causes: dict[Hashable, list[Pair]] = {}
     for pair in folds:
@@ -65,9 +52,8 @@ def _judge_folds(
         columns = () if listed else tuple(guest for guest, _ in pairs)
         tensor = None if row is None else evidence.params[row].name
         advice = _advice(code, table.op.name, evidence, pairs)
-        verdict.findings.append(
-            Finding(code, message, span_of(pairs[0]), advice, table.op.name, table.soc, tensor, columns)
-        )
+        span = listed.span(host) if listed else query_span(table, rows or ())
+        verdict.findings.append(Finding(code, message, span, advice, table.op.name, table.soc, tensor, columns))
         if code != "fold-unproven":
             verdict.unsafe_folds.update(pairs)
     return verdict

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 
-from ..base.caches import forget
 from ..base.findings import RULES, Finding, Span, error
 from ..base.parallel import map_in_order
 from ..base.paths import is_within
@@ -13,34 +12,24 @@ from ..base.wording import hint
 from ..evidence.declared import parse_share
 from ..read.project.discovery import discover
 from ..read.project.layout import operator_directory
-from .one_file import Command, RunResult, Task, Worker
-from .selection import hold_back_doubtful_edits, require_matches
+from ..read.project.tree import SourceTree
+from ..toolchain.project import ROUTES
+from .one_file import Command, Task, Worker
+from .results import RunResult
+from .selection import require_matches
 from .settings import Settings
 
 Progress = Callable[[int, int, str], None]  # done, total, what is being worked on
 
 
-def read_paths(paths: Sequence[str], settings: Settings) -> RunResult:
-    """Only the operators, as `check_paths` finds them."""
-    return _run(make_worker("read", settings), paths, None)
-
-
-def check_paths(paths: Sequence[str], settings: Settings, progress: Progress | None = None) -> RunResult:
-    """Raises BinoptError for a setting that is wrong. A file that cannot be read is a finding."""
-    return _run(make_worker("check", settings), paths, progress)
-
-
-def suggest_paths(paths: Sequence[str], settings: Settings, progress: Progress | None = None) -> RunResult:
-    """Like `check_paths`. With `settings.editing`, the result's `edits` hold each file's new bytes; none is written."""
-    return _run(make_worker("suggest", settings), paths, progress)
-
-
-def make_worker(command: Command, settings: Settings) -> Worker:
+def make_worker(command: Command, settings: Settings, tree: SourceTree) -> Worker:
     for text in settings.share:
         parse_share(text)
     for code in settings.ignore:
         if code not in RULES:
             raise error("bad-setting", f"no finding has the code {code!r}", help=hint(code, RULES))
+    for route in set(settings.routes).difference(ROUTES, ["graph"]):
+        raise error("bad-setting", f"unknown route {route!r}", help=hint(route, ROUTES))
     if not settings.time_limit >= 0:
         raise error("bad-setting", "the time limit must be a number of seconds, and not negative")
     if settings.kernel and not os.path.isfile(settings.kernel):
@@ -49,23 +38,30 @@ def make_worker(command: Command, settings: Settings) -> Worker:
         if not os.path.isdir(folder):
             raise error("bad-setting", "the include path is not a directory", Span(folder))
     if settings.objects is None:
-        return Worker(command, settings, None)
+        return Worker(command, settings, None, tree)
     from ..evidence.objects import load_objects
 
-    return Worker(command, settings, load_objects(settings.objects))
+    return Worker(command, settings, load_objects(settings.objects), tree)
 
 
-def _run(worker: Worker, paths: Sequence[str], progress: Progress | None) -> RunResult:
-    forget(reloading=True)
-    total = RunResult()
-    first, prototypes = _tasks(paths, total.findings)
+def run_paths(
+    command: Command,
+    paths: Sequence[str],
+    settings: Settings,
+    progress: Progress | None = None,
+    tree: SourceTree | None = None,
+) -> RunResult:
+    """Raises BinoptError for a setting that is wrong. A file that cannot be read is a finding. Nothing is written."""
+    tree = tree or SourceTree()
+    worker, total = make_worker(command, settings, tree), RunResult()
+    first, prototypes = _tasks(tree, paths, total.findings)
     homes: dict[str, list[str]] = {}  # per operator, the directories of its definitions
     done = 0
     for stage in (first, prototypes):
         tasks = stage if stage is first else [task._replace(superseded=_superseded(task.path, homes)) for task in stage]
         for task, result in zip(tasks, map_in_order(worker, tasks, worker.settings.jobs), strict=True):
             for seen in result.seen if not task.path.lower().endswith(".json") else ():
-                homes.setdefault(seen.name, []).append(operator_directory(task.path))
+                homes.setdefault(seen.name, []).append(operator_directory(tree, task.path))
             for name, values in vars(result).items():
                 getattr(total, name).extend(values)
             done += 1
@@ -73,12 +69,15 @@ def _run(worker: Worker, paths: Sequence[str], progress: Progress | None) -> Run
                 progress(done, len(first) + len(prototypes), task.path)
     total.configs = list({config.path: config for config in total.configs}.values())
     require_matches(total, worker.settings, paths)
-    hold_back_doubtful_edits(total, paths)
+    if total.configs or total.edited:
+        from .writing import withdraw_doubtful_edits
+
+        withdraw_doubtful_edits(total, paths)
     total.findings = list(dict.fromkeys(total.findings))
     return total
 
 
-def _tasks(paths: Sequence[str], findings: list[Finding]) -> tuple[list[Task], list[Task]]:
+def _tasks(tree: SourceTree, paths: Sequence[str], findings: list[Finding]) -> tuple[list[Task], list[Task]]:
     """Named files and definitions; and the prototypes that were found, which definitions may supersede."""
     first: dict[str, Task] = {}
     prototypes: dict[str, Task] = {}
@@ -86,7 +85,7 @@ def _tasks(paths: Sequence[str], findings: list[Finding]) -> tuple[list[Task], l
         if not os.path.isdir(path):
             first[_identity(path)] = Task(path, named=True)
             continue
-        found = discover(path)
+        found = discover(tree, path)
         findings += found.findings
         for tasks, files in ((first, found.definitions), (prototypes, found.prototypes)):
             for file in files:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..base.findings import Finding, Span
-from ..model import Basis, Column, Mechanism, Param, Query, ServedBy
+from ..model import Basis, Column, Mechanism, Operator, Param, Query, ServedBy
+from ..read.project.config import Config
+from ..rewrite.files import Edit
 
 
 class ListedBuild(NamedTuple):
@@ -81,6 +84,7 @@ class Suggestion(TableResult):
     bytes_saved: int | None = None  # known only from built objects
     reasons: tuple[str, ...] = ()  # why the answer is safe and what it rests on, in sentences
     obstacles: tuple[Obstacle, ...] = ()
+    interchangeable: tuple[tuple[int, ...], ...] = ()  # groups of columns with edges both ways, foldable or not
     why_kept: tuple[str | None, ...] = ()  # per column that keeps a binary; only `explain` works these out
     findings: tuple[Finding, ...] = ()
 
@@ -95,3 +99,35 @@ class Suggestion(TableResult):
             if isinstance(binary, int):
                 serves.setdefault(binary, []).append(column)
         return tuple(Fold(binary, tuple(columns)) for binary, columns in sorted(serves.items()) if len(columns) > 1)
+
+
+class Seen(NamedTuple):
+    """An operator that a file holds, whether or not it was selected."""
+
+    path: str
+    name: str
+    socs: tuple[str | None, ...] = ()
+    tensors: tuple[str, ...] = ()
+    selected: bool = False
+    overruled_vetoes: tuple[str, ...] = ()  # the tensors with `none` in a prototype that a definition supersedes
+
+
+@dataclass
+class RunResult:
+    operators: list[Operator] = field(default_factory=list)
+    checked: list[CheckedTable] = field(default_factory=list)
+    suggestions: list[Suggestion] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    edited: list[tuple[str, str | None]] = field(default_factory=list)  # each operator with a file that may change
+    seen: list[Seen] = field(default_factory=list)
+    configs: list[Config] = field(default_factory=list)  # those with settings for operators
+
+
+def proven_saving(suggestion: Suggestion) -> int:
+    return 0 if suggestion.basis == "assumed" else suggestion.saved
+
+
+def ranked(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    """The largest proven saving first; ties keep their order."""
+    return sorted(suggestions, key=lambda s: (-proven_saving(s), -s.blocked, -s.saved))

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from ..base.findings import BinoptError, Finding, Span, error
+from ..base.findings import BinoptError, Span, error
 from ..base.paths import is_within
-from ..base.wording import hint, nearest, plain_name, series
+from ..base.wording import hint, plain_name, series
 from ..evidence.declared import parse_share, require_tensors
-from .one_file import RunResult
-from .results import Suggestion
+from .results import RunResult
 from .settings import Settings
 
 
@@ -32,45 +30,6 @@ def require_matches(total: RunResult, settings: Settings, paths: Sequence[str]) 
         require_tensors(map(parse_share, settings.share), [name for seen in selected for name in seen.tensors])
     elif not any(finding.severity == "error" or finding.code == "cpu-operator" for finding in total.findings):
         raise _nothing_selected(total, settings, paths)
-
-
-def hold_back_doubtful_edits(total: RunResult, paths: Sequence[str]) -> None:
-    """Stop the edits that the user may have meant to forbid, in a place that binopt does not take it from."""
-    names = sorted({seen.name for seen in total.seen})
-    known = set(map(plain_name, names))
-    for config in total.configs:
-        if not any(os.path.isdir(path) and is_within(config.path or "", path) for path in paths):
-            continue  # not all of its operators were read
-        for name, entry in config.operators.items():
-            if plain_name(name) not in known:
-                message = f"there are settings for {name}, but no such operator"
-                total.findings.append(Finding("likely-typo", message, entry.span, hint(name, names)))
-                meant = nearest(name, names)
-                _hold_back(total, [best for best in total.suggestions if best.op == meant])
-    for seen in (seen for seen in total.seen if seen.overruled_vetoes):
-        for best in [best for best in total.suggestions if best.op == seen.name and best.edits]:
-            if tensors := sorted(_folded_tensors(best) & set(seen.overruled_vetoes)):
-                message = f"{seen.path} says that {series(tensors)} must not fold, but the definition rules over it"
-                rules = ", ".join(f'"{tensor}:none"' for tensor in tensors)
-                advice = f"remove that, or repeat it in binopt.toml: operators.{best.op}.share = [{rules}]"
-                total.findings.append(Finding("write-refused", message, Span(seen.path), advice, best.op))
-                _hold_back(total, [best])
-
-
-def _folded_tensors(best: Suggestion) -> set[str]:
-    return {
-        param.name
-        for column, now, after in zip(best.columns, best.served_now, best.served_by)
-        if isinstance(after, int) and after != now
-        for param, own, served in zip(best.params, column.types, best.columns[after].types)
-        if own != served
-    }
-
-
-def _hold_back(total: RunResult, suggestions: Collection[Suggestion]) -> None:
-    held = {best.edits for best in suggestions}
-    total.edits = [edit for edit in total.edits if edit.path not in held]
-    total.suggestions = [replace(best, edits=None) if best.edits in held else best for best in total.suggestions]
 
 
 def _nothing_selected(total: RunResult, settings: Settings, paths: Sequence[str]) -> BinoptError:

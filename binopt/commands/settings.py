@@ -17,9 +17,12 @@ class Settings:
     trust_objects: bool = False
     include_paths: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()  # finding codes
+    routes: tuple[str, ...] = ()  # besides those that are seen
+    max_binaries: int | None = None
     time_limit: float = DEFAULT_TIME_LIMIT  # seconds, per operator
     jobs: int | None = None  # processes; None is every core
     editing: bool = False  # --write or --diff: only what may be written is suggested
+    needs_edits: bool = False  # work out the new bytes of each file
     explaining: bool = False  # work out why each column keeps its binary
 
     def wants(self, soc: str | None) -> bool:

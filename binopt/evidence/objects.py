@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..base.dtypes import DTYPES
 from ..base.findings import BinoptError, Finding
 from ..base.wording import numbered
 from ..model import Column, Operator, Param
@@ -18,6 +17,8 @@ from ..read.package.containers import open_container
 from ..read.package.kernels import BuiltOperator, kernel_folders, read_operator
 from ..read.package.sidecar import Operand
 from ..read.package.sources import ShippedSources, is_object_or_source, source_digest
+from ..read.project.tree import SourceTree
+from ..toolchain.build import Build
 from ..toolchain.queries import first_equal
 from .shipped import compare_sources
 from .source import kernel_files
@@ -67,6 +68,7 @@ def view_objects(
     *,
     kernel: str | None = None,
     include_paths: Sequence[str] = (),
+    tree: SourceTree | None = None,
 ) -> ObjectsView:
     """Never raises. Where several builds of the operator apply, two columns are alike only if they are in all."""
     builds = [
@@ -80,7 +82,7 @@ def view_objects(
     for each in builds:
         try:
             _require_same_table(each.built, params, columns)
-            verified = _same_sources(each, op, kernel, include_paths)
+            verified = _same_sources(tree, each, op, kernel, include_paths)
         except _StaleError as stale:
             message = f"the objects of {op.name} in {os.path.basename(os.path.abspath(objects.package))} are not used"
             advice = "build the package from this tree, and give that to --objects"
@@ -124,7 +126,10 @@ def _require_same_table(built: BuiltOperator, params: Sequence[Param], columns: 
             raise _StaleError("the definition has an InitValue, and they were built without")
         if each.sidecar.column not in declared:
             raise _StaleError(f"one was built for {_unlike(each.sidecar.column, params, columns)}, which is no column")
-    if unserved := list(_unserved(built, params, columns)):
+    optional = frozenset(row for row, param in enumerate(params) if param.param_type == "optional")
+    build = Build(tuple(each.sidecar.binary._replace(optional=optional) for each in built.objects), tuple(columns))
+    distinct = sorted(set(first_equal(columns)))
+    if unserved := [at for at in distinct if not build.serving(columns[at], "graph", any_format=True)]:
         raise _StaleError(f"none was built for {numbered(unserved)}")
 
 
@@ -148,31 +153,13 @@ def _unlike(column: Column, params: Sequence[Param], columns: Sequence[Column]) 
     return ", ".join(f"{params[row].name}={'/'.join(filter(None, cells[row])) or 'absent'}" for row in rows)
 
 
-def _unserved(built: BuiltOperator, params: Sequence[Param], columns: Sequence[Column]) -> Iterator[int]:
-    """Columns whose types no object answers to, as its own, through a query or by width."""
-
-    def key(column: Column, by_width: tuple[bool, ...]) -> tuple[object, ...]:
-        rows = zip(params, column.types, by_width)
-        return tuple(
-            DTYPES[name].bits if wide and name in DTYPES else name
-            for param, name, wide in rows
-            if param.param_type != "optional"
-        )
-
-    keys: dict[tuple[bool, ...], set[tuple[object, ...]]] = defaultdict(set)
-    for each in built.objects:
-        by_width = tuple(operand.by_width for operand in each.sidecar.operands)
-        keys[by_width].update(key(column, by_width) for column in each.sidecar.serves)
-    for index in sorted(set(first_equal(columns))):
-        if not any(key(columns[index], by_width) in served for by_width, served in keys.items()):
-            yield index
-
-
-def _same_sources(packaged: _Packaged, op: Operator, kernel: str | None, include_paths: Sequence[str]) -> bool:
+def _same_sources(
+    tree: SourceTree | None, packaged: _Packaged, op: Operator, kernel: str | None, include_paths: Sequence[str]
+) -> bool:
     if packaged.entry is None:
         return False
     soc = packaged.built.folder.soc
-    files = kernel_files(op, soc, kernel=kernel, include_paths=include_paths)
+    files = kernel_files(op, soc, kernel=kernel, include_paths=include_paths, tree=tree)
     difference, complete = compare_sources(files, packaged.sources, packaged.entry, soc)
     if difference:
         raise _StaleError(difference)

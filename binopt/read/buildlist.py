@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from ..base.dtypes import find_format, find_type
 from ..base.findings import error
 from ..model import Column, Operator, Param
-from ..toolchain.buildlist import BuildList, Entry
+from ..toolchain.build import Binary
+from ..toolchain.buildlist import BuildList
+from ..toolchain.table import Table
 from .jsontext import Node, parse_json
-from .project.cmake import operator_commands
 from .project.layout import operator_directory
-from .text import Text, read_text
+from .project.tree import SourceTree
+from .text import Text
 
-_KERNEL_KEYWORDS = ("KERNEL_SRC", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "COMPUTE_UNITS", "OPTIONS")
 _UNDERSTOOD = frozenset({"name", "dtype", "format", "dtype_match_mode", "dtypeForBinQuery", "formatForBinQuery"})
 
 
@@ -26,21 +26,21 @@ def entry_nodes(root: Node) -> list[Node]:
     return listing.items if listing else []
 
 
-def find_build_list(op: Operator, soc: str | None) -> str | None:
+def find_build_list(tree: SourceTree, op: Operator, soc: str | None) -> str | None:
     if op.span is None or soc is None:
         return None
-    folder = operator_directory(op.span.path)
+    folder = operator_directory(tree, op.span.path)
     path = os.path.join(folder, "op_host", "config", soc, f"{os.path.basename(folder)}_binary.json")
     return path if os.path.lexists(path) else None
 
 
-def read_build_list(source: Text, op: Operator, soc: str | None, params: Sequence[Param]) -> BuildList:
+def read_build_list(source: Text, table: Table, mode: str) -> BuildList:
     """Raises BinoptError if the file is no build list."""
     root = parse_json(source)
     document = root.value
     if not isinstance(document, dict) or not isinstance(document.get("op_list"), list):
         raise error("unreadable-input", 'a build list must be an object with an "op_list"', root.span)
-    reader = _EntryReader(params)
+    reader = _EntryReader(table.params)
     entries = []
     for index, entry in enumerate(document["op_list"]):
         try:
@@ -48,15 +48,15 @@ def read_build_list(source: Text, op: Operator, soc: str | None, params: Sequenc
         except ValueError as cause:
             raise error("unreadable-input", f"entry {index + 1}: {cause}", entry_nodes(root)[index].span) from None
     mismatch = reader.mismatch
-    if document.get("op_type") != op.name:
+    if document.get("op_type") != table.op.name:
         mismatch = f"it is for the operator {document.get('op_type')!r}"
-    mode = _key_mode(source.path, op, soc)
     return BuildList(
+        tuple(entries),
+        table.columns,
+        table,
         source.encode(),
         root.span,
-        tuple(str(entry.get("bin_filename")) for entry in document["op_list"]),
         lambda at: entry_nodes(root)[at].span,
-        tuple(entries),
         key_mode=mode,
         optional_mode=document.get("optional_input_mode"),
         custom_key=mode == "2" or any(entry.get("simplified_key") for entry in document["op_list"]),
@@ -71,7 +71,7 @@ class _EntryReader:
         self._names = {io: [param.name for param in params if param.io == io] for io in ("input", "output")}
         self.mismatch: str | None = None
 
-    def entry(self, entry: Any) -> Entry:
+    def entry(self, entry: Any) -> Binary:
         if not isinstance(entry, dict):
             raise ValueError("it must be an object")
         slots = [slot for io in self._names for slot in self._side(entry.get(f"{io}s", []), io)]
@@ -89,13 +89,14 @@ class _EntryReader:
         others = {
             key: entry[key] for key in entry.keys() - {"bin_filename", "inputs", "outputs", "attrs", "simplified_key"}
         }
-        return Entry(
+        return Binary(
             column,
             _listed(column, present),
             frozenset(row for row, tensor in present.items() if tensor.get("dtype_match_mode") == "DtypeByte"),
             frozenset(row for row, tensor in present.items() if tensor.get("paramType") == "optional"),
             json.dumps(entry.get("attrs") or [], sort_keys=True),
             json.dumps([details, others], sort_keys=True),
+            str(entry.get("bin_filename")),
         )
 
     def _side(self, slots: Any, io: str) -> list[Any]:
@@ -142,20 +143,3 @@ def _listed(column: Column, tensors: dict[int, dict[str, Any]]) -> tuple[Column,
         )
         for at in range(max(lengths, default=0))
     )
-
-
-def _key_mode(path: str, op: Operator, soc: str | None) -> str:
-    """SIMPLIFIED_KEY in CMake, else the operator's default in the ini file beside the list, else 0."""
-    for command in operator_commands(operator_directory(op.span.path)) if op.span else ():
-        if command.name == "add_kernel_sources" and (modes := command.values("SIMPLIFIED_KEY", _KERNEL_KEYWORDS)):
-            units = command.values("COMPUTE_UNITS", _KERNEL_KEYWORDS)
-            if not units or soc in units or any("$" in unit for unit in units):
-                return modes[0]
-    ini = path.removesuffix("binary.json") + "simplified_key.ini"
-    section = None
-    for line in map(str.strip, read_text(ini).text.splitlines() if os.path.lexists(ini) else ()):
-        if line.startswith("["):
-            section = line[1:].partition("]")[0].strip()
-        elif section == op.name and (mode := re.match(r"default\s*=\s*(\w+)", line)):
-            return mode[1]
-    return "0"

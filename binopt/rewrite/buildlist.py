@@ -2,54 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from ..base.bitset import positions
 from ..base.findings import error
 from ..model import Column
 from ..read.buildlist import entry_nodes, read_build_list
 from ..read.jsontext import Node, parse_json
 from ..read.text import decode
-from ..toolchain.buildlist import Listing, key_on
+from ..toolchain.buildlist import BuildList
 from .files import Edit
 from .jsonedit import remove_items, set_member
 from .splices import Splice, spliced
 
 
-def edit_build_list(listing: Listing, targets: Sequence[int], flags: Collection[int]) -> Edit:
-    """Keep the entries in `targets`, which says for each entry what takes its place; `flags` get DtypeByte.
-
-    The result is read back and compared with what was meant. Raises BinoptError if it differs.
-    """
-    root, table = parse_json(decode(listing.build_list.path, listing.build_list.source)), listing.table
+def edit_build_list(before: BuildList, kept: Sequence[int], after: BuildList) -> Edit:
+    """`kept` are the entries that stay. The result is read back; raises BinoptError unless it equals `after`."""
+    root = parse_json(decode(before.path, before.source))
     nodes = entry_nodes(root)
-    inputs = sum(param.io == "input" for param in table.params)
-    splices = remove_items(root.get("op_list") or root, set(range(len(nodes))) - set(targets))
-    expected = []
-    for kept, group in sorted(positions(targets).items()):
-        entry = listing.entries[kept]
-        served = _served(listing, kept, group, listing.flags.union(flags))
-        listed = served if len(served) > len(_served(listing, kept, [kept], listing.flags)) else entry.listed
-        present = {row for row in flags if entry.column.types[row]}
-        expected.append(entry._replace(listed=listed, by_width=entry.by_width | present))
-        if expected[-1] != entry:
-            for row, tensor in _tensors(nodes[kept], inputs):
-                splices += _edit_tensor(tensor, row, listed if listed != entry.listed else (), row in flags)
-
+    inputs = sum(param.io == "input" for param in before.table.params)
+    splices = remove_items(root.get("op_list") or root, set(range(len(nodes))) - set(kept))
+    for at, new in zip(kept, after.binaries):
+        old = before.binaries[at]
+        for row, tensor in _tensors(nodes[at], inputs) if new != old else ():
+            listed = new.listed if new.listed != old.listed else ()
+            splices += _edit_tensor(tensor, row, listed, row in new.by_width - old.by_width)
     source = root.source._replace(text=spliced(root.source.text, splices))
-    after = read_build_list(source, table.op, table.soc, table.params)
-    if list(after.entries) != expected:
+    if read_build_list(source, before.table, before.key_mode).binaries != after.binaries:
         raise error("no-safe-edit", "the edited file would not read back as intended", root.span, "edit it by hand")
-    return Edit(source.path, root.source.encode(), source.encode())
-
-
-def _served(listing: Listing, kept: int, group: Sequence[int], flags: Collection[int]) -> tuple[Column, ...]:
-    """One column for each lookup key of the entries in `group`, the kept entry's first."""
-    entries = [listing.entries[at] for at in (kept, *group)]
-    by_key: dict[object, Column] = {}
-    for column in (column for entry in entries for column in entry.served):
-        by_key.setdefault(key_on(column, listing.key_rows[kept], flags), column)
-    return tuple(by_key.values())
+    return Edit(source.path, before.source, source.encode())
 
 
 def _tensors(entry: Node, inputs: int) -> Iterator[tuple[int, Node]]:

@@ -11,7 +11,8 @@ from operator import and_
 from ..base.bitset import bits, lowest, positions, sets_by
 from ..graph import ColumnGraph
 from ..model import Column, Mechanism
-from ..toolchain.buildlist import WIDTH_CLASS, Listing
+from ..toolchain.build import WIDTH_CLASS
+from ..toolchain.buildlist import BuildList
 from .budget import Budget
 from .cover import cover_sets
 
@@ -33,9 +34,9 @@ class ListPlan:
         return len(set(self.targets))
 
 
-def evidence_columns(listing: Listing, by_width: bool) -> list[Column]:
+def evidence_columns(listing: BuildList, by_width: bool) -> list[Column]:
     """The entries, in order, and then the other columns that they serve or could come to serve."""
-    entries = [entry.column for entry in listing.entries]
+    entries = [entry.column for entry in listing.binaries]
     others = [column for column, _ in (*listing.folds, *listing.key_sharers)] + (
         listing.reachable_by_width() if by_width else []
     )
@@ -43,27 +44,27 @@ def evidence_columns(listing: Listing, by_width: bool) -> list[Column]:
     return entries + [column for column in dict.fromkeys(others) if column not in known]
 
 
-def mechanism_for(listing: Listing, routes: Sequence[str]) -> Mechanism:
+def mechanism_for(listing: BuildList, routes: Sequence[str]) -> Mechanism:
     """The strongest mechanism that every route reads, and that does not undo what the file already uses."""
-    if listing.build_list.custom_key or listing.build_list.mismatch or listing.overlaps:
+    if listing.custom_key or listing.mismatch or listing.overlaps:
         return "none"
     if "launcher" not in routes and not listing.flags:
         return "query"
     partly_flagged = any(
-        e.column.types[row] and row not in e.by_width for e in listing.entries for row in listing.flags
+        e.column.types[row] and row not in e.by_width for e in listing.binaries for row in listing.flags
     )
     if partly_flagged:
         return "none"
-    if "generated" not in routes and not any(entry.listed for entry in listing.entries):
+    if "generated" not in routes and not any(entry.listed for entry in listing.binaries):
         return "dtype_byte"
     return "delete_duplicate"
 
 
-def best_entries(listing: Listing, evidence: ColumnGraph, mechanism: Mechanism, budget: Budget) -> ListPlan:
+def best_entries(listing: BuildList, evidence: ColumnGraph, mechanism: Mechanism, budget: Budget) -> ListPlan:
     """`evidence` is on `evidence_columns`."""
-    number = len(listing.entries)
+    number = len(listing.binaries)
     unchanged = ListPlan(range(number), number, ideal=number)
-    if listing.build_list.mismatch:
+    if listing.mismatch:
         return unchanged
     search = _ListSearch(listing, evidence, budget)
     if all(hosts == 1 << entry for entry, hosts in enumerate(search.hosts)):
@@ -82,7 +83,7 @@ def best_entries(listing: Listing, evidence: ColumnGraph, mechanism: Mechanism, 
 
 
 class _ListSearch:
-    def __init__(self, listing: Listing, evidence: ColumnGraph, budget: Budget) -> None:
+    def __init__(self, listing: BuildList, evidence: ColumnGraph, budget: Budget) -> None:
         self._listing, self._evidence, self._budget = listing, evidence, budget
         self._index = {column: at for at, column in reversed(list(enumerate(evidence.columns)))}
         self._exact = listing.exact_keys(listing.flags)
@@ -92,7 +93,7 @@ class _ListSearch:
         rightly = [(column, at) for column, at in listing.key_sharers if evidence.basis(self._index[column], at)]
         for column, at in (*listing.folds, *rightly):  # what an entry serves goes with it
             self.hosts[at] &= evidence.hosts(self._index[column]) | 1 << at
-        for at, entry in enumerate(listing.entries):
+        for at, entry in enumerate(listing.binaries):
             if any(column.formats != entry.column.formats for column in entry.listed):
                 self.hosts[at] = 1 << at  # format queries are checked, never suggested
 
@@ -155,7 +156,7 @@ class _ListSearch:
         keyed = {row for rows in listing.key_rows for row in rows} - listing.flags
         by_types: dict[Hashable, list[int]] = {}
         for row in sorted(keyed):
-            types = tuple(entry.column.types[row] for entry in listing.entries)
+            types = tuple(entry.column.types[row] for entry in listing.binaries)
             used = set(types) - {None}
             classed = used | {column.types[row] for column in listing.table.columns} <= WIDTH_CLASS.keys()
             if classed and len({WIDTH_CLASS[name] for name in used}) < len(used):

@@ -11,10 +11,8 @@ from hypothesis import strategies as st
 from support.lists import ACLNN_TYPES, LIST, entry, library
 from support.operators import codes, run, run_json, write
 
+from binopt import check_paths, suggest_paths
 from binopt.base.dtypes import DTYPES
-from binopt.commands.many_files import check_paths, suggest_paths
-from binopt.commands.settings import Settings
-from binopt.rewrite.files import apply_edit
 
 
 def suggested(capsys, root, *options):
@@ -189,15 +187,14 @@ def test_after_an_edit_every_call_still_finds_the_same_code_on_every_route(pairs
     with tempfile.TemporaryDirectory() as folder:
         path = library(Path(folder), [entry(*pair) for pair in pairs], route, body)
         before = json.loads(path.read_text())
-        result = suggest_paths([folder], Settings(editing=True))
-        for edit in result.edits:
-            apply_edit(edit)
+        result = suggest_paths([folder])
+        result.write()
         after = json.loads(path.read_text())
-        assert len(after["op_list"]) == result.suggestions[0].binaries_after
+        assert len(after["op_list"]) == result.operators[0].binaries_after
         for way, (x, _) in itertools.product(["generated", "launcher"] if route == "both" else [route], pairs):
             assert code(look_up(after, way, x)) == code(look_up(before, way, x))
-        assert [finding for finding in check_paths([folder], Settings()).findings if finding.severity != "note"] == []
-        assert suggest_paths([folder], Settings(editing=True)).edits == []
+        assert [finding for finding in check_paths([folder]).findings if finding.severity != "note"] == []
+        assert suggest_paths([folder]).diff() == ""
 
 
 def test_the_key_mode_is_read_from_the_operators_own_section(tmp_path, capsys):

@@ -33,7 +33,7 @@ def tree(tmp_path):
         (KEY.format("Copy", "int8/ND/float/ND/"), "lookup-not-declared", "nearest: column 3 (x=float32)"),
         (KEY.format("Copy", "float/ND/float/ND/"), "lookup-installation", "column 3 declares"),
         (KEY.format("Copy", "float/ND/dynamic num:2/float/ND/|true"), "lookup-installation", "attribute values true"),
-        (KEY.format("Copy", "bf16/ND/bf16/ND/"), "lookup-column-lost", "a launcher does not read queries"),
+        (KEY.format("Copy", "bf16/ND/bf16/ND/"), "lookup-column-lost", "a query, which a launcher does not read"),
         (KEY.format("Copy", "float/ND/"), "lookup-installation", "built from another one"),
         (KEY.format("Lossy", "float16/ND/int8/ND/"), "lookup-not-declared", "bias=int8; nearest"),
         (KEY.format("Lossy", "float16/ND/int8/ND/"), "lookup-not-declared", "Or x=float16, mask=int8"),

@@ -193,7 +193,7 @@ def test_a_closed_pipe_or_a_full_disk_ends_quietly(form):
 @pytest.mark.usefixtures("many")
 def test_ctrl_c_ends_the_workers_too():
     script = (
-        "import os, sys, time; from binopt import cli, work\n"
+        "import os, sys, time; from binopt import cli; from binopt.commands import one_file as work\n"
         "work.Worker.__call__ = lambda *_: (os.write(1, b'%d\\n' % os.getpid()), time.sleep(600))\n"
         "sys.exit(cli.main(['check', '-j', '2']))"
     )

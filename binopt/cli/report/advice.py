@@ -9,11 +9,11 @@ from ...base.bitset import positions
 from ...base.findings import Finding
 from ...base.paths import shown, where
 from ...base.wording import count, series, size
-from ...commands.results import Suggestion
+from ...commands.results import Suggestion, proven_saving, ranked
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal
 from .text import MOST_COLUMNS, binary_cell, is_few, print_brief_findings, print_columns, print_findings
-from .totals import proven_saving, ranked, totals
+from .totals import totals
 
 _MOST_RANKED = 15
 _MECHANISMS = {"query": "query", "dtype_byte": "DtypeByte", "delete_duplicate": "duplicates", "none": ""}

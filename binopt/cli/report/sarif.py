@@ -15,7 +15,7 @@ from ... import __version__
 from ...base.findings import RULES, Finding, Rule
 from ...base.paths import shown
 from ...base.wording import printable
-from .json import Json
+from ...commands.json import Json
 from .socs import across_socs, subject
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...commands.results import Suggestion
+from ...commands.results import Suggestion, proven_saving
 
 
 class Totals(NamedTuple):
@@ -19,10 +19,6 @@ class Totals(NamedTuple):
     bytes_saved: int | None
 
 
-def proven_saving(suggestion: Suggestion) -> int:
-    return 0 if suggestion.basis == "assumed" else suggestion.saved
-
-
 def totals(suggestions: Sequence[Suggestion]) -> Totals:
     sizes = [s.bytes_saved for s in suggestions if s.bytes_saved is not None]
     return Totals(
@@ -33,8 +29,3 @@ def totals(suggestions: Sequence[Suggestion]) -> Totals:
         sum(s.binaries_now for s in suggestions if s.unknown),
         sum(sizes) if sizes else None,
     )
-
-
-def ranked(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
-    """The largest proven saving first; ties keep their order."""
-    return sorted(suggestions, key=lambda s: (-proven_saving(s), -s.blocked, -s.saved))

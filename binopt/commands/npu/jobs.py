@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ...base.dtypes import DTYPES
 from ...model import Column, Operator, Param
 from ...read.project.layout import snake_case
-from ...toolchain.buildlist import BuildList, Listing
+from ...toolchain.buildlist import BuildList
 from ...toolchain.queries import evaluate
 from ...toolchain.table import Table
 
@@ -79,19 +79,11 @@ def generated_jobs(table: Table, compiler: str) -> tuple[Job, ...]:
 def listed_jobs(table: Table, build_list: BuildList, compiler: str) -> tuple[Job, ...]:
     """A job for each entry. The library splits the list into files of one entry; the command names the whole."""
     command = _command(table, compiler, os.path.basename(build_list.path), build_list.optional_in_key)
-    serves = [[entry.column] for entry in build_list.entries]
-    for column, index in Listing(build_list, table).folds:
+    serves = [[entry.column] for entry in build_list.binaries]
+    for column, index in build_list.folds:
         serves[index].append(column)
-    return tuple(
-        Job(
-            name,
-            entry.column,
-            tuple(served),
-            macros(table.params, entry.column),
-            command,
-        )
-        for entry, name, served in zip(build_list.entries, build_list.names, serves)
-    )
+    entries = zip(build_list.binaries, serves)
+    return tuple(Job(e.name, e.column, tuple(served), macros(table.params, e.column), command) for e, served in entries)
 
 
 def kernel_name(op: Operator, soc: str | None, key: str = "opFile.value") -> str:

@@ -13,13 +13,15 @@ from ...model import Basis, Operator, Param, SocConfig, without_queries
 from ...read.buildlist import find_build_list, read_build_list
 from ...read.files import read_operators
 from ...read.project.generator import find_generator
+from ...read.project.keymode import key_mode
+from ...read.project.tree import SourceTree
 from ...read.text import Text, decode, read_text
 from ...toolchain.table import expand
 from ..context import config_of
-from ..many_files import Progress, suggest_paths
-from ..one_file import refusals_as_notes
+from ..many_files import Progress, run_paths
 from ..results import Suggestion
 from ..settings import Settings
+from ..writing import refusals_as_notes
 from .jobs import Job, generated_jobs, listed_jobs
 from .project import Project, find_project
 
@@ -51,7 +53,7 @@ class Plan:
 
 def make_plan(path: str, settings: Settings, compiler: str, progress: Progress | None) -> Plan:
     """A build applies what `suggest --write` would write, so nothing that is only assumed."""
-    result = suggest_paths([path], replace(settings, editing=True), progress)
+    result = run_paths("suggest", [path], replace(settings, editing=True, needs_edits=True), progress)
     planner = _Planner(settings, compiler, {os.path.abspath(edit.path): edit.new for edit in result.edits})
     targets = tuple(planner.targets(result.suggestions))
     if result.suggestions and not targets:
@@ -64,17 +66,22 @@ def make_plan(path: str, settings: Settings, compiler: str, progress: Progress |
 class _Planner:
     def __init__(self, settings: Settings, compiler: str, edits: Mapping[str, bytes]) -> None:
         self._settings, self._compiler, self.edits = settings, compiler, edits
+        self._tree = SourceTree()
         self._operators: dict[str, dict[str, Operator]] = {}
 
     def targets(self, suggestions: list[Suggestion]) -> Iterator[Target]:
         for suggestion in suggestions:
             path = str(suggestion.path)
-            include_paths = (*self._settings.include_paths, *config_of(path).include_paths)
+            include_paths = (*self._settings.include_paths, *config_of(self._tree, path).include_paths)
             op = self._operator(path, include_paths, suggestion.op)
             soc = suggestion.soc or (self._settings.soc or DEFAULT_SOC).lower()
-            project = find_project(path, has_definition=op._language == "cpp")
+            project = find_project(self._tree, path, has_definition=op._language == "cpp")
             if project.builds(soc, asked=self._settings.soc is not None):
-                kernel = self._settings.kernel or config_of(path).operator(op.name).kernel or find_kernel(op, soc)
+                kernel = (
+                    self._settings.kernel
+                    or config_of(self._tree, path).operator(op.name).kernel
+                    or find_kernel(op, soc, self._tree)
+                )
                 op = op if op.configs else replace(op, configs=[SocConfig(soc)])
                 params, jobs = self._jobs(op, soc, project)
                 applied = suggestion.edits == path or (suggestion.edits and project.kind == "library")
@@ -91,10 +98,10 @@ class _Planner:
         return read_text(path) if edited is None else decode(path, edited)
 
     def _jobs(self, op: Operator, soc: str, project: Project) -> tuple[tuple[Param, ...], tuple[Job, ...]]:
-        generator = find_generator(op)
+        generator = find_generator(self._tree, op)
         by_list = project.kind == "library" and generator.reads_lists
         table = expand(without_queries(op) if by_list or generator.outdated else op, soc)
-        if by_list and (path := find_build_list(op, soc)):
-            build_list = read_build_list(self._text(path), op, soc, table.params)
+        if by_list and (path := find_build_list(self._tree, op, soc)):
+            build_list = read_build_list(self._text(path), table, key_mode(self._tree, path, op, soc))
             return table.params, listed_jobs(table, build_list, self._compiler)
         return table.params, generated_jobs(table, self._compiler)

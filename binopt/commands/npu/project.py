@@ -11,6 +11,7 @@ from ...base.findings import error
 from ...read.jsontext import parse_json
 from ...read.project.cmake import read_commands
 from ...read.project.layout import is_library, operator_directory, project_root
+from ...read.project.tree import SourceTree
 from ...read.text import read_text
 
 PRESETS = "CMakePresets.json"
@@ -51,7 +52,7 @@ class Project:
         """One run takes one SoC, and either the main operators or those under experimental/."""
         groups: dict[tuple[str, bool], dict[int, str]] = {}
         for index, (path, soc) in enumerate(wanted):
-            parts = os.path.relpath(operator_directory(path), self.root).split(os.sep)
+            parts = os.path.relpath(operator_directory(SourceTree(), path), self.root).split(os.sep)
             groups.setdefault((soc, parts[0] == "experimental"), {})[index] = parts[-1]
         steps: list[tuple[Step, Sequence[int]]] = []
         for (soc, experimental), names in groups.items():
@@ -65,19 +66,19 @@ class Project:
         return steps
 
 
-def find_project(path: str, has_definition: bool) -> Project:
+def find_project(tree: SourceTree, path: str, has_definition: bool) -> Project:
     """The nearest build around the file. No build reads an op.json, so one is always on its own."""
-    folder = above = operator_directory(path)
+    folder = above = operator_directory(tree, path)
     while has_definition:
-        if project := _project_at(above, own=above == folder):
+        if project := _project_at(tree, above, own=above == folder):
             return project
-        if above in (project_root(folder), os.path.dirname(above)):
+        if above in (project_root(tree, folder), os.path.dirname(above)):
             break
         above = os.path.dirname(above)
     return Project(folder, "bare")
 
 
-def _project_at(folder: str, own: bool) -> Project | None:
+def _project_at(tree: SourceTree, folder: str, own: bool) -> Project | None:
     """A build.sh further up may be for anything, so it has to look like one of CANN's."""
 
     def has(name: str) -> bool:
@@ -88,7 +89,7 @@ def _project_at(folder: str, own: bool) -> Project | None:
     if has("build.sh") and (is_library(folder) or "--ops=" in _text(folder, "build.sh")):
         return Project(folder, "library")
     commands = [
-        c for name in ("CMakeLists.txt", "cmake/config.cmake") for c in read_commands(os.path.join(folder, name))
+        c for name in ("CMakeLists.txt", "cmake/config.cmake") for c in read_commands(tree, os.path.join(folder, name))
     ]
     packs = any(command.name == "npu_op_package" for command in commands)
     preset = has(PRESETS) and _SOCS in _text(folder, PRESETS)

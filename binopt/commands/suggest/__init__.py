@@ -2,47 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ...base.findings import Finding
 from ...read.project.builds import find_builds
 from ...read.project.routes import find_routes
+from ...read.project.tree import SourceTree, remembered, searched
 from ...solver.budget import Budget
 from ...solver.lists import evidence_columns, mechanism_for
 from ...toolchain.table import socs
 from ...validate.routes import build_notes
 from ..context import OperatorContext
-from .common import Advice, SuggestContext
+from .common import Advice, Change, SuggestContext
 from .definition import advise_definition
 from .lists import advise_list
 
-__all__ = ["Advice", "advise"]
+__all__ = [
+    "Advice",
+    "Change",
+    "Finding",
+    "SourceTree",
+    "advise",
+    "find_builds",
+    "find_routes",
+    "remembered",
+    "searched",
+]
 
 
 def advise(context: OperatorContext) -> Advice:
-    advice = _advise(context)
-    if not advice.rests_on_unverified_objects or context.settings.trust_objects:
-        return advice
-    op = context.op
-    message = "the saving rests on objects whose package ships no kernel sources to hold against the tree's"
-    help_line = "pass --trust-objects if the package was built from this very tree"
-    if context.settings.editing:
-        advice = _advise(context.without_objects())
-        advice.findings.append(
-            Finding("write-refused", f"{message}, so they are not used", op.span, help_line, op.name)
-        )
-    else:
-        advice.suggestions = [replace(suggestion, edits=None) for suggestion in advice.suggestions]
-        advice.findings.append(Finding("no-safe-edit", message, op.span, help_line, op.name))
-    return advice
-
-
-def _advise(context: OperatorContext) -> Advice:
-    op = context.op
-    builds = find_builds(op)
+    op, builds, routes = context.op, context.builds, context.routes
     advice = Advice(findings=[*op._remarks, *builds.failures])
-    routes = find_routes(op, context.config.routes)
-    situation = SuggestContext(context, builds, routes, Budget(context.settings.time_limit), advice)
+    situation = SuggestContext(context, Budget(context.settings.time_limit), advice)
 
     # A build list is for one SoC. A query is for all that share it, so those are solved whatever --soc says.
     wanted = [

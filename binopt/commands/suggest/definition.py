@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...base.findings import BinoptError
 from ...base.paths import shown, where
 from ...base.wording import count
 from ...emit import emit_chains
@@ -20,17 +19,17 @@ from ...solver.cover import cover_sets
 from ...solver.problem import TableProblem
 from ...solver.queries import Solution, allowed_binaries, best_queries
 from ...toolchain import queries as toolchain
-from ...toolchain.build import Build
+from ...toolchain.project import SocBuild
 from ...toolchain.table import Table, expand
 from ...validate.mapping import mapping_findings
-from ..judge import judge_queries, shared_key_notes
-from .common import Serving, SuggestContext
-from .reasons import PROTOTYPE_ONLY, UNPROVEN
+from ..judge import judge, shared_key_notes
+from .common import Change, SuggestContext, internal_error
+from .reasons import UNPROVEN
 
 _SIDE_QUESTION_SECONDS = 2.0  # for figures that are only reported: the blocked saving, and that of --share any
 _SIDE_QUESTION_COLUMNS = 1_000
 
-Case = tuple[Build, ColumnGraph]
+Case = tuple[SocBuild, ColumnGraph]
 
 
 class _Barrier(NamedTuple):
@@ -52,15 +51,13 @@ _SHARED_BY_COLUMNS = _Barrier(
 
 def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
     op = situation.context.op
-    if situation.builds.generator.ignores_queries and any(build.table.asked for build, _ in cases):
+    if situation.context.builds.generator.ignores_queries and any(build.table.asked for build, _ in cases):
         op = without_queries(op)
         cases = [(_build(op, build.table.soc), evidence) for build, evidence in cases]
     assumed = cases[0][1].assume
     barrier = _barrier(situation)
     solution = _solve(cases, situation.budget)
-    after = _replay(op, solution.queries, cases) if solution.queries else None
-    if after is None and solution.queries:
-        solution = replace(solution, optimal=False)
+    after = _replay(situation, op, solution.queries, cases, barrier) if solution.queries else None
     changed = with_queries(op, solution.queries) if after and not (assumed and barrier) else op
     code = emit_chains(changed)
     if changed is not op and (barrier or assumed):
@@ -68,25 +65,23 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
         code = "".join(f"// {line}\n" for line in textwrap.wrap(" ".join(text.split()).replace("\\", "/"), 110)) + code
     if after is None or barrier:
         after = [build for build, _ in cases]
-    elif situation.may_write(cases[0][0].table, assumed):
-        situation.advice.queries = solution.queries
+    else:
+        saving = (new.table.soc for (now, _), new in zip(cases, after) if new.outcome.binaries < now.outcome.binaries)
+        situation.advice.changes.append(Change(op, op.span and op.span.path, tuple(saving), assumed, solution.queries))
 
     for (now, evidence), new, bound in zip(cases, after, solution.lower_bounds):
         table = now.table
-        first, then = (Serving(build.outcome.served_by, build.outcome.compiled) for build in (now, new))
-        suggestion = situation.suggestion(table, evidence, first, then, toolchain.folds(new.table, new.outcome), ())
+        served, compiled = (now.outcome.served_by, new.outcome.served_by), (now.outcome.compiled, new.outcome.compiled)
+        suggestion = situation.suggestion(table, evidence, served, compiled, toolchain.folds(new.table, new.outcome))
         blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, barrier)
         if assumed and not barrier:
             suggestion = replace(suggestion, reasons=(*suggestion.reasons, *_outlook(now, evidence, new)))
-        if op._language == "json" and situation.advice.queries and situation.context.settings.editing:
-            suggestion = replace(suggestion, reasons=(*suggestion.reasons, PROTOTYPE_ONLY))
         situation.advice.suggestions.append(
             replace(
                 suggestion,
                 lower_bound=suggestion.binaries_after if barrier else min(bound, suggestion.binaries_after),
                 status="optimal" if barrier or solution.optimal else "feasible",
                 mechanism="query" if suggestion.saved else "none",
-                edits=suggestion.path if situation.advice.queries and suggestion.saved else None,
                 blocked=blocked,
                 queries=_in_effect(new.table),
                 code=code,
@@ -97,14 +92,14 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
         situation.advice.findings += (
             *(finding for finding in new.table.findings if finding.code != "unknown-shape-format-length"),
             *mapping_findings(new.table, new.outcome),
-            *(finding for finding in judge_queries(new, evidence).findings if finding.severity != "note"),
+            *(finding for finding in judge(new, evidence).findings if finding.severity != "note"),
             *shared_key_notes(table, evidence, keys, "columns"),
         )
 
 
-def _build(op: Operator, soc: str | None) -> Build:
+def _build(op: Operator, soc: str | None) -> SocBuild:
     table = expand(op, soc)
-    return Build(table, toolchain.evaluate(table), None)
+    return SocBuild(table, toolchain.evaluate(table), None)
 
 
 def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
@@ -113,7 +108,7 @@ def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
 
 def _barrier(situation: SuggestContext) -> _Barrier | None:
     """Why no query in the definition can be used."""
-    generator, routes = situation.builds.generator, situation.routes
+    generator, routes = situation.context.builds.generator, situation.context.routes
     if generator.outdated:
         return _Barrier(
             f"the project's own {shown(generator.outdated)} is from before there were queries, and ignores them",
@@ -130,34 +125,29 @@ def _barrier(situation: SuggestContext) -> _Barrier | None:
             f"a launcher does not read queries, so folded types would find no binary ({routes.why})",
             None if "launcher" in routes.seen else help_line,
         )
-    if unseen := unseen_config(situation.context.op):
+    if unseen := unseen_config(situation.context.tree, situation.context.op):
         soc, span = unseen
         return _Barrier(f"a query would also reach {soc}, whose config is registered at {where(span)} and is not read")
-    if situation.builds.failures:
+    if situation.context.builds.failures:
         return _Barrier("a query would also reach a SoC on which the operator is rejected")
     return None
 
 
-def _replay(op: Operator, queries: Sequence[Query], cases: Sequence[Case]) -> list[Build] | None:
-    """The tables with the queries in place, through the solver-free evaluator; None unless they keep the promise."""
+def _replay(
+    situation: SuggestContext, op: Operator, queries: Sequence[Query], cases: Sequence[Case], barrier: _Barrier | None
+) -> list[SocBuild]:
+    """The tables with the queries in place, through the checker. Raises BinoptError unless they keep the promise."""
     changed = with_queries(op, queries)
-    after = []
-    for now, evidence in cases:
-        try:
-            new = _build(changed, now.table.soc)
-        except BinoptError:
-            return None
-        untouched = new.table.asked == now.table.asked
-        sheet = TableProblem(now.table, now.outcome, allowed_binaries(now.outcome, evidence))
-        if new.table.columns != now.table.columns or not (untouched or sheet.keeps_promise(new.outcome)):
-            return None
-        if not _complaints(new) <= _complaints(now):
-            return None
-        after.append(new)
+    after = [_build(changed, now.table.soc) for now, _ in cases]
+    routes = ("generated",) if barrier else situation.context.routes.names  # blocked code is shown, never written
+    for (now, evidence), new in zip(cases, after):
+        situation.verify(now.table, now.built(), new.built(), evidence, routes)
+        for code in sorted(_complaints(new) - _complaints(now)):
+            raise internal_error(now.table, f"line 4 of the promise: it draws {code}")
     return after
 
 
-def _complaints(build: Build) -> set[str]:
+def _complaints(build: SocBuild) -> set[str]:
     return {finding.code for finding in (*build.table.findings, *mapping_findings(build.table, build.outcome))}
 
 
@@ -166,24 +156,28 @@ def _in_effect(table: Table) -> tuple[Query, ...]:
     return tuple(Query(param.name, param.io, slot.query, slot.soc) for param, slot in pairs if slot and slot.query)
 
 
-def _blocked(situation: SuggestContext, now: Build, evidence: ColumnGraph, after: int, barrier: _Barrier | None) -> int:
+def _blocked(
+    situation: SuggestContext, now: SocBuild, evidence: ColumnGraph, after: int, barrier: _Barrier | None
+) -> int:
     """The further binaries that could go if each column could be sent anywhere on its own."""
     table = now.table
     lists = len(table.coordinates[0]) > 1
-    coupled = lists or len(situation.builds.tables) > 1 or None in table.slots
+    coupled = lists or len(situation.context.builds.tables) > 1 or None in table.slots
     if after == 1 or not (barrier or (coupled and len(table.columns) <= _SIDE_QUESTION_COLUMNS)):
         return 0
     sets = list(TableProblem(table, now.outcome, allowed_binaries(now.outcome, evidence)).allowed_for_key.values())
     blocked = max(0, after - cover_sets(sets, Budget(_SIDE_QUESTION_SECONDS)).binaries) if all(sets) else 0
     if blocked:
-        cause, help_line = barrier or (_SHARED_BY_SOCS if len(situation.builds.tables) > 1 else _SHARED_BY_COLUMNS)
+        cause, help_line = barrier or (
+            _SHARED_BY_SOCS if len(situation.context.builds.tables) > 1 else _SHARED_BY_COLUMNS
+        )
         situation.note(
             table, "saving-blocked", f"{count(blocked, 'more binary')} could safely go, but {cause}", help_line
         )
     return blocked
 
 
-def _outlook(now: Build, evidence: ColumnGraph, new: Build) -> list[str]:
+def _outlook(now: SocBuild, evidence: ColumnGraph, new: SocBuild) -> list[str]:
     """With no evidence: what there is to gain, and how to get proof."""
     if now.outcome.binaries == 1:
         return []

@@ -8,19 +8,20 @@ from collections.abc import Sequence
 from ...base.findings import BinoptError, Span, error
 from ...model import Column, Operator, Param
 from ...read.project.layout import operator_directory
+from ...read.project.tree import SourceTree, remembered, searched
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
 from .options import compile_options
 from .unit import Unit
 from .view import build_view
 
-__all__ = ["find_kernel", "kernel_files", "view_kernel"]
+__all__ = ["find_kernel", "kernel_files", "remembered", "searched", "view_kernel"]
 
 
-def find_kernel(op: Operator, soc: str | None) -> str | None:
+def find_kernel(op: Operator, soc: str | None, tree: SourceTree | None = None) -> str | None:
     """The absolute path of the file that is compiled for this SoC, if it is there."""
     try:
-        return entry_files(op, soc)[0]
+        return entry_files(tree or SourceTree(), op, soc)[0]
     except BinoptError:
         return None
 
@@ -34,18 +35,19 @@ def view_kernel(
     kernel: str | None = None,
     include_paths: Sequence[str] = (),
     doubt_entry: bool = False,
+    tree: SourceTree | None = None,
 ) -> KernelView:
     """What the kernel can tell apart. Whatever goes wrong is in the view's `unknown`, and is never raised.
 
     With `doubt_entry`, the file must look like a kernel. One that a package was built from is known to be one.
     """
-    path = None
+    path, tree = None, tree or SourceTree()
     try:
-        entries = _entries(op, soc, kernel)
+        entries = _entries(tree, op, soc, kernel)
         path = entries[0] if os.path.lexists(entries[0]) else None
         if len(columns) < 2:
             return KernelView(path, True, (0,) * len(columns), proof="there is nothing to tell apart")
-        unit = _unit(op, entries, include_paths)
+        unit = _unit(tree, op, entries, include_paths)
         if doubt_entry:
             _require_a_kernel(unit, named=kernel is not None)
         return build_view(unit, op, soc, params, columns)
@@ -55,15 +57,21 @@ def view_kernel(
         return KernelView(path, True, unknown=f"cannot look for the kernel: {cause.strerror}", unknown_at=op.span)
     except RecursionError:
         reason, span = "the kernel is nested too deeply to follow", Span(path) if path else op.span
-    return KernelView(path, kernel is not None or has_kernel_sources(op), unknown=reason, unknown_at=span)
+    return KernelView(path, kernel is not None or has_kernel_sources(tree, op), unknown=reason, unknown_at=span)
 
 
 def kernel_files(
-    op: Operator, soc: str | None, *, kernel: str | None = None, include_paths: Sequence[str] = ()
+    op: Operator,
+    soc: str | None,
+    *,
+    kernel: str | None = None,
+    include_paths: Sequence[str] = (),
+    tree: SourceTree | None = None,
 ) -> tuple[str, ...]:
     """The entry file, then every project file that it may include under any condition. Empty with no kernel."""
+    tree = tree or SourceTree()
     try:
-        unit = _unit(op, _entries(op, soc, kernel), include_paths)
+        unit = _unit(tree, op, _entries(tree, op, soc, kernel), include_paths)
     except BinoptError:
         return ()
     files = (file.path for file in unit.edges if file in unit.entries or file not in unit.roots)
@@ -80,10 +88,10 @@ def _require_a_kernel(unit: Unit, named: bool) -> None:
         raise error("kernel-unknown", message, Span(entry.path))
 
 
-def _entries(op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:
-    return entry_files(op, soc) if kernel is None else (os.path.abspath(kernel),)
+def _entries(tree: SourceTree, op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:
+    return entry_files(tree, op, soc) if kernel is None else (os.path.abspath(kernel),)
 
 
-def _unit(op: Operator, entries: Sequence[str], include_paths: Sequence[str]) -> Unit:
-    folders = [operator_directory(op.span.path)] if op.span else []
-    return Unit(entries, compile_options([*folders, os.path.dirname(entries[0])], op.name), include_paths)
+def _unit(tree: SourceTree, op: Operator, entries: Sequence[str], include_paths: Sequence[str]) -> Unit:
+    folders = [operator_directory(tree, op.span.path)] if op.span else []
+    return Unit(tree, entries, compile_options(tree, [*folders, os.path.dirname(entries[0])], op.name), include_paths)

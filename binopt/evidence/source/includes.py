@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ...base.caches import for_this_run, until_next_load
 from ...read.project.layout import is_library, project_root
+from ...read.project.tree import SourceTree, remembered, searched
 from .files import version
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
@@ -28,14 +28,14 @@ def listing(directory: str) -> frozenset[str]:
 class Resolver:
     """Resolves the includes of one kernel. It remembers what it saw of the disk, so it is used for one question."""
 
-    def __init__(self, entry: str, directories: Sequence[str]) -> None:
+    def __init__(self, tree: SourceTree, entry: str, directories: Sequence[str]) -> None:
         folder = os.path.dirname(entry)
         home, inside, _ = (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")
-        self._root = project_root(home or folder)
-        self._home = home
+        self._root = project_root(tree, home or folder)
+        self._tree, self._home = tree, home
         own = [folder, home + inside.rstrip(os.sep), self._root] if home else [folder]
         self._directories = list(dict.fromkeys(map(os.path.abspath, (*directories, *own, *_package_paths(folder)))))
-        self._pooled = _pooled_directories(home, folder) if home else []
+        self._pooled = _pooled_directories(tree, home, folder) if home else []
         self._directories += self._pooled
         self._listings: dict[str, frozenset[str]] = {}
         self._searched: dict[str, tuple[str, ...]] = {}
@@ -63,7 +63,7 @@ class Resolver:
             if own := [path for source in sources for path in self._existing(source, rest)]:
                 yield from own
                 return
-        for source in _staged_directories(self._root).get(top, ()):
+        for source in _staged_directories(self._tree, self._root).get(top, ()):
             yield from self._existing(source, rest)
 
     def _existing(self, directory: str, name: str) -> Iterator[str]:
@@ -77,16 +77,16 @@ class Resolver:
         if os.path.lexists(plain) and not os.path.isdir(plain):
             yield plain
         if (
-            ".." in name and (real := _real(directory)) != directory
+            ".." in name and (real := _real(self._tree, directory)) != directory
         ):  # `..` leaves a linked directory by its real parent
             yield from self._existing(real, name)
 
 
-def _pooled_directories(home: str, folder: str) -> list[str]:
+def _pooled_directories(tree: SourceTree, home: str, folder: str) -> list[str]:
     """Operators that have no CMake file, under a directory that has one, may all be copied into one directory."""
     above = os.path.dirname(home)
     has_cmake = [os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/op_kernel")]
-    if has_cmake != [True, False, False] or is_library(project_root(home)):
+    if has_cmake != [True, False, False] or is_library(project_root(tree, home)):
         return []
     inner = dict.fromkeys(("op_kernel", os.path.relpath(folder, home)))
     return [os.path.join(above, operator, path) for operator in sorted(listing(above)) for path in inner]
@@ -114,8 +114,8 @@ def _staged_as(folder: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(places))
 
 
-@until_next_load
-def _staged_directories(root: str) -> dict[str, list[str]]:
+@searched
+def _staged_directories(tree: SourceTree, root: str) -> dict[str, list[str]]:
     """For each top directory of the staged tree, the directories of the checkout that may fill it."""
     sources: dict[str, list[str]] = defaultdict(list)
     queue = [(root, 0)]
@@ -150,8 +150,8 @@ def _package_paths(folder: str) -> list[str]:
     return []
 
 
-@for_this_run
-def _real(directory: str) -> str:
+@remembered
+def _real(tree: SourceTree, directory: str) -> str:
     return os.path.realpath(directory) if os.path.isdir(directory) else directory
 
 

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...base.caches import for_this_run
 from ...base.findings import Span, error
 from ...read.project.cmake import Command
 from ...read.project.scripts import ancestry, commands_of, possible_paths
+from ...read.project.tree import SourceTree, remembered
 from ...read.text import read_text
 
 _KEYWORDS = (
@@ -41,11 +41,11 @@ class Named(NamedTuple):
     certain: bool
 
 
-def named_kernels(folder: str, op_type: str, soc: str | None) -> list[Named]:
+def named_kernels(tree: SourceTree, folder: str, op_type: str, soc: str | None) -> list[Named]:
     """The files that CMake commands choose for this operator on this SoC. Raises BinoptError."""
     kernels = os.path.join(folder, "op_kernel")
     found, by_default = [], False
-    for directory, command in _source_commands(folder, op_type):
+    for directory, command in _source_commands(tree, folder, op_type):
         if command.name == "add_kernel_sources":
             base, files = kernels, command.values("KERNEL_SRC", _KEYWORDS)
         else:
@@ -67,24 +67,24 @@ def named_kernels(folder: str, op_type: str, soc: str | None) -> list[Named]:
     return found
 
 
-def compile_options(folders: Sequence[str], op_type: str) -> Options:
+def compile_options(tree: SourceTree, folders: Sequence[str], op_type: str) -> Options:
     """The options for this operator in these directories and those above, on any SoC. Raises BinoptError."""
     inner = (os.path.join(folder, name) for folder in folders for name in ("op_kernel", "op_host"))
     directories: list[str] = []
     lines: list[tuple[Span, str]] = []
-    for path in dict.fromkeys((*inner, *(above for folder in folders for above in ancestry(folder)))):
-        for target, options in _directory_options(path):
+    for path in dict.fromkeys((*inner, *(above for folder in folders for above in ancestry(tree, folder)))):
+        for target, options in _directory_options(tree, path):
             if target in (op_type, "ALL") or "${" in target:
                 directories += options.directories
                 lines += options.lines
     return Options(tuple(directories), tuple(lines))
 
 
-def _source_commands(folder: str, op_type: str) -> Iterator[tuple[str, Command]]:
+def _source_commands(tree: SourceTree, folder: str, op_type: str) -> Iterator[tuple[str, Command]]:
     """Each with the directory that it runs in. Shared CMake text counts only where it names the operator's type."""
     own = (os.path.join(folder, "op_kernel"), folder)
-    for directory in (own[0], *ancestry(folder)):
-        for command in _naming_sources(directory):
+    for directory in (own[0], *ancestry(tree, folder)):
+        for command in _naming_sources(tree, directory):
             types = command.values("OP_TYPE", _KEYWORDS)
             shared = directory not in own or (
                 command.span.path.endswith(".cmake") and "${" in "".join(command.arguments)
@@ -93,9 +93,9 @@ def _source_commands(folder: str, op_type: str) -> Iterator[tuple[str, Command]]
                 yield directory, command
 
 
-@for_this_run
-def _naming_sources(folder: str) -> list[Command]:
-    return [each for each in commands_of(folder) if each.name in ("add_kernel_sources", "npu_op_kernel_sources")]
+@remembered
+def _naming_sources(tree: SourceTree, folder: str) -> list[Command]:
+    return [each for each in commands_of(tree, folder) if each.name in ("add_kernel_sources", "npu_op_kernel_sources")]
 
 
 def _same_soc(unit: str, soc: str) -> bool:
@@ -104,11 +104,11 @@ def _same_soc(unit: str, soc: str) -> bool:
     return not rest or (rest != unit.lower() and re.fullmatch(r"\d[\w-]*|(?:pr|dt)_\w+", rest) is not None)
 
 
-@for_this_run
-def _directory_options(folder: str) -> list[tuple[str, Options]]:
+@remembered
+def _directory_options(tree: SourceTree, folder: str) -> list[tuple[str, Options]]:
     """Per command, the operator type that it is for and its options."""
     found = [("ALL", Options(lines=lines))] if (lines := tuple(_json_mentions(folder))) else []
-    for command in commands_of(folder):
+    for command in commands_of(tree, folder):
         if not _OPTION_COMMAND.fullmatch(command.name):
             if lines := tuple(_mentions(" ".join(command.arguments), command.span)):
                 found.append(("ALL", Options(lines=lines)))
@@ -117,8 +117,8 @@ def _directory_options(folder: str) -> list[tuple[str, Options]]:
         skipped = 1 if command.name == "npu_op_kernel_options" else 0
         target = command.values("OP_NAME", _KEYWORDS) or [word for word in head[skipped:][:1] if word not in _KEYWORDS]
         values = command.values("OPTIONS", _KEYWORDS)
-        words = [word for value in values for word in _expand(value, _possible_values(folder), command)]
-        options = _parse(words, command.span, folder)
+        words = [word for value in values for word in _expand(value, _possible_values(tree, folder), command)]
+        options = _parse(tree, words, command.span, folder)
         unsettled = _mentions(" ".join(value for value in values if "${" in value), command.span)
         found.append((target[0] if target else "ALL", options._replace(lines=(*options.lines, *unsettled))))
     return found
@@ -142,14 +142,14 @@ def _json_mentions(folder: str) -> Iterator[tuple[Span, str]]:
                 yield from _mentions(line, Span(path, number))
 
 
-@for_this_run
-def _possible_values(folder: str) -> dict[str, list[str]]:
+@remembered
+def _possible_values(tree: SourceTree, folder: str) -> dict[str, list[str]]:
     """Every value that a variable is given in this directory or above it."""
-    above = ancestry(folder)[1:2]
-    values = dict(_possible_values(above[0])) if above else {"CMAKE_SOURCE_DIR": [], "PROJECT_SOURCE_DIR": []}
-    if not above or any(command.name == "project" for command in commands_of(folder)):
+    above = ancestry(tree, folder)[1:2]
+    values = dict(_possible_values(tree, above[0])) if above else {"CMAKE_SOURCE_DIR": [], "PROJECT_SOURCE_DIR": []}
+    if not above or any(command.name == "project" for command in commands_of(tree, folder)):
         values["CMAKE_SOURCE_DIR"] = values["PROJECT_SOURCE_DIR"] = [folder]
-    for name, arguments, _, _ in commands_of(folder):
+    for name, arguments, _, _ in commands_of(tree, folder):
         if name in ("list", "string") and arguments[:1] in (("APPEND",), ("PREPEND",)):
             name, arguments = "set", arguments[1:]
         elif name == "get_filename_component" and arguments[2:3] in (("ABSOLUTE",), ("REALPATH",)):
@@ -176,7 +176,7 @@ def _expand(word: str, variables: dict[str, list[str]], command: Command) -> Ite
     raise error("kernel-unknown", "the CMake variables in these options have too many values", command.span)
 
 
-def _parse(words: Sequence[str], span: Span, folder: str) -> Options:
+def _parse(tree: SourceTree, words: Sequence[str], span: Span, folder: str) -> Options:
     directories: list[str] = []
     lines: list[tuple[Span, str]] = []
     rest = iter(words)
@@ -195,5 +195,5 @@ def _parse(words: Sequence[str], span: Span, folder: str) -> Options:
         else:  # in an included file, the current directory may be either that file's or the includer's
             path = value.strip('"')
             moved = path.replace(os.path.dirname(span.path), folder, 1)
-            directories += (*possible_paths(path, folder), *possible_paths(moved, folder))
+            directories += (*possible_paths(tree, path, folder), *possible_paths(tree, moved, folder))
     return Options(tuple(directories), tuple(lines))

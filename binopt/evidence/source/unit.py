@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...base import limits
 from ...base.findings import BinoptError, Span
+from ...read.project.tree import SourceTree
 from . import toolkit
 from .files import Group, Include, Macro, SourceFile, load
 from .includes import Resolver
@@ -40,8 +41,10 @@ class Edge(NamedTuple):
 class Unit:
     """Raises BinoptError if an entry file cannot be read."""
 
-    def __init__(self, entries: Sequence[str], options: Options, include_paths: Sequence[str]) -> None:
-        self._resolver = Resolver(entries[0], (*include_paths, *options.directories))
+    def __init__(
+        self, tree: SourceTree, entries: Sequence[str], options: Options, include_paths: Sequence[str]
+    ) -> None:
+        self._resolver = Resolver(tree, entries[0], (*include_paths, *options.directories))
         self._resolved: dict[tuple[str, str, bool], _Targets] = {}
         self.entries = [load(path) for path in entries]
         self.roots = [*self.entries, *(_command_line(span, line) for span, line in dict.fromkeys(options.lines))]

@@ -12,6 +12,7 @@ from ...base import limits
 from ...base.findings import Span, error
 from ...model import Site
 from ..project.layout import project_root
+from ..project.tree import SourceTree
 from ..text import Text
 from . import faults
 from .faults import Fault, PastLimit, Stuck
@@ -186,7 +187,7 @@ class _Preprocessor:
         yield os.path.dirname(file.path)
         yield from self._include_paths
         folder = os.path.dirname(os.path.abspath(self.unit.main.path))
-        root = project_root(folder)
+        root = project_root(SourceTree(), folder)
         yield folder
         while len(folder) > len(root):
             folder = os.path.dirname(folder)

@@ -10,6 +10,7 @@ from ...base import limits
 from ...base.dtypes import find_format, find_type
 from ...base.findings import Span, error
 from ...model import Column, Io
+from ...toolchain.build import Binary
 from ..text import decode
 from .containers import Container
 
@@ -61,6 +62,12 @@ class Sidecar(NamedTuple):
             for index in range(min(length, limits.CELLS // max(len(self.operands), 1)))
         )
         return tuple(dict.fromkeys((self.column, *queried))) if self.operands else ()
+
+    @property
+    def binary(self) -> Binary:
+        by_width = frozenset(row for row, each in enumerate(self.operands) if each.by_width)
+        optional = frozenset(row for row, each in enumerate(self.operands) if each.param_type == "optional")
+        return Binary(self.column, self.serves, by_width, optional, name=self.kernel_name)
 
 
 def read_json_object(container: Container, name: str) -> dict[str, Any]:

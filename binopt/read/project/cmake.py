@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ...base.caches import for_this_run
 from ...base.findings import Span
 from ..text import read_text
+from .tree import SourceTree, remembered
 
 _TOKEN = re.compile(r'#\[(=*)\[.*?\]\1\]|#[^\r\n]*|"(?:\\.|[^"\\])*"|[()]|(?:\\.|[^\s()#"\\])+', re.S)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -34,8 +34,8 @@ class Command(NamedTuple):
         return found
 
 
-@for_this_run
-def read_commands(path: str) -> tuple[Command, ...]:
+@remembered
+def read_commands(tree: SourceTree, path: str) -> tuple[Command, ...]:
     """No commands if there is no such file. Raises BinoptError if there is one that cannot be read."""
     if not os.path.lexists(path):
         return ()
@@ -67,10 +67,10 @@ def read_commands(path: str) -> tuple[Command, ...]:
     return tuple(commands)
 
 
-def operator_commands(folder: str) -> list[Command]:
+def operator_commands(tree: SourceTree, folder: str) -> list[Command]:
     """The commands of an operator's own directories."""
     files = (os.path.join(folder, part, "CMakeLists.txt") for part in ("", "op_host", "op_kernel"))
-    return [command for file in files for command in read_commands(file)]
+    return [command for file in files for command in read_commands(tree, file)]
 
 
 def _assign(command: Command, variables: dict[str, str]) -> None:

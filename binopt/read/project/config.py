@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...base.caches import for_this_run
 from ...base.findings import RULES, Finding, Span, error
 from ...base.wording import hint, plain_name
-from ...toolchain.build import ROUTES
+from ...toolchain.project import ROUTES
 from ..text import Text, read_text
+from .tree import SourceTree, remembered
 
 _KEYS = ("include-paths", "exclude", "ignore", "operators")
 _OPERATOR_KEYS = ("share", "routes", "kernel", "ignore")
@@ -56,8 +56,8 @@ class Config:
         )
 
 
-@for_this_run
-def config_for(folder: str) -> Config:
+@remembered
+def config_for(tree: SourceTree, folder: str) -> Config:
     """The settings in force in the absolute path `folder`. Raises BinoptError if they cannot be read."""
     if own := _settings_file(folder):
         source = read_text(own)
@@ -68,7 +68,7 @@ def config_for(folder: str) -> Config:
         if isinstance(tool, dict) and "binopt" in tool:
             return _Reader(source).config(tool["binopt"])
     parent = os.path.dirname(folder)
-    return Config() if parent == folder or os.path.exists(os.path.join(folder, ".git")) else config_for(parent)
+    return Config() if parent == folder or os.path.exists(os.path.join(folder, ".git")) else config_for(tree, parent)
 
 
 def _settings_file(folder: str) -> str | None:

@@ -11,6 +11,7 @@ from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
 from ..text import decode, read_bytes
 from .config import config_for
+from .tree import SourceTree
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl")
@@ -78,10 +79,10 @@ def span_of(path: str, match: re.Match[bytes]) -> Span:
     return Span(path, match.string.count(b"\n", 0, match.start()) + 1)
 
 
-def discover(root: str) -> Found:
+def discover(tree: SourceTree, root: str) -> Found:
     found = Found([], [], [])
     real_paths = set()
-    for path in map(os.path.normpath, walk(root, _Exclusions(found.findings), found.findings.append)):
+    for path in map(os.path.normpath, walk(root, _Exclusions(tree, found.findings), found.findings.append)):
         name = os.path.basename(path).lower()
         if name.startswith(".") or not name.endswith((*SOURCE_SUFFIXES, ".json")) or name.endswith("_binary.json"):
             continue
@@ -104,14 +105,14 @@ def discover(root: str) -> Found:
 class _Exclusions:
     """Whether the settings in force at a path exclude it. Nothing is read under settings that are broken."""
 
-    def __init__(self, findings: list[Finding]) -> None:
-        self._findings = findings
+    def __init__(self, tree: SourceTree, findings: list[Finding]) -> None:
+        self._tree, self._findings = tree, findings
         self._cwd = os.getcwd()
 
     def __call__(self, path: str) -> bool:
         path = os.path.normpath(os.path.join(self._cwd, path))
         try:
-            return config_for(os.path.dirname(path)).excludes(path)
+            return config_for(self._tree, os.path.dirname(path)).excludes(path)
         except BinoptError as failure:
             if failure.finding not in self._findings:
                 self._findings.append(failure.finding)

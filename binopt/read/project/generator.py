@@ -5,35 +5,35 @@ from __future__ import annotations
 import glob
 import os
 
-from ...base.caches import for_this_run
 from ...model import Operator
-from ...toolchain.build import Generator
+from ...toolchain.project import Generator
 from ..text import read_bytes
 from .cmake import read_commands
 from .layout import is_library, operator_directory, project_root
+from .tree import SourceTree, remembered
 
 _SCRIPT = "ascendc_bin_param_build.py"
 _SCRIPT_FOLDERS = ("cmake/util", "cmake/scripts/util")
 
 
-def find_generator(op: Operator) -> Generator:
+def find_generator(tree: SourceTree, op: Operator) -> Generator:
     if op._language != "cpp" or op.span is None:
         return Generator()
-    folder = operator_directory(op.span.path)
-    root = project_root(folder)
+    folder = operator_directory(tree, op.span.path)
+    root = project_root(tree, folder)
     lists = os.path.join(glob.escape(folder), "op_host", "config", "*", "*_binary.json")
-    if _calls_list_generator(root) if is_library(root) else glob.glob(lists):
+    if _calls_list_generator(tree, root) if is_library(root) else glob.glob(lists):
         return Generator(reads_lists=True)
-    return Generator(outdated=_outdated_script(folder) or _outdated_script(root))
+    return Generator(outdated=_outdated_script(tree, folder) or _outdated_script(tree, root))
 
 
-@for_this_run
-def _calls_list_generator(root: str) -> bool:
+@remembered
+def _calls_list_generator(tree: SourceTree, root: str) -> bool:
     files = [os.path.join(root, "CMakeLists.txt"), *glob.glob(os.path.join(glob.escape(root), "cmake", "*.cmake"))]
-    return any(command.name == "gen_ops_info_and_python" for path in files for command in read_commands(path))
+    return any(command.name == "gen_ops_info_and_python" for path in files for command in read_commands(tree, path))
 
 
-@for_this_run
-def _outdated_script(root: str) -> str | None:
+@remembered
+def _outdated_script(tree: SourceTree, root: str) -> str | None:
     paths = (os.path.join(root, *folder.split("/"), _SCRIPT) for folder in _SCRIPT_FOLDERS)
     return next((path for path in paths if os.path.isfile(path) and b"for_bin" not in read_bytes(path)), None)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ...base.caches import until_next_load
 from ...base.findings import BinoptError, Finding, Span
 from .discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable, span_of, walk
+from .tree import SourceTree, searched
 
 _CALLS = (b"ADD_TO_LAUNCHER_LIST_AICORE", b"CreatAiCoreKernelLauncher")
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
@@ -25,8 +25,8 @@ class Launchers(NamedTuple):
     unreadable: Span | None  # the first source that could not be searched
 
 
-@until_next_load
-def find_launchers(root: str) -> Launchers:
+@searched
+def find_launchers(tree: SourceTree, root: str) -> Launchers:
     """A macro that wraps the call counts as one; and then so does every operator that is registered for launching."""
     search = _Search(root)
     searched: set[bytes] = set()

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-from ...base.caches import for_this_run
+from .tree import SourceTree, remembered
 
 
-def operator_directory(definition: str) -> str:
+def operator_directory(tree: SourceTree, definition: str) -> str:
     """The parent of the `op_host/` that holds the file; with none, the file's own directory.
 
     A link that leads into a project is followed, since that project decides how the operator is built and called.
@@ -19,13 +19,15 @@ def operator_directory(definition: str) -> str:
             folder = os.path.dirname(above)
             break
         above = os.path.dirname(above)
-    return _home(folder)
+    return _home(tree, folder)
 
 
-@for_this_run
-def _home(folder: str) -> str:
+@remembered
+def _home(tree: SourceTree, folder: str) -> str:
     real = os.path.realpath(folder)
-    return folder if real == folder or is_library(project_root(folder)) or project_root(real) == real else real
+    return (
+        folder if real == folder or is_library(project_root(tree, folder)) or project_root(tree, real) == real else real
+    )
 
 
 def is_library(root: str) -> bool:
@@ -33,8 +35,8 @@ def is_library(root: str) -> bool:
     return os.path.exists(os.path.join(root, "cmake", "gen_ops_info.cmake"))
 
 
-@for_this_run
-def project_root(folder: str) -> str:
+@remembered
+def project_root(tree: SourceTree, folder: str) -> str:
     """The root of the build that the absolute path `folder` belongs to.
 
     That is the nearest directory with CANN's build scripts or a repository of its own; else the top of the unbroken

@@ -7,31 +7,32 @@ import os
 from ...base.findings import Span
 from ...base.paths import shown
 from ...model import Operator
-from ...toolchain.build import ROUTES, Routes
+from ...toolchain.project import ROUTES, Routes
 from .cmake import operator_commands
 from .discovery import SOURCE_SUFFIXES
 from .generator import find_generator
 from .launchers import find_launchers
 from .layout import is_library, operator_directory, project_root
+from .tree import SourceTree
 
 _ACLNN_TARGETS = {"op_host_aclnn": "aclnn", "op_host_aclnnInner": "aclnn_inner", "op_host_aclnnExc": "aclnn_exclude"}
 _GENERATING = ("aclnn", "aclnn_inner")
 _NOUNS = {"generated": "the generated aclnn call", "launcher": "a hand-written launcher"}
 
 
-def find_routes(op: Operator, configured: tuple[str, ...]) -> Routes:
+def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> Routes:
     """Every route that is seen or configured. Where neither tells, the routes that cannot be ruled out."""
     reasons = dict.fromkeys(configured, "is named in the settings")
     if op._language != "cpp" or op.span is None:
         lone = {"generated": "is assumed, and no hand-written launcher, since there is no project to search"}
         return _routes(reasons or lone, configured)
-    folder = operator_directory(op.span.path)
-    root = project_root(folder)
-    kinds = _aclnn_kinds(folder, os.path.basename(op.span.path))
-    launchers, unreadable = find_launchers(root)
+    folder = operator_directory(tree, op.span.path)
+    root = project_root(tree, folder)
+    kinds = _aclnn_kinds(tree, folder, os.path.basename(op.span.path))
+    launchers, unreadable = find_launchers(tree, root)
     if generated := next((span for kind, span in kinds.items() if kind in _GENERATING), None):
         reasons["generated"] = f"is switched on at {_brief(generated, root)}"
-    elif not kinds and not is_library(root) and not find_generator(op).reads_lists:
+    elif not kinds and not is_library(root) and not find_generator(tree, op).reads_lists:
         reasons["generated"] = "is the default of an operator project"
     if launcher := launchers.get(op.name):
         reasons["launcher"] = f"is at {_brief(launcher, root)}"
@@ -62,11 +63,11 @@ def _brief(span: Span, root: str) -> Span:
     return span._replace(path=os.path.relpath(span.path, root))
 
 
-def _aclnn_kinds(folder: str, file: str) -> dict[str, Span]:
+def _aclnn_kinds(tree: SourceTree, folder: str, file: str) -> dict[str, Span]:
     """The kinds of aclnn call that the directory's CMake files ask for. A target that lists `file` settles it."""
     kinds: dict[str, Span] = {}
     own: dict[str, Span] = {}
-    for name, arguments, span, _ in operator_commands(folder):
+    for name, arguments, span, _ in operator_commands(tree, folder):
         if name == "target_sources" and arguments and arguments[0] in _ACLNN_TARGETS:
             sources = [word for word in arguments[1:] if word.lower().endswith(SOURCE_SUFFIXES) or "$" in word]
             if sources:

@@ -8,11 +8,11 @@ from dataclasses import replace
 from ....base.bitset import positions
 from ....base.paths import where
 from ....base.wording import count, size
-from ....commands.results import Obstacle, Suggestion
+from ....commands.results import Obstacle, Suggestion, proven_saving
 from ....model import Mechanism
 from ..grid import grid
 from ..socs import across_socs
-from ..totals import Totals, proven_saving, totals
+from ..totals import Totals, totals
 from .markup import Html, join, lines, prose, tag
 from .outline import Badge, Flow, PageItem, Report, Stage, Tile, Tone, basis_tone, change, draws_all, soc_names
 from .section import Fact, basis_fact, file_list, scrolling, section

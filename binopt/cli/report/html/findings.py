@@ -12,6 +12,7 @@ from ....base.findings import RULES, Finding, Severity
 from ....base.paths import is_within, where
 from ....base.wording import count
 from ....read.project.layout import operator_directory
+from ....read.project.tree import SourceTree
 from ..socs import across_socs, subject
 from .chart import anchor
 from .markup import Content, Html, prose, tag
@@ -45,7 +46,7 @@ def remarks(findings: Sequence[Finding], entries: Sequence[PageItem]) -> list[Re
 
 
 def _holds(entry: PageItem, place: str) -> bool:
-    return entry.path is None or is_within(place, operator_directory(entry.path))
+    return entry.path is None or is_within(place, operator_directory(SourceTree(), entry.path))
 
 
 def severity_badges(found: Sequence[Remark]) -> list[Badge]:

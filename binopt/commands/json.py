@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 
-from ...base.findings import Finding
-from ...base.paths import shown
-from ...commands.results import CheckedTable, Suggestion, TableResult
+from ..base.findings import Finding
+from ..base.paths import shown
+from .results import CheckedTable, Suggestion, TableResult
 
 Json = dict[str, object]
 
@@ -60,6 +60,7 @@ def suggestion_json(best: Suggestion) -> Json:
         "unknown": best.unknown,
         "bytes_saved": best.bytes_saved,
         "reasons": best.reasons,
+        "interchangeable": best.interchangeable,
         "obstacles": [
             {"tensor": o.tensor, "path": shown(o.span.path), "line": o.span.line, "how": o.how, "text": o.text}
             for o in best.obstacles

@@ -1,0 +1,157 @@
+"""The one decision on writing: which suggested changes become edits, and the reasons why the others do not."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ..base.findings import BinoptError, Finding, Span
+from ..base.paths import is_within
+from ..base.wording import hint, nearest, plain_name, series
+from ..model import Query
+from ..read.files import is_cpp
+from ..read.text import Text
+from ..rewrite.buildlist import edit_build_list
+from ..rewrite.files import Edit
+from .context import OperatorContext
+from .results import RunResult, Suggestion
+from .settings import Settings
+from .suggest import Change, advise
+from .suggest.reasons import PROTOTYPE_ONLY
+
+
+def propose(context: OperatorContext, result: RunResult) -> list[Change]:
+    """Add an operator's suggestions and findings, and return the changes that nothing speaks against."""
+    advice, op, editing = advise(context), context.op, context.settings.editing
+    changes, refusals = advice.changes, []
+    if advice.rests_on_unverified_objects and not context.settings.trust_objects:
+        message = "the saving rests on objects whose package ships no kernel sources to compare with the tree's"
+        help_line = "pass --trust-objects if the package was built from this very tree"
+        without = advise(context.without_objects())
+        if editing:
+            advice, changes = without, without.changes
+            refusals.append(Finding("write-refused", f"{message}, so they are not used", op.span, help_line, op.name))
+        else:  # what is shown is not what would be written
+            changes = [change._replace(socs=()) for change in without.changes]
+            refusals.append(Finding("no-safe-edit", message, op.span, help_line, op.name))
+    objections = [_objection(context, change) for change in changes]
+    refusals += (each for each in objections if each and (editing or each.code != "write-refused"))
+    result.suggestions += advice.suggestions
+    result.findings += (*advice.findings, *refusals)
+    return [
+        change
+        for change, objection in zip(changes, objections)
+        if not objection and (not change.socs or any(map(context.settings.wants, change.socs)))
+    ]
+
+
+def _objection(context: OperatorContext, change: Change) -> Finding | None:
+    op, span = change.op, change.op.span
+    lists = [build.listing.path for build in context.builds.tables if build.listing]
+    if change.assumed:
+        code, message = "write-refused", "the saving is only assumed, so it is not written"
+        help_line = "prove it with --kernel or --objects, or declare it with --share"
+    elif context.has_typos or any(finding.code == "likely-typo" for finding in op._remarks):
+        code, help_line = "no-safe-edit", "correct it first"
+        message = "nothing is written while there is a likely typing mistake: it may hide a share or a route"
+    elif change.entries and sum(os.path.samefile(change.entries[0].path, path) for path in lists) > 1:
+        code, help_line, span = "no-safe-edit", "give each SoC a copy", change.entries[0].start
+        message = "several SoCs read this one file, and a proof holds for one SoC only"
+    else:
+        return None
+    return Finding(code, message, span, help_line, op.name, next(filter(context.settings.wants, change.socs), None))
+
+
+def make_edits(
+    source: Text, changes: Sequence[Change], include_paths: tuple[str, ...], settings: Settings, result: RunResult
+) -> list[Change]:
+    """Add the edits for the operators of one file, each read back. Returns the changes that could be made."""
+    made, text = [], None
+    for change in (change for change in changes if change.entries):
+        try:
+            result.edits += [edit_build_list(*change.entries)] if change.entries and settings.needs_edits else []
+            made.append(change)
+        except BinoptError as failure:
+            result.findings.append(replace(failure.finding, op=change.op.name, soc=next(iter(change.socs), None)))
+    batches = [[change for change in changes if change.queries]]
+    while batches:  # one operator that cannot be edited does not keep the others of its file from it
+        batch = batches.pop()
+        wanted = {change.op.name: change.queries for change in (*made, *batch) if change.queries}
+        try:
+            text = _edited(source, wanted, include_paths) if batch else text
+            made += batch
+        except BinoptError as failure:
+            if len(batch) > 1:
+                batches += (batch[len(batch) // 2 :], batch[: len(batch) // 2])
+            else:
+                result.findings.append(replace(failure.finding, op=batch[0].op.name))
+    if text is not None and settings.needs_edits:
+        result.edits.append(Edit(source.path, source.encode(), source.encode(text)))
+    return made
+
+
+def mark_edits(changes: Sequence[Change], settings: Settings, result: RunResult) -> None:
+    """Name in each suggestion the file that makes it true."""
+    made = {(change.op.name, soc): change for change in changes for soc in change.socs}
+    result.edited += ((change.op.name, change.path) for change in changes)
+    for at, best in enumerate(result.suggestions):
+        if found := made.get((best.op, best.soc)):
+            remark = [PROTOTYPE_ONLY] * (found.op._language == "json" and settings.editing)
+            result.suggestions[at] = replace(best, edits=found.path, reasons=(*best.reasons, *remark))
+
+
+def withdraw_doubtful_edits(total: RunResult, paths: Sequence[str]) -> None:
+    """Stop the edits that the user may have meant to forbid, in a place that binopt does not take it from."""
+    names = sorted({seen.name for seen in total.seen})
+    known = set(map(plain_name, names))
+    for config in total.configs:
+        if not any(os.path.isdir(path) and is_within(config.path or "", path) for path in paths):
+            continue  # not all of its operators were read
+        for name, entry in config.operators.items():
+            if plain_name(name) not in known:
+                message = f"there are settings for {name}, but no such operator"
+                total.findings.append(Finding("likely-typo", message, entry.span, hint(name, names)))
+                _withdraw(total, nearest(name, names))
+    for seen in (seen for seen in total.seen if seen.overruled_vetoes):
+        for best in [best for best in total.suggestions if best.op == seen.name and best.op in dict(total.edited)]:
+            if tensors := sorted(_folded_tensors(best) & set(seen.overruled_vetoes)):
+                message = (
+                    f"{seen.path} says that {series(tensors)} must not fold, but the C++ definition is used instead"
+                )
+                rules = ", ".join(f'"{tensor}:none"' for tensor in tensors)
+                advice = f"remove that, or repeat it in binopt.toml: operators.{best.op}.share = [{rules}]"
+                total.findings.append(Finding("write-refused", message, Span(seen.path), advice, best.op))
+                _withdraw(total, best.op)
+
+
+def _folded_tensors(best: Suggestion) -> set[str]:
+    return {
+        param.name
+        for column, now, after in zip(best.columns, best.served_now, best.served_by)
+        if isinstance(after, int) and after != now
+        for param, own, served in zip(best.params, column.types, best.columns[after].types)
+        if own != served
+    }
+
+
+def _withdraw(total: RunResult, op: str | None) -> None:
+    held = {path for name, path in total.edited if name == op}
+    total.edited = [(name, path) for name, path in total.edited if path not in held]
+    total.edits = [edit for edit in total.edits if edit.path not in held]
+    total.suggestions = [replace(best, edits=None) if best.edits in held else best for best in total.suggestions]
+
+
+def refusals_as_notes(findings: Iterable[Finding]) -> list[Finding]:
+    """Where the user did not ask for this very file to be written, leaving it unwritten is no fault."""
+    return [replace(f, code="no-safe-edit") if f.code == "write-refused" else f for f in findings]
+
+
+def _edited(source: Text, wanted: dict[str, tuple[Query, ...]], include_paths: tuple[str, ...]) -> str:
+    if is_cpp(source):
+        from ..rewrite.cpp import edit_cpp
+
+        return edit_cpp(source, wanted, include_paths)
+    from ..rewrite.opjson import edit_opjson
+
+    return edit_opjson(source, wanted)
