@@ -17,10 +17,12 @@ from binopt.read.project.config import config_for
 from binopt.read.project.tree import SourceTree
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "kernels/README.md", *sorted((ROOT / "docs").glob("*.md"))]
-ENTRIES = dict(
-    re.findall(r"^### `(.+?)`\n(.*?)(?=^#+ |\Z)", (ROOT / "docs/findings.md").read_text("utf-8"), re.M | re.S)
-)
+PAGES = [ROOT / "README.md", ROOT / "kernels/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+ENTRIES = {
+    code: text
+    for page in sorted((ROOT / "docs/findings").glob("*.md"))
+    for code, text in re.findall(r"^## `(.+?)`\n(.*?)(?=^#+ |\Z)", page.read_text("utf-8"), re.M | re.S)
+}
 
 
 def blocks(text, language):
@@ -29,8 +31,10 @@ def blocks(text, language):
 
 def pages_with(language):
     found = [(page, blocks(page.read_text("utf-8"), language)) for page in PAGES]
-    # The audit page shows a published wheel, which is not part of the project.
-    return [pytest.param(each, id=page.name) for page, each in found if each and page.name != "audit.md"]
+    # These pages show a published wheel, which is not part of the project.
+    return [
+        pytest.param(each, id=page.name) for page, each in found if each and page.name not in ("audit.md", "shrink.md")
+    ]
 
 
 @pytest.fixture
@@ -63,13 +67,13 @@ def test_the_examples_of_files_are_read_without_complaint(tmp_path):
     (example,) = blocks((ROOT / "docs/op-json.md").read_text("utf-8"), "json")
     (op,) = binopt.load(write(tmp_path / "op.json", example))
     assert (binopt.check(op).findings, binopt.suggest(op).binaries_after) == ((), 2)
-    (settings,) = blocks((ROOT / "docs/commands.md").read_text("utf-8"), "toml")
+    (settings,) = blocks((ROOT / "docs/settings.md").read_text("utf-8"), "toml")
     config = config_for(SourceTree(), str(write(tmp_path / "settings/binopt.toml", settings).parent))
     assert (config.findings, config.operator("BitFlip").routes) == ((), ("launcher",))
 
 
 def test_every_code_has_an_entry_with_its_severity_and_examples():
-    assert list(ENTRIES) == list(RULES)
+    assert sorted(ENTRIES) == sorted(RULES)
     for code, text in ENTRIES.items():
         assert text.lstrip().lower().startswith(RULES[code].severity), code
         assert text.lstrip().startswith("Error, stops") == RULES[code].stops, code

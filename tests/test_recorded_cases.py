@@ -8,6 +8,7 @@ import pytest
 import binopt
 from binopt.model import with_queries
 from binopt.read.files import read_operators
+from binopt.read.options import ReadOptions
 from binopt.read.text import Text
 
 
@@ -28,7 +29,7 @@ SOURCES += [pytest.param(case, "op_def.cpp", case["cpp"], id=f"{case['id']}-cpp"
 
 
 def read(name, text):
-    (op,) = read_operators(Text(name, text), ()).operators
+    (op,) = read_operators(Text(name, text), ReadOptions()).operators
     return op
 
 

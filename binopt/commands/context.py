@@ -13,6 +13,7 @@ from ..evidence.declared import parse_share, require_tensors, rules_by_row, tens
 from ..evidence.views import ObjectsView
 from ..graph import ColumnGraph
 from ..model import Column, Operator, Param
+from ..read.options import ReadOptions
 from ..read.project.builds import find_builds
 from ..read.project.config import Config, config_for
 from ..read.project.routes import find_routes
@@ -28,6 +29,11 @@ def config_of(tree: SourceTree, path: str | None) -> Config:
     return config_for(tree, os.path.dirname(os.path.abspath(path))) if path else Config()
 
 
+def read_options(tree: SourceTree, settings: Settings, config: Config) -> ReadOptions:
+    paths, defines = (*settings.include_paths, *config.include_paths), (*config.defines, *settings.defines)
+    return ReadOptions(paths, defines, settings.undefines, tree)
+
+
 class OperatorContext:
     """Raises BinoptError for a wrong share or kernel path. Kernels are read only when evidence is asked for."""
 
@@ -36,7 +42,7 @@ class OperatorContext:
         config = config_of(tree, op.span and op.span.path)
         self.config = config.operator(op.name)
         self.has_typos = bool(config.findings)
-        self._include_paths = (*settings.include_paths, *config.include_paths)
+        self.read_options = read_options(tree, settings, config)
         configured = [parse_share(text, self.config.share_span) for text in self.config.share]
         require_tensors(configured, tensor_names(op), self.config.share_span)
         self._shares = [*configured, *map(parse_share, settings.share)]
@@ -67,7 +73,7 @@ class OperatorContext:
     def _gather(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> ColumnGraph:
         from ..evidence.source import view_kernel
 
-        op, paths = self.op, self._include_paths
+        op, paths = self.op, self.read_options.include_paths
         kernel = self._given_kernel(soc)
         soc = soc or self.settings.soc
         built = ObjectsView()

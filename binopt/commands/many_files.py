@@ -54,7 +54,7 @@ def run_paths(
     """Raises BinoptError for a setting that is wrong. A file that cannot be read is a finding. Nothing is written."""
     tree = tree or SourceTree()
     worker, total = make_worker(command, settings, tree), RunResult()
-    first, prototypes = _tasks(tree, paths, total.findings)
+    first, prototypes = _tasks(tree, paths, settings, total.findings)
     homes: dict[str, list[str]] = {}  # per operator, the directories of its definitions
     done = 0
     for stage in (first, prototypes):
@@ -77,7 +77,9 @@ def run_paths(
     return total
 
 
-def _tasks(tree: SourceTree, paths: Sequence[str], findings: list[Finding]) -> tuple[list[Task], list[Task]]:
+def _tasks(
+    tree: SourceTree, paths: Sequence[str], settings: Settings, findings: list[Finding]
+) -> tuple[list[Task], list[Task]]:
     """Named files and definitions; and the prototypes that were found, which definitions may supersede."""
     first: dict[str, Task] = {}
     prototypes: dict[str, Task] = {}
@@ -85,7 +87,7 @@ def _tasks(tree: SourceTree, paths: Sequence[str], findings: list[Finding]) -> t
         if not os.path.isdir(path):
             first[_identity(path)] = Task(path, named=True)
             continue
-        found = discover(tree, path)
+        found = discover(tree, path, settings.exclude)
         findings += found.findings
         for tasks, files in ((first, found.definitions), (prototypes, found.prototypes)):
             for file in files:

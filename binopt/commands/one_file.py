@@ -14,7 +14,7 @@ from ..read.files import read_operators
 from ..read.project.tree import SourceTree
 from ..read.text import read_text
 from ..toolchain.table import socs
-from .context import OperatorContext, config_of
+from .context import OperatorContext, config_of, read_options
 from .results import RunResult, Seen
 from .settings import Settings
 from .suppress import unsuppressed
@@ -47,8 +47,8 @@ class Worker:
         except BinoptError as failure:
             return RunResult(findings=[failure.finding])
         result.configs += [config] if config.operators else []
-        include_paths = (*self.settings.include_paths, *config.include_paths)
-        loaded = read_operators(source, include_paths)
+        options = read_options(self.tree, self.settings, config)
+        loaded = read_operators(source, options)
         result.seen += (Seen(task.path, finding.op) for finding in loaded.findings if finding.op)
         result.findings += (
             finding
@@ -68,7 +68,7 @@ class Worker:
         if self.command == "suggest":
             from . import writing
 
-            made = writing.make_edits(source, changes, include_paths, self.settings, result)
+            made = writing.make_edits(source, changes, options, self.settings, result)
             writing.mark_edits(made, self.settings, result)
             result.findings = result.findings if task.named else writing.refusals_as_notes(result.findings)
         result.findings = [*config.findings, *unsuppressed(result.findings, source, config, self.settings.ignore)]
@@ -96,7 +96,7 @@ class Worker:
 
     def _wants(self, name: str | None, task: Task) -> bool:
         only = self.settings.op
-        return name is None or (name not in task.superseded and (only is None or plain_name(only) == plain_name(name)))
+        return name is None or (name not in task.superseded and (not only or plain_name(name) in map(plain_name, only)))
 
     def has_soc(self, op: Operator) -> bool:
         return any(map(self.settings.wants, socs(op)))

@@ -30,7 +30,10 @@ class OperatorOptions(EvidenceOptions, total=False):
 
 
 class Options(OperatorOptions, total=False):
-    op: str | None
+    op: Iterable[str]
+    exclude: Iterable[str]
+    defines: Iterable[str]
+    undefines: Iterable[str]
     max_binaries: int | None
     jobs: int | None
 
@@ -67,8 +70,8 @@ def _whole(name: str, value: object) -> int:
 
 
 _READERS: dict[str, Callable[[str, Any], object]] = {
-    **dict.fromkeys(("soc", "op", "kernel"), text),
-    **dict.fromkeys(("share", "include_paths", "routes", "ignore"), texts),
+    **dict.fromkeys(("soc", "kernel"), text),
+    **dict.fromkeys(("share", "include_paths", "routes", "ignore", "op", "exclude", "defines", "undefines"), texts),
     **dict.fromkeys(("max_binaries", "jobs"), _whole),
     "trust_objects": lambda name, value: require(name, value, bool, "True or False"),
     "time_limit": lambda name, value: require(name, value, (int, float), "a number of seconds"),

@@ -38,7 +38,7 @@ def _nothing_selected(total: RunResult, settings: Settings, paths: Sequence[str]
         return error("bad-setting", f"no operator here is for the SoC {settings.soc!r}", help=hint(settings.soc, known))
     if total.seen and settings.op:
         for_soc = f" and is for {settings.soc}" if settings.soc else ""
-        message = f"no operator here is called {settings.op!r}{for_soc}"
-        return error("bad-setting", message, help=hint(settings.op, (seen.name for seen in total.seen)))
+        message = f"no operator here is called {settings.op[0]!r}{for_soc}"
+        return error("bad-setting", message, help=hint(settings.op[0], (seen.name for seen in total.seen)))
     advice = "binopt looks for OpDef classes with an AI Core config, and op.json files, outside tests and build output"
     return error("not-an-operator", "no operator was found", Span(paths[0]), advice)

@@ -10,7 +10,10 @@ DEFAULT_TIME_LIMIT = 30.0
 @dataclass(frozen=True)
 class Settings:
     soc: str | None = None
-    op: str | None = None
+    op: tuple[str, ...] = ()  # none is all
+    exclude: tuple[str, ...] = ()  # patterns
+    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    undefines: tuple[str, ...] = ()
     share: tuple[str, ...] = ()
     kernel: str | None = None
     objects: str | None = None

@@ -9,10 +9,10 @@ from dataclasses import replace
 from ..base.findings import BinoptError, Finding, Span
 from ..base.paths import is_within
 from ..base.wording import hint, nearest, plain_name, series
-from ..model import Query
-from ..read.files import is_cpp
+from ..read.options import ReadOptions
 from ..read.text import Text
 from ..rewrite.buildlist import edit_build_list
+from ..rewrite.definition import edit_definition
 from ..rewrite.files import Edit
 from .context import OperatorContext
 from .results import RunResult, Suggestion
@@ -64,7 +64,7 @@ def _objection(context: OperatorContext, change: Change) -> Finding | None:
 
 
 def make_edits(
-    source: Text, changes: Sequence[Change], include_paths: tuple[str, ...], settings: Settings, result: RunResult
+    source: Text, changes: Sequence[Change], options: ReadOptions, settings: Settings, result: RunResult
 ) -> list[Change]:
     """Add the edits for the operators of one file, each read back. Returns the changes that could be made."""
     made, text = [], None
@@ -79,7 +79,7 @@ def make_edits(
         batch = batches.pop()
         wanted = {change.op.name: change.queries for change in (*made, *batch) if change.queries}
         try:
-            text = _edited(source, wanted, include_paths) if batch else text
+            text = edit_definition(source, wanted, options) if batch else text
             made += batch
         except BinoptError as failure:
             if len(batch) > 1:
@@ -145,13 +145,3 @@ def _withdraw(total: RunResult, op: str | None) -> None:
 def refusals_as_notes(findings: Iterable[Finding]) -> list[Finding]:
     """Where the user did not ask for this very file to be written, leaving it unwritten is no fault."""
     return [replace(f, code="no-safe-edit") if f.code == "write-refused" else f for f in findings]
-
-
-def _edited(source: Text, wanted: dict[str, tuple[Query, ...]], include_paths: tuple[str, ...]) -> str:
-    if is_cpp(source):
-        from ..rewrite.cpp import edit_cpp
-
-        return edit_cpp(source, wanted, include_paths)
-    from ..rewrite.opjson import edit_opjson
-
-    return edit_opjson(source, wanted)

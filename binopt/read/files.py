@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from ..base.findings import Finding, Span
 from ..model import Loaded
+from .options import ReadOptions
 from .project.discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from .text import Text
 
@@ -18,12 +17,12 @@ def is_cpp(source: Text) -> bool:
     return not source.text.lstrip().startswith(("[", "{"))
 
 
-def read_operators(source: Text, include_paths: Sequence[str]) -> Loaded:
+def read_operators(source: Text, options: ReadOptions) -> Loaded:
     """Never raises. A file with nothing in it gives a `not-an-operator` finding."""
     if is_cpp(source):
         from .cpp import read_cpp
 
-        loaded = read_cpp(source, include_paths)
+        loaded = read_cpp(source, options.include_paths)
     else:
         from .opjson import read_opjson
 

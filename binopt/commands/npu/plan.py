@@ -12,12 +12,13 @@ from ...evidence.source import find_kernel
 from ...model import Basis, Operator, Param, SocConfig, without_queries
 from ...read.buildlist import find_build_list, read_build_list
 from ...read.files import read_operators
+from ...read.options import ReadOptions
 from ...read.project.generator import find_generator
 from ...read.project.keymode import key_mode
 from ...read.project.tree import SourceTree
 from ...read.text import Text, decode, read_text
 from ...toolchain.table import expand
-from ..context import config_of
+from ..context import config_of, read_options
 from ..many_files import Progress, run_paths
 from ..results import Suggestion
 from ..settings import Settings
@@ -72,8 +73,8 @@ class _Planner:
     def targets(self, suggestions: list[Suggestion]) -> Iterator[Target]:
         for suggestion in suggestions:
             path = str(suggestion.path)
-            include_paths = (*self._settings.include_paths, *config_of(self._tree, path).include_paths)
-            op = self._operator(path, include_paths, suggestion.op)
+            options = read_options(self._tree, self._settings, config_of(self._tree, path))
+            op = self._operator(path, options, suggestion.op)
             soc = suggestion.soc or (self._settings.soc or DEFAULT_SOC).lower()
             project = find_project(self._tree, path, has_definition=op._language == "cpp")
             if project.builds(soc, asked=self._settings.soc is not None):
@@ -86,11 +87,11 @@ class _Planner:
                 params, jobs = self._jobs(op, soc, project)
                 applied = suggestion.edits == path or (suggestion.edits and project.kind == "library")
                 now, basis = (suggestion.binaries_now, suggestion.basis) if applied else (len(jobs), None)
-                yield Target(path, op, soc, params, project, kernel, include_paths, now, basis, jobs)
+                yield Target(path, op, soc, params, project, kernel, options.include_paths, now, basis, jobs)
 
-    def _operator(self, path: str, include_paths: tuple[str, ...], name: str) -> Operator:
+    def _operator(self, path: str, options: ReadOptions, name: str) -> Operator:
         if path not in self._operators:
-            self._operators[path] = {op.name: op for op in read_operators(self._text(path), include_paths).operators}
+            self._operators[path] = {op.name: op for op in read_operators(self._text(path), options).operators}
         return self._operators[path][name]
 
     def _text(self, path: str) -> Text:

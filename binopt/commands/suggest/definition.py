@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...base.paths import shown, where
+from ...base.paths import shown
 from ...base.wording import count
 from ...emit import emit_chains
 from ...evidence.declared import Rules
 from ...graph import ColumnGraph
 from ...model import Operator, Query, with_queries, without_queries
-from ...read.project.registrations import unseen_config
+from ...read.project.registrations import unseen_reach
 from ...solver.budget import Budget
 from ...solver.cover import cover_sets
 from ...solver.problem import TableProblem
@@ -55,8 +55,8 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
         op = without_queries(op)
         cases = [(_build(op, build.table.soc), evidence) for build, evidence in cases]
     assumed = cases[0][1].assume
-    barrier = _barrier(situation)
     solution = _solve(cases, situation.budget)
+    barrier = _barrier(situation, bool(solution.queries))
     after = _replay(situation, op, solution.queries, cases, barrier) if solution.queries else None
     changed = with_queries(op, solution.queries) if after and not (assumed and barrier) else op
     code = emit_chains(changed)
@@ -106,7 +106,7 @@ def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
     return best_queries([(build.table, build.outcome, evidence) for build, evidence in cases], budget)
 
 
-def _barrier(situation: SuggestContext) -> _Barrier | None:
+def _barrier(situation: SuggestContext, editing: bool) -> _Barrier | None:
     """Why no query in the definition can be used."""
     generator, routes = situation.context.builds.generator, situation.context.routes
     if generator.outdated:
@@ -125,9 +125,8 @@ def _barrier(situation: SuggestContext) -> _Barrier | None:
             f"a launcher does not read queries, so folded types would find no binary ({routes.why})",
             None if "launcher" in routes.seen else help_line,
         )
-    if unseen := unseen_config(situation.context.tree, situation.context.op):
-        soc, span = unseen
-        return _Barrier(f"a query would also reach {soc}, whose config is registered at {where(span)} and is not read")
+    if editing and (unseen := unseen_reach(situation.context.op, situation.context.read_options)):
+        return _Barrier(*unseen)
     if situation.context.builds.failures:
         return _Barrier("a query would also reach a SoC on which the operator is rejected")
     return None

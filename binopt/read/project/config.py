@@ -16,7 +16,7 @@ from ...toolchain.project import ROUTES
 from ..text import Text, read_text
 from .tree import SourceTree, remembered
 
-_KEYS = ("include-paths", "exclude", "ignore", "operators")
+_KEYS = ("include-paths", "exclude", "ignore", "defines", "operators")
 _OPERATOR_KEYS = ("share", "routes", "kernel", "ignore")
 
 
@@ -37,6 +37,7 @@ class Config:
     ignore: tuple[str, ...] = ()
     operators: Mapping[str, OperatorConfig] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    defines: tuple[str, ...] = ()
 
     def operator(self, name: str) -> OperatorConfig:
         """Like `--op`, this takes an operator's type in any letter case, or its directory's name."""
@@ -113,6 +114,7 @@ class _Reader:
             self._codes(table, 0),
             {name: self._operator(name, entry) for name, entry in operators.items()},
             tuple(self._findings),
+            self._strings(table, "defines", 0),
         )
 
     def _operator(self, name: str, entry: Any) -> OperatorConfig:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
 from ..text import decode, read_bytes
-from .config import config_for
+from .config import Config, config_for
 from .tree import SourceTree
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
@@ -79,10 +79,10 @@ def span_of(path: str, match: re.Match[bytes]) -> Span:
     return Span(path, match.string.count(b"\n", 0, match.start()) + 1)
 
 
-def discover(tree: SourceTree, root: str) -> Found:
+def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
     found = Found([], [], [])
     real_paths = set()
-    for path in map(os.path.normpath, walk(root, _Exclusions(tree, found.findings), found.findings.append)):
+    for path in map(os.path.normpath, walk(root, _Exclusions(tree, exclude, found.findings), found.findings.append)):
         name = os.path.basename(path).lower()
         if name.startswith(".") or not name.endswith((*SOURCE_SUFFIXES, ".json")) or name.endswith("_binary.json"):
             continue
@@ -105,14 +105,15 @@ def discover(tree: SourceTree, root: str) -> Found:
 class _Exclusions:
     """Whether the settings in force at a path exclude it. Nothing is read under settings that are broken."""
 
-    def __init__(self, tree: SourceTree, findings: list[Finding]) -> None:
+    def __init__(self, tree: SourceTree, patterns: Sequence[str], findings: list[Finding]) -> None:
         self._tree, self._findings = tree, findings
         self._cwd = os.getcwd()
+        self._given = Config(os.path.join(self._cwd, "binopt.toml"), exclude=tuple(patterns))
 
     def __call__(self, path: str) -> bool:
         path = os.path.normpath(os.path.join(self._cwd, path))
         try:
-            return config_for(self._tree, os.path.dirname(path)).excludes(path)
+            return self._given.excludes(path) or config_for(self._tree, os.path.dirname(path)).excludes(path)
         except BinoptError as failure:
             if failure.finding not in self._findings:
                 self._findings.append(failure.finding)

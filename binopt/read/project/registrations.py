@@ -6,7 +6,9 @@ import os
 import re
 
 from ...base.findings import Span
+from ...base.paths import where
 from ...model import Operator
+from ..options import ReadOptions
 from .discovery import SOURCE_SUFFIXES, searchable, span_of, walk
 from .layout import operator_directory
 from .tree import SourceTree, remembered
@@ -14,13 +16,17 @@ from .tree import SourceTree, remembered
 _REGISTRATION = re.compile(rb"REGISTER_OP_AICORE_CONFIG\s*\(\s*(\w+)\s*,\s*(\w+)")
 
 
-def unseen_config(tree: SourceTree, op: Operator) -> tuple[str, Span] | None:
-    """A SoC that a source in the operator's `op_host/` registers, and that its definition does not show."""
+def unseen_reach(op: Operator, options: ReadOptions) -> tuple[str, str | None] | None:
+    """Why a query in the definition would reach more than its own tables, and what the user can do about it."""
     if op._language != "cpp" or op.span is None:
         return None
+    tree = options.tree
     known = {config.soc for config in op.configs}
     found = _registrations(tree, os.path.join(operator_directory(tree, op.span.path), "op_host"))
-    return next(((soc, span) for name, soc, span in found if name == op.name and soc not in known), None)
+    for name, soc, span in found:
+        if name == op.name and soc not in known:
+            return f"a query would also reach {soc}, whose config is registered at {where(span)} and is not read", None
+    return None
 
 
 @remembered

@@ -1,0 +1,8 @@
+"""Finding codes: build lists."""
+
+from .rule import Rule
+
+RULES = {
+    "attribute-variants": Rule("note", "Build list entries differ only in attributes."),
+    "build-list-mismatch": Rule("note", "A build list does not agree with its definition."),
+}

@@ -1,0 +1,58 @@
+"""`binopt explain`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from functools import partial
+
+from ..base.findings import BinoptError
+from ..commands.json import explained_json
+from ..commands.many_files import run_paths
+from .arguments import PATH_HELP, add_evidence_options, add_selection_options, add_trust_objects, settings_of
+from .output import Output
+from .report.terminal import progress_bar
+from .report.text import print_findings
+
+JOB = "show column by column which binary serves it, and why it cannot fold"
+EXAMPLES = """
+  binopt explain op_host/add_def.cpp
+  binopt explain . --error 'Cannot find bin of op Add, integral key 0/1/|bf16/ND/bf16/ND/.'
+  binopt explain . --error - < run.log"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_selection_options(parser, ("text", "json", "sarif", "html"))
+    add_evidence_options(parser)
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=PATH_HELP)
+    parser.add_argument("--error", metavar="TEXT", help="a lookup error to decode; - reads it from standard input")
+    add_trust_objects(parser)
+
+
+def run(args: Namespace) -> Output:
+    from .report.advice import print_explain
+
+    if args.error is not None:
+        return _explain_error(args)
+    with progress_bar() as progress:
+        result = run_paths("suggest", args.paths, replace(settings_of(args), explaining=True), progress)
+    suggestions, findings = result.suggestions, result.findings
+    text = partial(print_explain, suggestions=suggestions, findings=findings)
+    return Output(
+        findings, text if suggestions else None, lambda: [explained_json(s) for s in suggestions], page=suggestions
+    )
+
+
+def _explain_error(args: Namespace) -> Output:
+    from ..commands.explain_error import diagnose
+    from ..read.text import decode
+
+    text = decode("standard input", sys.stdin.buffer.read()).text if args.error == "-" else args.error
+    result = run_paths("read", args.paths, replace(settings_of(args), soc=None, kernel=None, objects=None))
+    findings = [finding for finding in result.findings if finding.severity == "error"]
+    try:
+        findings += diagnose(text, result.operators, args.soc)
+    except BinoptError as failure:
+        findings.append(failure.finding)
+    return Output(findings, partial(print_findings, findings=findings))
