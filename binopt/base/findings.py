@@ -9,6 +9,8 @@ from .codes import RULES as RULES
 from .codes import Rule as Rule
 from .codes import Severity as Severity
 
+Types = tuple[str | None, ...]  # of one column
+
 
 class Span(NamedTuple):
     """A place in a file. Lines count from 1."""
@@ -30,7 +32,7 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing to tell the user: what is wrong (`message`), where, and the way out (`help`)."""
+    """One thing to tell the user: what is wrong (`message`), where, and what to do about it (`help`)."""
 
     code: str
     message: str
@@ -43,10 +45,19 @@ class Finding:
     _: KW_ONLY
     focus: str = ""  # the word to underline on the line of `span`; by default all of it
     labels: tuple[Label, ...] = ()
+    folds: tuple[tuple[Types, Types], ...] = ()  # the types of each column at fault, and of the binary that it runs on
+    raised: bool = False  # a note that counts as a warning here, as under --strict
+    prominent: bool = False  # a note that is shown even where others are only counted
 
     @property
     def severity(self) -> Severity:
-        return RULES[self.code].severity
+        severity = RULES[self.code].severity
+        return "warning" if self.raised and severity == "note" else severity
+
+    @property
+    def identity(self) -> tuple[str, str | None, str | None, str | None]:
+        """What stays the same while lines, column numbers and the figures in a message change."""
+        return self.code, self.path, self.op, self.tensor
 
     @property
     def path(self) -> str | None:

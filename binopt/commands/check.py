@@ -33,6 +33,8 @@ def check_operator(context: OperatorContext) -> CheckResult:
             tables.append(_check_table(context, builds, build, findings))
     if any(table.basis for table in tables) and not builds.generator.ignores_queries and not builds.failures:
         findings += _distance_from_optimum(context, builds)
+    if context.settings.strict:
+        findings = [replace(each, raised=True) if each.code == "fold-unproven" else each for each in findings]
     return CheckResult(tuple(tables), tuple(dict.fromkeys((*findings, *context.findings))))
 
 

@@ -60,6 +60,7 @@ def suggestion_json(best: Suggestion) -> Json:
         "unknown": best.unknown,
         "bytes_saved": best.bytes_saved,
         "reasons": best.reasons,
+        "side_effects": best.side_effects,
         "interchangeable": best.interchangeable,
         "obstacles": [
             {"tensor": o.tensor, "path": shown(o.span.path), "line": o.span.line, "how": o.how, "text": o.text}
@@ -69,7 +70,8 @@ def suggestion_json(best: Suggestion) -> Json:
 
 
 def explained_json(best: Suggestion) -> Json:
-    return {**suggestion_json(best), "served_now": best.served_now, "why_kept": best.why_kept}
+    proof = {"read": [*map(shown, best.read)], "trusted": best.trusted}
+    return {**suggestion_json(best), "served_now": best.served_now, "why_kept": best.why_kept, **proof}
 
 
 def _table(table: TableResult) -> Json:
@@ -98,4 +100,5 @@ def _finding(finding: Finding) -> Json:
         "help": finding.help,
         "tensor": finding.tensor,
         "columns": finding.columns,
+        "labels": [{"path": shown(span.path), "line": span.line, "text": text} for span, text, _ in finding.labels],
     }

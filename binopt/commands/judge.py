@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..base.bitset import positions
@@ -53,7 +54,9 @@ def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
         tensor = None if row is None else evidence.params[row].name
         advice = _advice(code, table.op.name, evidence, pairs)
         span = listed.span(host) if listed else query_span(table, rows or ())
-        verdict.findings.append(Finding(code, message, span, advice, table.op.name, table.soc, tensor, columns))
+        finding = Finding(code, message, span, advice, table.op.name, table.soc, tensor, columns)
+        types = tuple((evidence.columns[a].types, evidence.columns[b].types) for a, b in pairs)
+        verdict.findings.append(replace(finding, folds=types))
         if code != "fold-unproven":
             verdict.unsafe_folds.update(pairs)
     return verdict

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from ..base.findings import error
 from ..base.wording import hint
 from .audit import Audit
-from .settings import Settings
+from .settings import MECHANISMS, Settings
 
 Path = str | os.PathLike[str]
 
@@ -25,6 +25,8 @@ class EvidenceOptions(TypedDict, total=False):
 class OperatorOptions(EvidenceOptions, total=False):
     soc: str | None
     routes: Iterable[str]
+    strict: bool
+    mechanism: Iterable[str]
     ignore: Iterable[str]
     time_limit: float
 
@@ -35,6 +37,10 @@ class Options(OperatorOptions, total=False):
     defines: Iterable[str]
     undefines: Iterable[str]
     max_binaries: int | None
+    since: Path | None
+    max_growth: int | None
+    record: bool
+    min_saving: int
     jobs: int | None
 
 
@@ -43,6 +49,8 @@ def settings_from(options: Mapping[str, object], kind: Any = Options, **fixed: A
     for name in options.keys() - kind.__optional_keys__:
         raise error("bad-setting", f"there is no option {name!r}", help=hint(name, sorted(kind.__optional_keys__)))
     given = {name: _READERS[name](name, value) for name, value in options.items() if value is not None}
+    for name in set(given.get("mechanism", ())).difference(MECHANISMS):
+        raise error("bad-setting", f"unknown mechanism {name!r}", help=hint(name, MECHANISMS))
     return Settings(**{"jobs": None if "jobs" in options else 1, **given, **fixed})
 
 
@@ -69,11 +77,13 @@ def _whole(name: str, value: object) -> int:
     return number
 
 
-_READERS: dict[str, Callable[[str, Any], object]] = {
-    **dict.fromkeys(("soc", "kernel"), text),
-    **dict.fromkeys(("share", "include_paths", "routes", "ignore", "op", "exclude", "defines", "undefines"), texts),
-    **dict.fromkeys(("max_binaries", "jobs"), _whole),
-    "trust_objects": lambda name, value: require(name, value, bool, "True or False"),
+_READERS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(("soc", "kernel", "since"), text),
+    **dict.fromkeys(
+        ("share", "include_paths", "routes", "ignore", "op", "exclude", "defines", "undefines", "mechanism"), texts
+    ),
+    **dict.fromkeys(("max_binaries", "max_growth", "min_saving", "jobs"), _whole),
+    **dict.fromkeys(("trust_objects", "strict", "record"), lambda name, value: require(name, value, bool, "a bool")),
     "time_limit": lambda name, value: require(name, value, (int, float), "a number of seconds"),
     "objects": lambda name, value: value._location if isinstance(value, Audit) else text(name, value),
 }

@@ -83,6 +83,9 @@ class Suggestion(TableResult):
     unknown: bool = False  # a kernel exists or is wanted, but proves nothing either way
     bytes_saved: int | None = None  # known only from built objects
     reasons: tuple[str, ...] = ()  # why the answer is safe and what it rests on, in sentences
+    side_effects: tuple[str, ...] = ()  # what else the edit changes or needs, in sentences
+    read: tuple[str, ...] = ()  # the files that the proof read
+    trusted: tuple[str, ...] = ()  # what it took on trust
     obstacles: tuple[Obstacle, ...] = ()
     interchangeable: tuple[tuple[int, ...], ...] = ()  # groups of columns with edges both ways, foldable or not
     why_kept: tuple[str | None, ...] = ()  # per column that keeps a binary; only `explain` works these out

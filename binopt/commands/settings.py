@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 DEFAULT_TIME_LIMIT = 30.0
+MECHANISMS = ("query", "dtype_byte", "delete_duplicate")
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,20 @@ class Settings:
     ignore: tuple[str, ...] = ()  # finding codes
     routes: tuple[str, ...] = ()  # besides those that are seen
     max_binaries: int | None = None
+    strict: bool = False  # a fold that cannot be judged is a warning
+    since: str | None = None  # a git revision, or a directory with the older tree
+    max_growth: int | None = None  # binaries, from `since` on
+    record: bool = False  # accept what exists, or is written, in binopt.toml
+    mechanism: tuple[str, ...] = ()  # those that a suggestion may use; none is all
+    min_saving: int = 0  # binaries that an operator must save for its change to be written
     time_limit: float = DEFAULT_TIME_LIMIT  # seconds, per operator
     jobs: int | None = None  # processes; None is every core
     editing: bool = False  # --write or --diff: only what may be written is suggested
     needs_edits: bool = False  # work out the new bytes of each file
     explaining: bool = False  # work out why each column keeps its binary
+
+    def may_use(self, mechanism: str) -> bool:
+        return not self.mechanism or mechanism in self.mechanism
 
     def wants(self, soc: str | None) -> bool:
         """Whether a table for this SoC is to be reported."""

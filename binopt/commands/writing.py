@@ -37,6 +37,9 @@ def propose(context: OperatorContext, result: RunResult) -> list[Change]:
             refusals.append(Finding("no-safe-edit", message, op.span, help_line, op.name))
     objections = [_objection(context, change) for change in changes]
     refusals += (each for each in objections if each and (editing or each.code != "write-refused"))
+    if sum(best.saved for best in advice.suggestions) < context.settings.min_saving:
+        result.findings += (finding for finding in advice.findings if finding.severity != "note")
+        return []
     result.suggestions += advice.suggestions
     result.findings += (*advice.findings, *refusals)
     return [

@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ...base.bitset import positions
 from ...base.findings import BinoptError, Finding, Span
+from ...base.wording import count, size
 from ...evidence.views import ObjectsView
 from ...graph import ColumnGraph, weakest
 from ...model import Basis, Operator, Query, ServedBy
@@ -48,6 +50,26 @@ class SuggestContext:
 
     def note(self, table: Table, code: str, message: str, help_line: str | None, span: Span | None = None) -> None:
         self.advice.findings.append(Finding(code, message, span or table.op.span, help_line, table.op.name, table.soc))
+
+    def blocked(
+        self,
+        table: Table,
+        evidence: ColumnGraph,
+        number: int,
+        cause: str,
+        help_line: str | None,
+        span: Span | None = None,
+    ) -> None:
+        """Report a safe saving that no edit can make. In a built package nothing is blocked."""
+        twins = positions(evidence.objects.classes or ())
+        sizes = evidence.objects.sizes
+        spare = sorted(
+            sizes.get(column, 0) for kernel, group in twins.items() if kernel is not None for column in group[1:]
+        )
+        worth = f" (at least {size(sum(spare[:number]))} here)" if sum(spare[:number]) else ""
+        shrink = f"`binopt shrink` stores identical kernels once in the built package{worth}"
+        message = f"{count(number, 'more binary')} could safely go, but {cause}"
+        self.note(table, "saving-blocked", message, f"{shrink}; or {help_line}" if help_line else shrink, span)
 
     def verify(self, table: Table, before: Build, after: Build, evidence: ColumnGraph, routes: Iterable[str]) -> None:
         """Raises BinoptError unless the change keeps the promise."""

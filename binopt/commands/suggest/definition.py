@@ -56,6 +56,8 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
         cases = [(_build(op, build.table.soc), evidence) for build, evidence in cases]
     assumed = cases[0][1].assume
     solution = _solve(cases, situation.budget)
+    if not situation.context.settings.may_use("query"):
+        solution = replace(solution, queries=(), lower_bounds=tuple(now.outcome.binaries for now, _ in cases))
     barrier = _barrier(situation, bool(solution.queries))
     after = _replay(situation, op, solution.queries, cases, barrier) if solution.queries else None
     changed = with_queries(op, solution.queries) if after and not (assumed and barrier) else op
@@ -73,7 +75,8 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
         table = now.table
         served, compiled = (now.outcome.served_by, new.outcome.served_by), (now.outcome.compiled, new.outcome.compiled)
         suggestion = situation.suggestion(table, evidence, served, compiled, toolchain.folds(new.table, new.outcome))
-        blocked = 0 if assumed else _blocked(situation, now, evidence, suggestion.binaries_after, barrier)
+        asked = situation.context.settings.may_use("query") and not assumed
+        blocked = _blocked(situation, now, evidence, suggestion.binaries_after, barrier) if asked else 0
         if assumed and not barrier:
             suggestion = replace(suggestion, reasons=(*suggestion.reasons, *_outlook(now, evidence, new)))
         situation.advice.suggestions.append(
@@ -170,9 +173,7 @@ def _blocked(
         cause, help_line = barrier or (
             _SHARED_BY_SOCS if len(situation.context.builds.tables) > 1 else _SHARED_BY_COLUMNS
         )
-        situation.note(
-            table, "saving-blocked", f"{count(blocked, 'more binary')} could safely go, but {cause}", help_line
-        )
+        situation.blocked(table, evidence, blocked, cause, help_line)
     return blocked
 
 
