@@ -117,10 +117,8 @@ def _solve(solver: cp_model.CpSolver, model: Model, budget: Budget) -> cp_model.
             status = pool.submit(solver.solve, model).result()
         finally:
             solver.stop_search()
-    if (
-        status in (cp_model.UNKNOWN, cp_model.FEASIBLE)
-        and solver.deterministic_time < solver.parameters.max_deterministic_time
-    ):
+    work = solver.response_proto.deterministic_time  # the solver's own property needs OR-Tools 9.15
+    if status in (cp_model.UNKNOWN, cp_model.FEASIBLE) and work < solver.parameters.max_deterministic_time:
         budget.ran_out = True
     return status
 
