@@ -29,6 +29,8 @@ class KernelView:
     proof: str = ""  # why equal classes are equal, in one sentence for a reviewer
     unknown: str = ""  # why `classes` is None
     unknown_at: Span | None = None
+    read: tuple[str, ...] = ()  # the paths of the files that the answer rests on, the entry file first
+    trusted: tuple[str, ...] = ()  # what the proof takes on trust; each completes "it is taken on trust that ..."
 
 
 @dataclass(frozen=True)
