@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-import bisect
-import codecs
+import json
 import os
 import re
 import stat
-from array import array
-from collections.abc import Sequence
-from functools import lru_cache
+import time
+from bisect import bisect_right
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..base import limits
 from ..base.findings import Span, error
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
+
+
+class Lines:
+    """The line numbers of one text. `end` is a pattern for what ends a line."""
+
+    def __init__(self, text: str, end: str = r"\n|\r\n?") -> None:
+        self._text, self._end = text, end
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(map(re.Match.end, re.finditer(self._end, self._text)))
+
+    def number(self, offset: int) -> int:
+        """Counted from 1."""
+        return bisect_right(self._starts, offset) + 1
+
+
+_lines = lru_cache(maxsize=8)(Lines)
 
 
 class Text(NamedTuple):
@@ -37,12 +48,18 @@ class Text(NamedTuple):
         return self.mark + (self.text if text is None else text).encode(self.encoding)
 
     def span(self, offset: int) -> Span:
-        return Span(self.path, bisect.bisect_left(_line_ends(self.text), offset) + 1)
+        return Span(self.path, _lines(self.text).number(offset))
 
 
-@lru_cache(maxsize=8)
-def _line_ends(text: str) -> Sequence[int]:
-    return array("q", (match.start() for match in re.finditer("\n" if "\n" in text else "\r", text)))
+def version(path: str) -> tuple[int, ...]:
+    """A value that changes whenever the file or directory does, so that a cache never outlives an edit."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ()
+    now = time.time_ns()
+    recent = 0 <= now - status.st_ctime_ns < _SETTLED_NS
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, now * recent
 
 
 def read_bytes(path: str) -> bytes:
@@ -63,18 +80,18 @@ def read_bytes(path: str) -> bytes:
 
 def decode(path: str, data: bytes) -> Text:
     """Decode so that `encode()` gives `data` back exactly."""
-    mark, named = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", None))
-    body = data[len(mark) :]
-    if named is None and b"\0" in body[:64]:
-        named = "utf-16-le" if body[1:128:2].count(0) > body[0:128:2].count(0) else "utf-16-be"
-    for encoding in ("utf-8", "gb18030", "latin-1") if named in (None, "utf-8") else (str(named),):
-        try:
-            text = body.decode(encoding)
-        except UnicodeError:
-            continue
-        if encoding == "utf-8" or text.encode(encoding) == body:
-            return Text(path, text, encoding, mark)
-    raise error("unreadable-input", f"the file starts like {named} text, but is not valid as such", Span(path))
+    if data.isascii() and b"\0" not in data:  # nothing to decide, and the import would slow a small `check`
+        return Text(path, data.decode())
+    from bs4 import UnicodeDammit
+
+    # A compiler passes over a stray NUL. Only many of them are a sign of UTF-16 or UTF-32.
+    unicode = json.detect_encoding(data) if data.count(0) > len(data) // 8 else "utf-8"
+    found = UnicodeDammit(data, user_encodings=[unicode, "gb18030", "latin-1"])
+    mark = data[: len(data) - len(found.markup)]
+    text = Text(path, found.unicode_markup or "", found.original_encoding or "utf-8", mark)
+    if text.encode() != data or (unicode != "utf-8" and "\0" in text.text):
+        raise error("unreadable-input", f"the file starts like {unicode} text, but is not valid as such", Span(path))
+    return text
 
 
 def read_text(path: str) -> Text:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
-from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from ...base.findings import Span, error
-from ..text import Text, read_text
+from ..text import Lines, Text, read_text, version
 from . import faults
 
 STRING = r'R"(?P<fence>[^\s()\\]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)|"(?:[^"\\\n]+|\\ *\n|\\.)*"?'
@@ -32,9 +29,10 @@ class Directive(NamedTuple):
 class File:
     def __init__(self, source: Text) -> None:
         self.path = source.path
-        self._lines = source.text.replace("\r\n", " \n").replace("\r", "\n")
+        text = source.text.replace("\r\n", " \n").replace("\r", "\n")
+        self._lines = Lines(text, "\n")
         self._raw_strings: list[tuple[int, int]] = []
-        self.code = _NOISE.sub(self._blank, self._lines)  # comments and line splices are spaces
+        self.code = _NOISE.sub(self._blank, text)  # comments and line splices are spaces
         lines = (match for match in _DIRECTIVE.finditer(self.code) if not self._in_raw_string(match.start()))
         self.directives = [
             Directive(match[1], match.start(), match.start(2), match.end())
@@ -53,20 +51,15 @@ class File:
         index = bisect_right(self._raw_strings, (offset, 0))
         return index > 0 and offset < self._raw_strings[index - 1][1]
 
-    @cached_property
-    def _line_ends(self) -> Sequence[int]:
-        return array("i", map(re.Match.end, re.finditer("\n", self._lines)))
-
     def span(self, offset: int) -> Span:
-        return Span(self.path, bisect_right(self._line_ends, offset) + 1)
+        return Span(self.path, self._lines.number(offset))
 
 
 def header(path: str) -> File:
     """A file that many definitions may include; it is scanned again only when it changes."""
-    status = os.stat(path)
-    return _scanned(path, status.st_ino, status.st_ctime_ns, status.st_size)
+    return _scanned(path, version(path))
 
 
 @lru_cache(maxsize=256)
-def _scanned(path: str, *_version: int) -> File:
+def _scanned(path: str, _version: tuple[int, ...]) -> File:
     return File(read_text(path))
