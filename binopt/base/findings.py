@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 from .codes import RULES as RULES
 from .codes import Rule as Rule
 from .codes import Severity as Severity
-
-Types = tuple[str | None, ...]  # of one column
+from .wording import count
 
 
 class Span(NamedTuple):
@@ -30,6 +30,21 @@ class Label(NamedTuple):
     focus: str = ""  # the word to underline on that line; by default all of it
 
 
+class FoldAtFault(NamedTuple):
+    """One of the folds that a finding is about."""
+
+    name: str  # by types, so that it stays the same when columns are reordered
+    text: str  # "column 2 (x=int16) runs on the binary of column 1 (x=int32)"
+    span: Span | None
+    column: int | None  # None in a build list
+    vetoed: bool  # a `none` forbids it
+
+
+def folds_subject(folds: Sequence[FoldAtFault]) -> str:
+    """How the message of a finding about these folds starts."""
+    return folds[0].text + f" (and {count(len(folds) - 1, 'more fold')} like it)" * (len(folds) > 1)
+
+
 @dataclass(frozen=True)
 class Finding:
     """One thing to tell the user: what is wrong (`message`), where, and what to do about it (`help`)."""
@@ -45,7 +60,7 @@ class Finding:
     _: KW_ONLY
     focus: str = ""  # the word to underline on the line of `span`; by default all of it
     labels: tuple[Label, ...] = ()
-    folds: tuple[tuple[Types, Types], ...] = ()  # the types of each column at fault, and of the binary that it runs on
+    folds: tuple[FoldAtFault, ...] = ()
     raised: bool = False  # a note that counts as a warning here, as under --strict
     prominent: bool = False  # a note that is shown even where others are only counted
 

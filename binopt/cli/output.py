@@ -6,12 +6,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ..base.findings import RULES, Finding
 from ..commands.json import Json, render_json
 from .report.terminal import Terminal
-from .report.text import print_findings
+from .report.text import print_changes, print_findings
 
 if TYPE_CHECKING:
     from .report.html import Shown
@@ -31,12 +31,18 @@ class Output:
 def show(output: Output, args: Namespace) -> int:
     """Returns the exit status."""
     stopped = any(RULES[finding.code].stops for finding in output.findings)
+    changes = cast("Sequence[Json] | None", output.extra.get("changes"))
     if args.format == "text" and output.text:
         output.text(Terminal(sys.stdout))
     elif args.format == "text":
         print_findings(Terminal(sys.stderr if stopped else sys.stdout), output.findings)
     elif args.format == "json":
         sys.stdout.write(render_json(output.operators(), output.findings, output.extra))
+    elif args.format == "markdown":
+        from .report.markdown import render_markdown
+
+        shown = output.page if isinstance(output.page, Sequence) else ()
+        sys.stdout.buffer.write(render_markdown(shown, output.findings, changes).encode("utf-8", "replace"))
     elif args.format == "sarif":
         from .report.sarif import render_sarif
 
@@ -45,6 +51,8 @@ def show(output: Output, args: Namespace) -> int:
         from .report.html import render_html
 
         sys.stdout.buffer.write(render_html(args.command, output.page, output.findings).encode("utf-8", "replace"))
+    if args.format == "text" and changes is not None:
+        print_changes(Terminal(sys.stdout), changes)
     if stopped:
         return 2
     return int(any(finding.severity != "note" for finding in output.findings))

@@ -41,7 +41,7 @@ def check_operator(context: OperatorContext) -> CheckResult:
 def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, findings: list[Finding]) -> CheckedTable:
     table, outcome, listing = build
     findings += (*table.findings, *mapping_findings(table, outcome), *table_notes(table), *build_notes(builds, build))
-    own = listed = Verdict({}, [], set())
+    own = listed = Verdict({}, [], set(), {})
     if toolchain.folds(table, outcome) or outcome.undeclared or not outcome.sound:
         evidence = context.evidence(table.soc, table.params, table.columns)
         own = judge(SocBuild(table, outcome), evidence)
@@ -71,6 +71,7 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         compiled=outcome.compiled,
         built=len(listing.binaries) if listing else ordinary,
         build_list=ListedBuild(listing.path, len(listing.binaries)) if listing else None,
+        _folds=(own.named if honoured else {}) | listed.named,
     )
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..base.findings import Finding, error
 from ..evidence.declared import parse_share, require_tensors, rules_by_row, tensor_names, written_shares
-from ..evidence.views import ObjectsView
+from ..evidence.views import KernelView, ObjectsView
 from ..graph import ColumnGraph
 from ..model import Column, Operator, Param
 from ..read.options import ReadOptions
@@ -19,6 +19,7 @@ from ..read.project.config import Config, config_for
 from ..read.project.routes import find_routes
 from ..read.project.tree import SourceTree
 from ..toolchain.project import Builds, Routes
+from .prototypes import Generated, common_view, generated_from
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -58,7 +59,22 @@ class OperatorContext:
 
     @cached_property
     def routes(self) -> Routes:
-        return find_routes(self.tree, self.op, (*self.config.routes, *self.settings.routes))
+        configured = (*self.config.routes, *self.settings.routes)
+        found = [find_routes(self.tree, each.op, (*configured, *each.config.routes)) for each in self.definitions]
+        return (
+            max(found, key=lambda routes: "launcher" in routes.names)
+            if found
+            else find_routes(self.tree, self.op, configured)
+        )
+
+    @cached_property
+    def definitions(self) -> list[OperatorContext]:
+        """For an op.json, the definitions that were generated from it and still agree with it."""
+        return [OperatorContext(self.tree, op, self.settings, None) for op in self._generated.definitions]
+
+    @cached_property
+    def _generated(self) -> Generated:
+        return generated_from(self.op, self.read_options)
 
     def without_objects(self) -> OperatorContext:
         return OperatorContext(self.tree, self.op, self.settings, None)
@@ -84,10 +100,20 @@ class OperatorContext:
                 self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree
             )
             self.findings += built.findings
-        seen = view_kernel(
-            op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree, doubt_entry=True
-        )
-        return ColumnGraph(params, columns, rules_by_row(params, self._shares, self._written), seen, built)
+        theirs = [
+            each.evidence(t.soc, t.params, columns) for each in self.definitions for t, _, _ in each.builds.tables
+        ]
+        if outdated := self._generated.outdated:
+            self.findings.append(outdated)
+            seen = KernelView(expected=True)
+        elif theirs:
+            seen = common_view([graph.kernel for graph in theirs])
+        else:
+            seen = view_kernel(
+                op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree, doubt_entry=True
+            )
+        vetoes = (share for each in self.definitions for share in each._shares if share.tensor and share.rule == "none")
+        return ColumnGraph(params, columns, rules_by_row(params, [*self._shares, *vetoes], self._written), seen, built)
 
     def or_assumed(self, found: Sequence[ColumnGraph]) -> list[ColumnGraph]:
         """The evidence on all of the operator's tables; equal width is assumed only if there is none on any."""

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..base.bitset import positions
-from ..base.findings import Finding
-from ..base.paths import where
+from ..base.findings import Finding, FoldAtFault, Label, Span, folds_subject
 from ..base.wording import count, series
+from ..evidence.views import TypeUse
 from ..graph import ColumnGraph
 from ..model import Basis, label, spell
 from ..toolchain import queries as toolchain
 from ..toolchain.project import SocBuild
 from ..toolchain.table import Table
 from ..validate.mapping import query_span
+from .folds import column_name
 
 Pair = tuple[int, int]  # a column, and the column whose binary it runs on
 
@@ -24,6 +26,7 @@ class Verdict(NamedTuple):
     bases: dict[Pair, Basis]
     findings: list[Finding]
     unsafe_folds: set[Pair]  # the folds that drew a warning
+    named: dict[str, Basis]  # `bases`, by the types of each fold
 
 
 def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
@@ -34,32 +37,49 @@ def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
     table, outcome, listed = build
     index = {column: at for at, column in enumerate(evidence.columns)}
     folds = [(index[column], at) for column, at in listed.folds] if listed else toolchain.folds(table, outcome)
-    verdict = Verdict({}, [], set())
+    verdict = Verdict({}, [], set(), {})
     causes: dict[Hashable, list[Pair]] = {}
     for pair in folds:
         basis = evidence.basis(*pair)
         verdict.bases[pair] = basis if basis and basis != "assumed" else "unproven"
+        verdict.named[_name(evidence, pair)] = verdict.bases[pair]
         if verdict.bases[pair] == "unproven":
             causes.setdefault(_cause(evidence, pair), []).append(pair)
     for pairs in causes.values():
         code, cause, row = _cause(evidence, pairs[0])
-        guest, host = pairs[0]
-        rows = evidence.differing(guest, host) or None
-        ours, theirs = (spell(evidence.params, evidence.columns[column], rows, 4) for column in (guest, host))
-        if not listed:
-            ours, theirs = f"column {guest + 1} ({ours})", f"column {host + 1} ({theirs})"
-        more = f" (and {count(len(pairs) - 1, 'more fold')} like it)" if len(pairs) > 1 else ""
-        message = f"{ours} runs on the binary of {theirs}{more}, but {cause}"
-        columns = () if listed else tuple(guest for guest, _ in pairs)
-        tensor = None if row is None else evidence.params[row].name
-        advice = _advice(code, table.op.name, evidence, pairs)
-        span = listed.span(host) if listed else query_span(table, rows or ())
-        finding = Finding(code, message, span, advice, table.op.name, table.soc, tensor, columns)
-        types = tuple((evidence.columns[a].types, evidence.columns[b].types) for a, b in pairs)
-        verdict.findings.append(replace(finding, folds=types))
+        at_fault = tuple(_at_fault(build, evidence, pair) for pair in pairs)
+        mechanism = "dtypeForBinQuery" if listed and listed.binaries[pairs[0][1]].listed else "DtypeByte"
+        finding = Finding(
+            code,
+            f"{folds_subject(at_fault)}, but {cause}",
+            at_fault[0].span,
+            _advice(code, evidence, pairs[0]),
+            table.op.name,
+            table.soc,
+            None if row is None else evidence.params[row].name,
+            () if listed else tuple(guest for guest, _ in pairs),
+            folds=at_fault,
+            focus=mechanism if listed else "DataTypeForBinQuery",
+            labels=_labels(code, evidence, pairs[0]),
+        )
+        verdict.findings.append(finding)
         if code != "fold-unproven":
             verdict.unsafe_folds.update(pairs)
     return verdict
+
+
+def _name(evidence: ColumnGraph, pair: Pair) -> str:
+    return column_name(evidence.params, evidence.columns[pair[0]], evidence.columns[pair[1]])
+
+
+def _at_fault(build: SocBuild, evidence: ColumnGraph, pair: Pair) -> FoldAtFault:
+    (guest, host), listed, rows = pair, build.listing, evidence.differing(*pair)
+    ours, theirs = (spell(evidence.params, evidence.columns[column], rows or None, 4) for column in pair)
+    if not listed:
+        ours, theirs = f"column {guest + 1} ({ours})", f"column {host + 1} ({theirs})"
+    span = listed.span(host) if listed else query_span(build.table, rows)
+    text = f"{ours} runs on the binary of {theirs}"
+    return FoldAtFault(_name(evidence, pair), text, span, None if listed else guest, bool(evidence.vetoed(*pair)))
 
 
 def _cause(evidence: ColumnGraph, pair: Pair) -> tuple[str, str, int | None]:
@@ -68,7 +88,7 @@ def _cause(evidence: ColumnGraph, pair: Pair) -> tuple[str, str, int | None]:
     if rows := evidence.vetoed(*pair):
         return "fold-forbidden", f"the share {evidence.params[rows[0]].name}:none forbids that", rows[0]
     if type_uses := evidence.type_uses(*pair):
-        return "fold-seen-by-kernel", f"the kernel {type_uses[0].how} at {where(type_uses[0].span)}", type_uses[0].row
+        return "fold-seen-by-kernel", f"the kernel {type_uses[0].how}", type_uses[0].row
     if evidence.objects_differ(*pair):
         return "fold-objects-differ", "their built objects are different code", None
     if guest.formats != host.formats:
@@ -81,21 +101,48 @@ def _cause(evidence: ColumnGraph, pair: Pair) -> tuple[str, str, int | None]:
     return "fold-unproven", "there is no evidence at hand that this is safe", None
 
 
-def _advice(code: str, op: str, evidence: ColumnGraph, pairs: Sequence[Pair]) -> str:
-    columns = evidence.columns
-    rules = dict.fromkeys(
-        f'"{evidence.params[row].name}:{columns[guest].types[row]}-as-{columns[host].types[row]}"'
-        for guest, host in pairs
-        for row in evidence.differing(guest, host)
+def _labels(code: str, evidence: ColumnGraph, pair: Pair) -> tuple[Label, ...]:
+    if code == "fold-seen-by-kernel":
+        return (kernel_label(evidence.type_uses(*pair)[0]),)
+    stop = evidence.kernel.unknown_at if code == "fold-unproven" and evidence.kernel.path else None
+    return (Label(stop, "the proof ends here"),) if stop else ()
+
+
+def kernel_label(use: TypeUse) -> Label:
+    return Label(use.span, "the type is seen here", macro_in(use))
+
+
+def macro_in(use: TypeUse) -> str:
+    """The name that the kernel's line sees the type by, if its description has one."""
+    return next((name for name in re.findall(r"\b[A-Z]\w+", use.how) if name in use.text), "")
+
+
+def _advice(code: str, evidence: ColumnGraph, pair: Pair) -> str:
+    if evidence.vetoed(*pair):
+        return "undo the fold, or remove the `none`"
+    accept = "if you have checked the results, accept the fold with `binopt check --record`"
+    if code != "fold-unproven":
+        return f"undo the fold; or, {accept}"
+    return (
+        f"{'name missing headers with -I' if evidence.kernel.path else 'give the kernel with --kernel'}; or, {accept}"
     )
-    if not rules or any(
-        evidence.vetoed(*pair) or columns[pair[0]].formats != columns[pair[1]].formats for pair in pairs
-    ):
-        return f'undo the fold; no share can allow it, so if you have checked it: operators.{op}.ignore = ["{code}"]'
-    record = f"operators.{op}.share = [{', '.join(rules)}]"
-    if code == "fold-unproven":
-        return f"give the kernel with --kernel, or record your own check in binopt.toml: {record}"
-    return f"undo the fold; or, if you have checked that the results are right, record it in binopt.toml: {record}"
+
+
+def override_notes(table: Table, evidence: ColumnGraph, declared: Iterable[Pair]) -> list[Finding]:
+    """For folds that rest on a share alone, each kernel line that tells their columns apart."""
+    notes: dict[Span, Finding] = {}
+    for guest, host in declared:
+        for use in evidence.type_uses(guest, host)[:1]:
+            ours, theirs = (evidence.columns[column].types[use.row] for column in (guest, host))
+            name = label(evidence.params, use.row)
+            message = (
+                f"your share overrides the kernel, which {use.how}: {ours} data in {name} will run through code "
+                f"compiled for {theirs}"
+            )
+            advice = "keep the share only if this code just moves the data; if it computes, the results will be wrong"
+            note = Finding("share-overrides-kernel", message, use.span, advice, table.op.name, table.soc, name)
+            notes.setdefault(use.span, replace(note, focus=macro_in(use), prominent=True))
+    return list(notes.values())
 
 
 def shared_key_notes(table: Table, evidence: ColumnGraph, keys: Sequence[Hashable], noun: str) -> list[Finding]:
@@ -113,8 +160,9 @@ def shared_key_notes(table: Table, evidence: ColumnGraph, keys: Sequence[Hashabl
     more = f" (so do {count(len(clashes) - 1, 'more pair')})" if len(clashes) > 1 else ""
     message = (
         f"{noun} {series((first + 1, other + 1))} share a lookup key{more}, so one binary runs for both, yet they "
-        f"differ in {tensor}, and the kernel {type_use.how} at {where(type_use.span)}"
+        f"differ in {tensor}, and the kernel {type_use.how}"
     )
     advice = f"check the results for both; if the type of {tensor} matters, take it from the tiling data"
     columns = tuple(other for _, other, _ in clashes)
-    return [Finding("key-shared", message, table.op.span, advice, table.op.name, table.soc, tensor, columns)]
+    note = Finding("key-shared", message, table.op.span, advice, table.op.name, table.soc, tensor, columns)
+    return [replace(note, labels=(kernel_label(type_use),))]

@@ -40,6 +40,7 @@ class Options(OperatorOptions, total=False):
     since: Path | None
     max_growth: int | None
     record: bool
+    skip_unrelated: bool
     min_saving: int
     jobs: int | None
 
@@ -83,7 +84,10 @@ _READERS: dict[str, Callable[[str, Any], Any]] = {
         ("share", "include_paths", "routes", "ignore", "op", "exclude", "defines", "undefines", "mechanism"), texts
     ),
     **dict.fromkeys(("max_binaries", "max_growth", "min_saving", "jobs"), _whole),
-    **dict.fromkeys(("trust_objects", "strict", "record"), lambda name, value: require(name, value, bool, "a bool")),
+    **dict.fromkeys(
+        ("trust_objects", "strict", "record", "skip_unrelated"),
+        lambda name, value: require(name, value, bool, "a bool"),
+    ),
     "time_limit": lambda name, value: require(name, value, (int, float), "a number of seconds"),
     "objects": lambda name, value: value._location if isinstance(value, Audit) else text(name, value),
 }

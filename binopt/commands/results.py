@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -56,6 +56,7 @@ class CheckedTable(TableResult):
     compiled: tuple[int, ...]
     built: int  # by this project's own build
     build_list: ListedBuild | None = None
+    _folds: Mapping[str, Basis] = field(default_factory=dict, repr=False, compare=False)  # all in effect, by name
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class Suggestion(TableResult):
     unknown: bool = False  # a kernel exists or is wanted, but proves nothing either way
     bytes_saved: int | None = None  # known only from built objects
     reasons: tuple[str, ...] = ()  # why the answer is safe and what it rests on, in sentences
+    proofs: tuple[str, ...] = ()  # those of the reasons that say what the new folds rest on
     side_effects: tuple[str, ...] = ()  # what else the edit changes or needs, in sentences
     read: tuple[str, ...] = ()  # the files that the proof read
     trusted: tuple[str, ...] = ()  # what it took on trust

@@ -27,6 +27,7 @@ class Settings:
     since: str | None = None  # a git revision, or a directory with the older tree
     max_growth: int | None = None  # binaries, from `since` on
     record: bool = False  # accept what exists, or is written, in binopt.toml
+    skip_unrelated: bool = False  # pass over a named file that a run on its tree would not read
     mechanism: tuple[str, ...] = ()  # those that a suggestion may use; none is all
     min_saving: int = 0  # binaries that an operator must save for its change to be written
     time_limit: float = DEFAULT_TIME_LIMIT  # seconds, per operator

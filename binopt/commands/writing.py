@@ -115,7 +115,7 @@ def withdraw_doubtful_edits(total: RunResult, paths: Sequence[str]) -> None:
             if plain_name(name) not in known:
                 message = f"there are settings for {name}, but no such operator"
                 total.findings.append(Finding("likely-typo", message, entry.span, hint(name, names)))
-                _withdraw(total, nearest(name, names))
+                withdraw(total, nearest(name, names))
     for seen in (seen for seen in total.seen if seen.overruled_vetoes):
         for best in [best for best in total.suggestions if best.op == seen.name and best.op in dict(total.edited)]:
             if tensors := sorted(_folded_tensors(best) & set(seen.overruled_vetoes)):
@@ -125,7 +125,7 @@ def withdraw_doubtful_edits(total: RunResult, paths: Sequence[str]) -> None:
                 rules = ", ".join(f'"{tensor}:none"' for tensor in tensors)
                 advice = f"remove that, or repeat it in binopt.toml: operators.{best.op}.share = [{rules}]"
                 total.findings.append(Finding("write-refused", message, Span(seen.path), advice, best.op))
-                _withdraw(total, best.op)
+                withdraw(total, best.op)
 
 
 def _folded_tensors(best: Suggestion) -> set[str]:
@@ -138,7 +138,7 @@ def _folded_tensors(best: Suggestion) -> set[str]:
     }
 
 
-def _withdraw(total: RunResult, op: str | None) -> None:
+def withdraw(total: RunResult, op: str | None) -> None:
     held = {path for name, path in total.edited if name == op}
     total.edited = [(name, path) for name, path in total.edited if path not in held]
     total.edits = [edit for edit in total.edits if edit.path not in held]

@@ -83,9 +83,9 @@ def test_a_kernel_edit_makes_an_old_fold_fail_until_it_is_declared(folded, capsy
     status, report = run_json(capsys, "check", folded)
     assert (status, codes(report, "warning")) == (1, ["fold-seen-by-kernel"])
     warning = next(finding for finding in report["findings"] if finding["severity"] == "warning")
-    assert "op_kernel/copy.cpp:3" in warning["message"]
+    assert [(at["path"].endswith("op_kernel/copy.cpp"), at["line"]) for at in warning["labels"]] == [(True, 3)]
 
-    write(folded / "binopt.toml", warning["help"].split("binopt.toml: ")[1])
+    write(folded / "binopt.toml", 'operators.Copy.share = ["any"]')
     status, report = run_json(capsys, "check", folded)
     assert (status, report["operators"][0]["basis"]) == (0, "declared")
 

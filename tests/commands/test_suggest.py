@@ -216,10 +216,14 @@ def test_a_generator_from_before_queries_blocks_the_saving(tmp_path, capsys):
 
 
 def test_a_prototype_gets_no_proof_that_its_definition_would_not(tmp_path, capsys):
-    write(tmp_path / "op_host/copy.cpp", definition(chain("Output", "y", "FLOAT16 BF16", ".InitValue(0)")))
+    types = "FLOAT16 BF16 FLOAT"
+    write(
+        tmp_path / "op_host/copy.cpp",
+        definition(chain("Input", "x", types) + chain("Output", "y", types, ".InitValue(0)")),
+    )
     write(tmp_path / "op_kernel/copy.cpp", kernel())
     _, report = run_json(capsys, "suggest", write(tmp_path / "op.json", copy_json()))
-    assert (counts(report), codes(report)) == ({None: (3, 3, 0)}, ["kernel-unknown"])
+    assert (counts(report), codes(report)) == ({None: (3, 3, 0)}, [])
 
 
 @pytest.mark.parametrize(

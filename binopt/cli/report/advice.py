@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...base.bitset import positions
 from ...base.findings import Finding
 from ...base.paths import shown, where
 from ...base.wording import count, series, size
-from ...commands.results import Suggestion, proven_saving, ranked
+from ...commands.results import Suggestion, proven_saving
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal
 from .text import MOST_COLUMNS, binary_cell, is_few, print_brief_findings, print_columns, print_findings
-from .totals import totals
+from .totals import by_operator, side_effects, totals
 
 _MOST_RANKED = 15
-_MECHANISMS = {"query": "query", "dtype_byte": "DtypeByte", "delete_duplicate": "duplicates", "none": ""}
+_MOST_FILES = 12
+_OVERRIDE = "share-overrides-kernel"
+MECHANISMS = {"query": "query", "dtype_byte": "DtypeByte", "delete_duplicate": "duplicates", "none": ""}
 
 
 def print_suggest(
@@ -27,11 +29,21 @@ def print_suggest(
         _print_ranking(out, suggestions, None if verbose else _MOST_RANKED)
     else:
         for group in positions((s.path, s.op) for s in suggestions).values():
-            _print_operator(out, [suggestions[at] for at in group], editing)
-        print_findings(out, findings)
+            own = [suggestions[at] for at in group]
+            _print_operator(out, own, [f for f in findings if f.code == _OVERRIDE and f.op == own[0].op], editing)
+        print_findings(out, [finding for finding in findings if finding.code != _OVERRIDE])
+    for number, step in enumerate(_next_steps(suggestions, editing)):
+        out.line(("      " if number else "Next: ", "bold"), step)
+
+
+def _next_steps(suggestions: Sequence[Suggestion], editing: bool) -> Iterator[str]:
     if not editing and (files := list(dict.fromkeys(s.edits for s in suggestions if s.edits))):
         target = shown(files[0]) if len(files) == 1 else count(len(files), "file")
-        out.line(("Next: ", "bold"), f"--diff shows the change to {target}, and --write makes it.")
+        yield f"--diff shows the change to {target}, and --write makes it."
+    if any(s.saved and "source" in s.evidence for s in suggestions):
+        yield "With CANN at hand, `binopt build --prove` has the compiler confirm each proof from source."
+    if not is_few(suggestions) and (blocked := sum(s.blocked for s in suggestions)):
+        yield f"`binopt shrink` on the built package needs no edit, so it can reach the {blocked:,} blocked as well."
 
 
 def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Sequence[Finding]) -> None:
@@ -43,17 +55,25 @@ def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Se
         ]
         print_columns(out, best, extra, None)
         _print_reasons(out, best, quote=True)
+        files = [*map(shown, best.read[:_MOST_FILES])]
+        files += [f"and {len(best.read) - len(files)} more; --format json lists all"] * (len(best.read) > len(files))
+        for heading, items in (("The proof read:", files), ("It is taken on trust that:", best.trusted)):
+            for line in (heading, *(f"  {item}" for item in items)) if items else ():
+                out.line((line, "dim"))
         out.line()
     print_findings(out, findings)
 
 
-def _print_operator(out: Terminal, suggestions: Sequence[Suggestion], editing: bool) -> None:
+def _print_operator(
+    out: Terminal, suggestions: Sequence[Suggestion], overrides: Sequence[Finding], editing: bool
+) -> None:
     for best, socs in across_socs(suggestions):
         _print_headline(out, best, socs)
         if best.saved:
             print_columns(out, best, _mapping_cells(best), MOST_COLUMNS)
         _print_reasons(out, best, quote=False)
         out.line()
+    print_findings(out, overrides)
     written = editing and any(s.edits and not s.edits.lower().endswith(".json") for s in suggestions)
     codes = (s.code for s in suggestions if s.code and (s.saved or (s.blocked and s.code.startswith("//"))))
     for code in () if written else dict.fromkeys(codes):
@@ -89,6 +109,8 @@ def _mapping_cells(best: Suggestion) -> dict[str, list[Piece]]:
 def _print_reasons(out: Terminal, best: Suggestion, quote: bool) -> None:
     for reason in best.reasons:
         out.prose(reason, "yellow" if reason.startswith("UNPROVEN") else "")
+    for sentence in best.side_effects if proven_saving(best) else ():
+        out.prose(sentence)
     for obstacle in best.obstacles:
         out.line(f"Kept apart by {obstacle.tensor}: the kernel {obstacle.how} at {where(obstacle.span)}")
         if quote and obstacle.text:
@@ -98,10 +120,8 @@ def _print_reasons(out: Terminal, best: Suggestion, quote: bool) -> None:
 def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int | None) -> None:
     """A line for each operator, over all of its SoCs."""
     with_bytes = any(s.bytes_saved is not None for s in suggestions)
-    order = ranked(suggestions)
-    groups = [[order[at] for at in group] for group in positions((s.path, s.op) for s in order).values()]
+    groups = by_operator(suggestions)
     gaining = [(totals(group), group) for group in groups if any(proven_saving(s) or s.blocked for s in group)]
-    gaining.sort(key=lambda pair: (-pair[0].saved, -pair[0].blocked))
     rows: list[list[Piece]] = []
     for sums, group in gaining[:most]:
         saving = [s for s in group if proven_saving(s)]
@@ -114,7 +134,7 @@ def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int |
                 f"{sums.blocked:,}" if sums.blocked else "",
                 *([size(sums.bytes_saved) if sums.bytes_saved else ""] if with_bytes else []),
                 ", ".join(dict.fromkeys(str(s.basis) for s in saving)),
-                ", ".join(dict.fromkeys(_MECHANISMS[s.mechanism] for s in saving)),
+                ", ".join(dict.fromkeys(MECHANISMS[s.mechanism] for s in saving)),
                 (folder or group[0].path or "", "dim"),
             ]
         )
@@ -141,4 +161,8 @@ def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int |
     out.line((f"{count(len(groups), 'operator')}, {count(sums.now, 'binary')}: {series(figures)}.", "bold"))
     if sums.assumed:
         out.line(f"Another {sums.assumed:,} would go if equal width were enough, in operators with no kernel at hand.")
-    out.line(("`binopt explain PATH` gives an operator's proof, column by column.", "dim"))
+    for kind, cases in side_effects(suggestions).items():
+        details = {text for _, text in cases}
+        ending = f": {details.pop()}" if len(details) == 1 and all(details) else "."
+        out.prose(f"Side effect in {count(len(dict(cases)), 'operator')}. {kind}{ending}")
+    out.line(("--format markdown gives each proof and side effect; `binopt explain PATH`, each column.", "dim"))

@@ -38,7 +38,7 @@ def _rule(code: str, rule: Rule) -> Json:
         "name": code.title().replace("-", ""),
         "shortDescription": {"text": rule.summary},
         "fullDescription": {"text": rule.summary},
-        "help": {"text": f"{rule.summary} The manual's entry for {code} has the cause and the way out."},
+        "help": {"text": f"{rule.summary} The manual's entry for {code} has the cause and the repair."},
         "defaultConfiguration": {"level": rule.severity},
     }
 
@@ -48,21 +48,31 @@ def _results(findings: Sequence[Finding]) -> Iterator[Json]:
     occurrences: Counter[str] = Counter()
     for finding, socs in across_socs(findings):
         artifact = _artifact(finding.path)
-        region = {"region": {"startLine": finding.line}} if finding.line else {}
         # Lines, SoCs and the figures in a message change while the fault stays the same one.
         identity = json.dumps([finding.code, artifact["uri"], finding.op, finding.tensor, finding.columns])
         occurrences[identity] += 1
         digest = hashlib.sha256(identity.encode()).hexdigest()[:32]
         facts = {"op": finding.op, "socs": socs, "tensor": finding.tensor, "columns": finding.columns}
+        fingerprint = f"{digest}:{occurrences[identity]}"
+        related = [
+            {"id": at, **_location(label.span.path, label.span.line), "message": {"text": _plain(label.text)}}
+            for at, label in enumerate(finding.labels)
+        ]
         yield {
             "ruleId": finding.code,
             "ruleIndex": indexes[finding.code],
             "level": finding.severity,
             "message": {"text": _message(finding, socs)},
-            "locations": [{"physicalLocation": {"artifactLocation": artifact, **region}}],
-            "partialFingerprints": {"binopt/v1": f"{digest}:{occurrences[identity]}"},
+            "locations": [_location(finding.path, finding.line)],
+            **({"relatedLocations": related} if related else {}),
+            "partialFingerprints": {"primaryLocationLineHash": fingerprint, "binopt/v1": fingerprint},
             "properties": {key: value for key, value in facts.items() if value},
         }
+
+
+def _location(path: str | None, line: int | None) -> Json:
+    region = {"region": {"startLine": line}} if line else {}
+    return {"physicalLocation": {"artifactLocation": _artifact(path), **region}}
 
 
 def _artifact(path: str | None) -> Json:
@@ -77,8 +87,12 @@ def _message(finding: Finding, socs: Sequence[str]) -> str:
     lines = [": ".join(filter(None, (subject(finding.op, socs), finding.message)))]
     if finding.help:
         lines.append(f"Help: {finding.help}")
+    return _plain(*lines)
+
+
+def _plain(*lines: str) -> str:
+    """Even in plain text, SARIF reads {0} as a placeholder and [a](b) as a link."""
     text = "\n".join(map(printable, lines))
-    # Even in plain text, SARIF reads {0} as a placeholder and [a](b) as a link.
     if "](" in text:
         text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
     return text.replace("{", "{{").replace("}", "}}")

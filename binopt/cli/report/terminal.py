@@ -1,4 +1,4 @@
-"""Writing to a terminal or a pipe. rich is loaded only for a table or a progress bar."""
+"""Writing to a terminal or a pipe. rich is loaded only for colour, a table or a progress bar."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Piece = str | tuple[str, str]  # text, or text and its style
 
-_STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33", "cyan": "36"}
+_STYLES = {"red": "bold red", "yellow": "bold yellow"}
 _PROSE_WIDTH = 110
 _PIPE_WIDTH = 200
 
@@ -75,7 +75,11 @@ class Terminal:
     def _styled(self, piece: Piece) -> str:
         text, style = (piece, "") if isinstance(piece, str) else piece
         text = printable(text)
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and text and self._colour else text
+        if not (style and self._colour):
+            return text
+        from rich.style import Style
+
+        return Style.parse(_STYLES.get(style, style)).render(text)
 
 
 @contextmanager

@@ -1,60 +1,29 @@
-"""Findings and tables of columns as text, and the output of `check`."""
+"""Tables of columns as text, and the output of `check`."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from ...base.findings import Finding, Severity
-from ...base.paths import shown, where
-from ...base.wording import count, series
+from ...base.findings import Finding
+from ...base.paths import shown
+from ...base.wording import count
 from ...commands.results import CheckedTable, TableResult
 from ...model import ServedBy
+from .findings import print_brief_findings as print_brief_findings
+from .findings import print_findings as print_findings
+from .findings import tally
 from .grid import grid
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal
+from .totals import change_rows, growth
 
 FEW_OPERATORS = 3  # up to this many are shown in full
 MOST_COLUMNS = 40  # of one table, unless all are asked for
 
-_SEVERITY_STYLES: dict[Severity, str] = {"error": "red", "warning": "yellow", "note": "cyan"}
-
 
 def is_few(tables: Sequence[TableResult]) -> bool:
     return len({(table.path, table.op) for table in tables}) <= FEW_OPERATORS
-
-
-def print_findings(out: Terminal, findings: Sequence[Finding]) -> None:
-    """A finding that several SoCs have in common is printed once."""
-    for finding, socs in across_socs(findings):
-        about = subject(finding.op, socs)
-        out.line(
-            (f"{where(finding.span)}: " if finding.span else "binopt: ", "bold"),
-            (f"{finding.severity} {finding.code}: ", _SEVERITY_STYLES[finding.severity]),
-            finding.message,
-            (f" [{about}]" if about else "", "dim"),
-        )
-        if finding.help:
-            out.line(("  help: ", "green"), finding.help)
-
-
-def print_brief_findings(out: Terminal, findings: Sequence[Finding], everything: bool) -> None:
-    """Problems and stale objects in full; other notes as counts, unless `everything` is asked for."""
-
-    def is_brief(finding: Finding) -> bool:
-        return not everything and finding.severity == "note" and finding.code != "objects-stale"
-
-    print_findings(out, [finding for finding in findings if not is_brief(finding)])
-    if notes := Counter(finding.code for finding, _ in across_socs(findings) if is_brief(finding)):
-        out.line((f"Notes, shown with --verbose: {', '.join(f'{n} {code}' for code, n in notes.most_common())}", "dim"))
-
-
-def tally(findings: Sequence[Finding]) -> Piece:
-    numbers = Counter(finding.severity for finding, _ in across_socs(findings))
-    words = series(count(numbers[severity], severity) for severity in _SEVERITY_STYLES if numbers[severity])
-    if numbers["error"] or numbers["warning"]:
-        return f"{words}.", "red" if numbers["error"] else "yellow"
-    return "No problems" + (f"; {words}." if words else "."), "green"
 
 
 def binary_cell(column: int, server: ServedBy) -> Piece:
@@ -93,3 +62,10 @@ def print_check(out: Terminal, tables: Sequence[CheckedTable], findings: Sequenc
     operators = len({(table.path, table.op) for table in tables})
     built = f"Checked {count(operators, 'operator')}, {count(sum(table.built for table in tables), 'binary')}. "
     out.line(built if tables else "", tally(findings))
+
+
+def print_changes(out: Terminal, changes: Sequence[Mapping[str, Any]]) -> None:
+    """The change in binaries since an older revision."""
+    if rows := change_rows(changes):
+        out.table(["operator", "SoCs", "before", "after", "change"], rows, right=[2, 3, 4])
+    out.line((growth(changes), "bold"))

@@ -18,7 +18,7 @@ from ...toolchain.buildlist import BuildList
 from ...toolchain.table import Table
 from ...validate.promise import broken_promises
 from ..context import OperatorContext
-from ..judge import Pair
+from ..judge import Pair, override_notes
 from ..results import Suggestion
 from . import reasons
 
@@ -84,18 +84,23 @@ class SuggestContext:
         compiled: tuple[Collection[int], Collection[int]],
         folds: Iterable[Pair],
         old: Iterable[Basis] = (),
+        held: reasons.Held = lambda *_: "no edit can move it",
     ) -> Suggestion:
         """The part that follows from the mappings now and after. `old` is the evidence for folds outside them."""
         (now, after), (built, kept), number = served, compiled, len(served[0])
         bases: list[Basis | None] = [None] * number
+        declared: list[Pair] = []
         for column, binary in folds:
             basis = evidence.basis(column, binary)
             is_new = now[column] != binary
             bases[column] = basis if basis and (is_new or basis != "assumed") else "unproven"
+            declared += [(column, binary)] * (is_new and basis == "declared")
             if is_new and basis == "objects" and not evidence.objects.verified:
                 without = replace(evidence, objects=ObjectsView())
                 self.advice.rests_on_unverified_objects |= without.basis(column, binary) is None
         new: set[Basis] = {b for c, b in enumerate(bases) if b and now[c] != after[c]}
+        self.advice.findings += override_notes(table, evidence, declared)
+        proofs = reasons.grounds(evidence, new)
         gone = set(built) - set(kept)
         sizes = evidence.objects.sizes
         kernel = evidence.kernel
@@ -107,7 +112,7 @@ class SuggestContext:
         if gone:
             closing = [f"How it is called: {self.context.routes.why}."]
         else:
-            closing = [] if obstacles or not kept else reasons.in_the_way(evidence, kept)
+            closing = [] if obstacles or not kept else reasons.in_the_way(evidence, kept, after, held)
         return Suggestion(
             path=table.op.span and table.op.span.path,
             op=table.op.name,
@@ -125,10 +130,13 @@ class SuggestContext:
             routes=self.context.routes.names,
             unknown=unknown and not (evidence.assume and gone),
             bytes_saved=sum(sizes.get(column, 0) for column in gone) if sizes else None,
-            reasons=(*reasons.grounds(evidence, new), *closing),
+            reasons=(*proofs, *closing),
+            read=kernel.read,
+            trusted=kernel.trusted,
+            proofs=tuple(proofs),
             obstacles=obstacles,
             interchangeable=() if evidence.assume else tuple(evidence.interchangeable((1 << number) - 1)),
-            why_kept=reasons.why_kept(evidence, kept, number) if self.context.settings.explaining else (),
+            why_kept=reasons.why_kept(evidence, kept, after, held) if self.context.settings.explaining else (),
         )
 
 

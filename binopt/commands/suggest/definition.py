@@ -5,15 +5,13 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
-from ...base.paths import shown
 from ...base.wording import count
 from ...emit import emit_chains
 from ...evidence.declared import Rules
 from ...graph import ColumnGraph
 from ...model import Operator, Query, with_queries, without_queries
-from ...read.project.registrations import unseen_reach
 from ...solver.budget import Budget
 from ...solver.cover import cover_sets
 from ...solver.problem import TableProblem
@@ -23,30 +21,14 @@ from ...toolchain.project import SocBuild
 from ...toolchain.table import Table, expand
 from ...validate.mapping import mapping_findings
 from ..judge import judge, shared_key_notes
+from .barriers import SHARED_BY_COLUMNS, SHARED_BY_SOCS, Barrier, Case, find_barrier, why_held
 from .common import Change, SuggestContext, internal_error
 from .reasons import UNPROVEN
 
 _SIDE_QUESTION_SECONDS = 2.0  # for figures that are only reported: the blocked saving, and that of --share any
 _SIDE_QUESTION_COLUMNS = 1_000
 
-Case = tuple[SocBuild, ColumnGraph]
-
-
-class _Barrier(NamedTuple):
-    """What keeps a safe saving from being made."""
-
-    cause: str
-    help_line: str | None = None
-
-
-_SHARED_BY_SOCS = _Barrier(
-    "one query serves several SoCs, and must be safe and save something on each",
-    "restate the tensors in this SoC's own OpAICoreConfig, or get evidence for the others",
-)
-_SHARED_BY_COLUMNS = _Barrier(
-    "one query entry moves several columns at once, and not all of them may move",
-    "write the table out with DataType instead of DataTypeList",
-)
+_NEEDS_QUERIES = "The definition then needs a toolkit that has DataTypeForBinQuery, as CANN 8.1 and later do."
 
 
 def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
@@ -58,7 +40,7 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
     solution = _solve(cases, situation.budget)
     if not situation.context.settings.may_use("query"):
         solution = replace(solution, queries=(), lower_bounds=tuple(now.outcome.binaries for now, _ in cases))
-    barrier = _barrier(situation, bool(solution.queries))
+    barrier = find_barrier(situation.context, bool(solution.queries), situation.context.routes)
     after = _replay(situation, op, solution.queries, cases, barrier) if solution.queries else None
     changed = with_queries(op, solution.queries) if after and not (assumed and barrier) else op
     code = emit_chains(changed)
@@ -74,7 +56,9 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
     for (now, evidence), new, bound in zip(cases, after, solution.lower_bounds):
         table = now.table
         served, compiled = (now.outcome.served_by, new.outcome.served_by), (now.outcome.compiled, new.outcome.compiled)
-        suggestion = situation.suggestion(table, evidence, served, compiled, toolchain.folds(new.table, new.outcome))
+        held = partial(why_held, situation, (now, evidence), cases, barrier)
+        folds = toolchain.folds(new.table, new.outcome)
+        suggestion = situation.suggestion(table, evidence, served, compiled, folds, held=held)
         asked = situation.context.settings.may_use("query") and not assumed
         blocked = _blocked(situation, now, evidence, suggestion.binaries_after, barrier) if asked else 0
         if assumed and not barrier:
@@ -88,6 +72,7 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
                 blocked=blocked,
                 queries=_in_effect(new.table),
                 code=code,
+                side_effects=(_NEEDS_QUERIES,) * bool(suggestion.saved and op._language == "cpp"),
                 fewest_edits=solution.fewest_edits,
             )
         )
@@ -109,34 +94,8 @@ def _solve(cases: Sequence[Case], budget: Budget) -> Solution:
     return best_queries([(build.table, build.outcome, evidence) for build, evidence in cases], budget)
 
 
-def _barrier(situation: SuggestContext, editing: bool) -> _Barrier | None:
-    """Why no query in the definition can be used."""
-    generator, routes = situation.context.builds.generator, situation.context.routes
-    if generator.outdated:
-        return _Barrier(
-            f"the project's own {shown(generator.outdated)} is from before there were queries, and ignores them",
-            "take the scripts of that directory from the project template of CANN 8.1 or later",
-        )
-    if generator.reads_lists:
-        return _Barrier(
-            "this library's build ignores a definition's queries, and has no *_binary.json to edit for this SoC",
-            "a *_binary.json for this SoC could hold the fold, but would no longer follow the definition",
-        )
-    if "launcher" in routes.names:
-        help_line = "if that is not how the operator is called, set its `routes` in binopt.toml"
-        return _Barrier(
-            f"a launcher does not read queries, so folded types would find no binary ({routes.why})",
-            None if "launcher" in routes.seen else help_line,
-        )
-    if editing and (unseen := unseen_reach(situation.context.op, situation.context.read_options)):
-        return _Barrier(*unseen)
-    if situation.context.builds.failures:
-        return _Barrier("a query would also reach a SoC on which the operator is rejected")
-    return None
-
-
 def _replay(
-    situation: SuggestContext, op: Operator, queries: Sequence[Query], cases: Sequence[Case], barrier: _Barrier | None
+    situation: SuggestContext, op: Operator, queries: Sequence[Query], cases: Sequence[Case], barrier: Barrier | None
 ) -> list[SocBuild]:
     """The tables with the queries in place, through the checker. Raises BinoptError unless they keep the promise."""
     changed = with_queries(op, queries)
@@ -159,7 +118,7 @@ def _in_effect(table: Table) -> tuple[Query, ...]:
 
 
 def _blocked(
-    situation: SuggestContext, now: SocBuild, evidence: ColumnGraph, after: int, barrier: _Barrier | None
+    situation: SuggestContext, now: SocBuild, evidence: ColumnGraph, after: int, barrier: Barrier | None
 ) -> int:
     """The further binaries that could go if each column could be sent anywhere on its own."""
     table = now.table
@@ -171,7 +130,7 @@ def _blocked(
     blocked = max(0, after - cover_sets(sets, Budget(_SIDE_QUESTION_SECONDS)).binaries) if all(sets) else 0
     if blocked:
         cause, help_line = barrier or (
-            _SHARED_BY_SOCS if len(situation.context.builds.tables) > 1 else _SHARED_BY_COLUMNS
+            SHARED_BY_SOCS if len(situation.context.builds.tables) > 1 else SHARED_BY_COLUMNS
         )
         situation.blocked(table, evidence, blocked, cause, help_line)
     return blocked

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 from ...base.findings import Span
 from ...base.paths import where
 from ...base.wording import series
 from ...graph import ColumnGraph
-from ...model import Basis, differing_cells, label
+from ...model import Basis, ServedBy, differing_cells, label
 from ..results import Obstacle
 
 _NEIGHBOURS = 300  # how many other binaries a column is compared with, nearest in the table first
+
+Held = Callable[[int, int], str]  # why a column keeps its binary, although it is safe on another
 
 UNPROVEN = (
     "UNPROVEN: no kernel, objects or share was given, so types of equal width are only assumed to be interchangeable. "
@@ -21,13 +23,13 @@ UNPROVEN = (
 PROTOTYPE_ONLY = "CANN builds from the C++ definition, not from op.json. If you have one, paste the code there too."
 
 
-def in_the_way(evidence: ColumnGraph, compiled: Collection[int]) -> list[str]:
+def in_the_way(evidence: ColumnGraph, compiled: Collection[int], served: Sequence[ServedBy], held: Held) -> list[str]:
     """Where nothing folds and no kernel line says why: the cause, by one example."""
     first, *others = sorted(compiled)[:_NEIGHBOURS]
     if not others or not evidence.rules:
         return []
     nearest = min(others, key=lambda other: _distance(evidence, first, other))
-    return [f"Column {first + 1}, for one, keeps its binary: {_separation(evidence, first, nearest)}."]
+    return [f"Column {first + 1}, for one, keeps its binary: {_separation(evidence, first, nearest, served, held)}."]
 
 
 def grounds(evidence: ColumnGraph, bases: Collection[Basis]) -> list[str]:
@@ -56,14 +58,18 @@ def obstacles(evidence: ColumnGraph, compiled: Collection[int]) -> tuple[Obstacl
     return tuple(found[row] for row in sorted(found))
 
 
-def why_kept(evidence: ColumnGraph, compiled: Collection[int], number: int) -> tuple[str | None, ...]:
+def why_kept(
+    evidence: ColumnGraph, compiled: Collection[int], served: Sequence[ServedBy], held: Held
+) -> tuple[str | None, ...]:
     """Per column that is compiled, what separates it from the nearest other binary."""
     kept = sorted(compiled)
-    reasons: list[str | None] = [None] * number
+    reasons: list[str | None] = [None] * len(served)
     for at, column in enumerate(kept):
         window = kept[max(0, at - _NEIGHBOURS // 2) : at + _NEIGHBOURS // 2]
         others = [(_distance(evidence, column, other), other) for other in window if other != column]
-        reasons[column] = _separation(evidence, column, min(others)[1]) if others else "it is the only binary"
+        reasons[column] = (
+            _separation(evidence, column, min(others)[1], served, held) if others else "it is the only binary"
+        )
     return tuple(reasons)
 
 
@@ -72,15 +78,18 @@ def _distance(evidence: ColumnGraph, column: int, other: int) -> tuple[bool, boo
     return a.formats != b.formats, evidence.basis(column, other) is None, len(differing_cells(a, b))
 
 
-def _separation(evidence: ColumnGraph, column: int, other: int) -> str:
+def _separation(evidence: ColumnGraph, column: int, other: int, served: Sequence[ServedBy], held: Held) -> str:
     a, b = evidence.columns[column], evidence.columns[other]
     params, peer = evidence.params, f"column {other + 1}"
     if a.formats != b.formats:
         return "no other binary has its formats"
     if a == b:
-        return f"unlike {peer} in attributes or shapes"
+        return f"it has the types of {peer}, but {held(column, other)}"
     if evidence.basis(column, other):
-        return f"safe on {peer}, but held by its route, another SoC, or columns with its key or query entry"
+        guests = (at for at, binary in enumerate(served) if binary == column and at != other)
+        if (stuck := next((at for at in guests if not evidence.basis(at, other)), None)) is not None:
+            return f"safe on {peer}, but it also serves column {stuck + 1}, which is not"
+        return f"safe on {peer}, but {held(column, other)}"
     if rows := evidence.vetoed(column, other):
         return f"the share {params[rows[0]].name}:none keeps it from {peer}"
     if type_uses := evidence.type_uses(column, other):
@@ -95,4 +104,5 @@ def _separation(evidence: ColumnGraph, column: int, other: int) -> str:
         return f"unlike {peer} in {names}, and built to different code"
     if evidence.assume:
         return f"unlike {peer} in the width of {names}"
-    return f"unlike {peer} in {names}, " + ("which no share allows" if evidence.rules else "with no proof either way")
+    unknown = f"and the kernel proves nothing: {evidence.kernel.unknown or 'it was not read'}"
+    return f"unlike {peer} in {names}, " + ("which no share allows" if evidence.rules else unknown)

@@ -112,6 +112,8 @@ def _facts(best: Suggestion, edits: Sequence[str]) -> Iterator[Fact]:
         yield basis_fact(best.basis, best.evidence)
     if best.reasons:
         yield "Reasons", [tag("p", "warn" * text.startswith("UNPROVEN"), prose(text)) for text in best.reasons]
+    if best.side_effects and proven_saving(best):
+        yield "Side effects", [tag("p", "", prose(text)) for text in best.side_effects]
     if best.obstacles:
         places = positions((obstacle.span, obstacle.text) for obstacle in best.obstacles).values()
         yield "What keeps binaries apart", [_obstacles([best.obstacles[at] for at in place]) for place in places]

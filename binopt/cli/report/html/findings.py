@@ -68,7 +68,13 @@ def overview(found: Sequence[Remark]) -> Html | None:
         tag(
             "details",
             "",
-            tag("summary", "", _code(code), f" × {len(group):,} ", tag("span", "dim", RULES[code].summary)),
+            tag(
+                "summary",
+                "",
+                _code(found[group[0]].finding),
+                f" × {len(group):,} ",
+                tag("span", "dim", RULES[code].summary),
+            ),
             tag("ul", "findings", (_item(found[at], _subject(found[at])) for at in group)),
             open=code in unfolded,
         )
@@ -78,12 +84,12 @@ def overview(found: Sequence[Remark]) -> Html | None:
 
 
 def own_findings(found: Sequence[Remark]) -> Html | None:
-    items = [_item(each, [_code(each.finding.code), " ", tag("span", "dim", ", ".join(each.socs))]) for each in found]
+    items = [_item(each, [_code(each.finding), " ", tag("span", "dim", ", ".join(each.socs))]) for each in found]
     return tag("section", "", tag("h3", "", "Findings"), tag("ul", "findings", items)) if items else None
 
 
-def _code(code: str) -> list[Content]:
-    severity = RULES[code].severity
+def _code(finding: Finding) -> list[Content]:
+    code, severity = finding.code, finding.severity
     return [Badge(severity, _TONES[severity]).html(), " ", tag("b", "", code)]
 
 
@@ -99,5 +105,6 @@ def _item(remark: Remark, heading: Content) -> Html:
         "",
         tag("p", "", heading, " ", tag("cite", "", where(finding.span)) if finding.span else None),
         tag("p", "", finding.message),
+        (tag("p", "", tag("cite", "", where(label.span)), f" {label.text}") for label in finding.labels),
         tag("p", "dim", "Help: ", prose(finding.help)) if finding.help else None,
     )
