@@ -10,10 +10,14 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
+from ...base.findings import Span
+from ...read.project.discovery import walk
 from ...read.project.layout import is_library, project_root
 from ...read.project.tree import SourceTree, remembered, searched
 from .files import version
+from .options import Options
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
 _MOST_DIRECTORIES = 20_000
@@ -23,6 +27,14 @@ _INSIDE_COMMON = ("", "op_kernel", "include/kernel", "inc/kernel", "include/op_k
 
 def listing(directory: str) -> frozenset[str]:
     return _listing(directory, version(directory))
+
+
+class Unseen(NamedTuple):
+    """What an include may mean besides the files of the checkout."""
+
+    span: Span  # the build command behind it
+    reason: str
+    text: str | None = None  # of a generated file; None if it cannot be known
 
 
 class Resolver:
@@ -52,6 +64,23 @@ class Resolver:
         places = _staged_as(folder) if quoted and (".." in name or "common" in folder) else ()
         staged = [path for place in places for path in self._staged(f"{place}/{name}")]
         return tuple(dict.fromkeys((*beside, *staged, *self._searched[name])))
+
+    def unseen(self, name: str, quoted: bool, includer: str, options: Options) -> tuple[Unseen, ...]:
+        """Files that the build generates or fetches, and that the include may mean."""
+        if name == "kernel_operator.h" or (quoted and any(self._existing(os.path.dirname(includer), name))):
+            return ()
+        missing = (path for path in options.directories if not listing(path))
+        return tuple(
+            Unseen(Span(includer), f"{name} may be in {path}, which is not there")
+            for path in missing
+            if "$" not in path and "third_party" in path
+        )
+
+    def namesake(self, name: str) -> str | None:
+        """The directory to search for an include that was not found, if just one file of the project has its name."""
+        tail = os.sep + os.path.normpath(name).replace(".." + os.sep, "")
+        found = [path for path in _files(self._tree, self._root).get(os.path.basename(name), ()) if path.endswith(tail)]
+        return found[0].removesuffix(tail) if len(found) == 1 else None
 
     def _staged(self, path: str) -> Iterator[str]:
         """The files of the checkout that may be staged at `path`."""
@@ -139,6 +168,15 @@ def _staged_directories(tree: SourceTree, root: str) -> dict[str, list[str]]:
             wanted = (child for child in children if child not in _NEVER_STAGED and not child.startswith((".", "op_k")))
             queue += [(os.path.join(folder, child), depth + 1) for child in wanted]
     return dict(sources)
+
+
+@searched
+def _files(tree: SourceTree, root: str) -> dict[str, list[str]]:
+    """The project's files by name."""
+    found = defaultdict(list)
+    for path in walk(root, lambda _: False, lambda _: None):
+        found[os.path.basename(path)].append(path)
+    return dict(found)
 
 
 def _package_paths(folder: str) -> list[str]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...base.findings import Span, error
+from ...base.findings import Label, Span, error
 from ...read.project.cmake import Command
 from ...read.project.scripts import ancestry, commands_of, possible_paths
 from ...read.project.tree import SourceTree, remembered
@@ -31,6 +31,8 @@ class Options(NamedTuple):
 
     directories: tuple[str, ...] = ()
     lines: tuple[tuple[Span, str], ...] = ()  # -D, -U and -include as directives, with the command that gives each
+    read: tuple[str, ...] = ()  # the build files behind them
+    trusted: tuple[Label, ...] = ()  # what was passed over, each with its reason
 
 
 class Named(NamedTuple):
@@ -77,7 +79,7 @@ def compile_options(tree: SourceTree, folders: Sequence[str], op_type: str) -> O
             if target in (op_type, "ALL") or "${" in target:
                 directories += options.directories
                 lines += options.lines
-    return Options(tuple(directories), tuple(lines))
+    return Options(tuple(directories), tuple(lines), tuple(dict.fromkeys(span.path for span, _ in lines)))
 
 
 def _source_commands(tree: SourceTree, folder: str, op_type: str) -> Iterator[tuple[str, Command]]:
