@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -40,7 +41,7 @@ def map_in_order(function: Callable[[_Item], _Result], items: Sequence[_Item], j
             child.kill()
         if isinstance(cause, BrokenProcessPool):
             raise error(
-                "limit-exceeded", "a worker process died, perhaps for want of memory", help="try --jobs 1"
+                "limit-exceeded", "a worker process died, perhaps because memory ran out", help="try --jobs 1"
             ) from None
         raise
     finally:
@@ -51,6 +52,16 @@ def _start(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the workers
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot end its workers."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _call(item: Any) -> Any:

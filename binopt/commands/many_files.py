@@ -10,6 +10,7 @@ from ..base.parallel import map_in_order
 from ..base.paths import is_within
 from ..base.wording import hint
 from ..evidence.declared import parse_share
+from ..read.project.config import config_of
 from ..read.project.discovery import discover
 from ..read.project.layout import operator_directory
 from ..read.project.tree import SourceTree
@@ -67,7 +68,8 @@ def run_paths(
             done += 1
             if progress:
                 progress(done, len(first) + len(prototypes), task.path)
-    total.configs = list({config.path: config for config in total.configs}.values())
+    configs = {config_of(tree, path) for path in dict.fromkeys(seen.path for seen in total.seen)}
+    total.configs = list({each.path: each for c in configs for each in (*c.outer, c) if each.operators}.values())
     require_matches(total, worker.settings, paths)
     if total.configs or total.edited:
         from .writing import withdraw_doubtful_edits

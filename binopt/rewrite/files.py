@@ -4,50 +4,88 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
-from typing import NamedTuple
+import signal
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from ..base.findings import Span, error
+
+_INTERRUPTS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Edit(NamedTuple):
     path: str
     old: bytes
     new: bytes
+    creates: bool = False  # the file is not there yet
+
+
+@contextlib.contextmanager
+def interrupts_handled_by(handler: Any) -> Iterator[None]:
+    """Only the main thread receives signals. One that the caller ignores, as `nohup` does, stays ignored."""
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = [n for n in _INTERRUPTS if in_main and signal.getsignal(n) not in (None, signal.SIG_IGN)]
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C, or a request to end, takes effect after the block."""
+    held: list[int] = []
+    try:
+        with interrupts_handled_by(lambda number, _: held.append(number)):
+            yield
+    finally:
+        if held:
+            signal.raise_signal(held[0])
 
 
 def apply_edit(edit: Edit) -> None:
     """Replace the file in one step. Raises BinoptError, and leaves it as it was, if that cannot be done."""
-    import tempfile
-
     target = os.path.realpath(edit.path)  # a link stays a link
-    scratch = None
+    scratch = os.path.join(os.path.dirname(target), f".binopt-{os.urandom(6).hex()}")
     try:
-        status = os.stat(target)
-        if not os.access(target, os.W_OK):
+        if not edit.creates and os.stat(target) and not os.access(target, os.W_OK):
             raise error("write-failed", "the file is read-only", Span(edit.path), "make it writable, or use --diff")
-        handle, scratch = tempfile.mkstemp(prefix=".binopt-", dir=os.path.dirname(target))
-        with os.fdopen(handle, "wb") as file:
+        with open(scratch, "xb") as file:
+            if not edit.creates:
+                _copy_attributes(target, scratch)
             file.write(edit.new)
             file.flush()
             os.fsync(file.fileno())
-        if hasattr(os, "chown"):
-            with contextlib.suppress(PermissionError):
-                os.chown(scratch, status.st_uid, status.st_gid)
-        os.chmod(scratch, stat.S_IMODE(status.st_mode))
-        with open(target, "rb") as file:
-            if file.read() != edit.old:
-                message = "the file changed while binopt was at work, so it is left alone"
-                raise error("write-failed", message, Span(edit.path), "run the command again")
+        if os.path.lexists(target) if edit.creates else _content(target) != edit.old:
+            message = "the file changed while binopt was running, so it is not written"
+            raise error("write-failed", message, Span(edit.path), "run the command again")
         os.replace(scratch, target)
     except OSError as cause:
         raise error(
             "write-failed", f"cannot write the file, which is unchanged: {cause.strerror}", Span(edit.path)
         ) from None
     finally:
-        if scratch is not None:
-            with contextlib.suppress(OSError):
-                os.unlink(scratch)
+        with contextlib.suppress(OSError):
+            os.unlink(scratch)
+
+
+def _copy_attributes(source: str, target: str) -> None:
+    """The owner, the mode and the extended attributes, which include access lists."""
+    import shutil
+
+    if hasattr(os, "chown"):
+        status = os.stat(source)
+        with contextlib.suppress(PermissionError):
+            os.chown(target, status.st_uid, status.st_gid)
+    shutil.copystat(source, target)
+
+
+def _content(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
 
 
 def patch(edit: Edit, base: str) -> bytes:
@@ -60,4 +98,5 @@ def patch(edit: Edit, base: str) -> bytes:
         if (last := lines.pop()) != b"\n":
             lines.append(last + b"\\ No newline at end of file\n")
     end = b"\t" * (b" " in name)
-    return b"".join(difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name + end, b"b/" + name + end))
+    before = b"/dev/null" if edit.creates else b"a/" + name + end
+    return b"".join(difflib.diff_bytes(difflib.unified_diff, old, new, before, b"b/" + name + end))

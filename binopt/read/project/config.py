@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import fnmatch
 import os
-import re
-import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
-from ...base.findings import RULES, Finding, Span, error
-from ...base.wording import hint, plain_name
-from ...toolchain.project import ROUTES
-from ..text import Text, read_text
+from ...base.findings import Finding, Span, error
+from ...base.paths import is_within, where
+from ...base.wording import plain_name
 from .tree import SourceTree, remembered
-
-_KEYS = ("include-paths", "exclude", "ignore", "defines", "operators")
-_OPERATOR_KEYS = ("share", "routes", "kernel", "ignore")
 
 
 class OperatorConfig(NamedTuple):
@@ -28,8 +24,29 @@ class OperatorConfig(NamedTuple):
     span: Span | None = None
     share_span: Span | None = None
 
+    @property
+    def vetoes(self) -> tuple[str, ...]:
+        """The shares of the form `TENSOR:none`."""
+        return tuple(text for text in self.share if _tensor(text) and text.rpartition(":")[2].strip().lower() == "none")
 
-@dataclass(frozen=True)
+    def restrictions(self) -> OperatorConfig:
+        """The part that can only prevent a fold."""
+        return self._replace(share=self.vetoes, kernel=None, ignore=())
+
+
+class Accepted(NamedTuple):
+    """One fold or warning that the user has accepted."""
+
+    path: str  # of the operator's definition; absolute
+    op: str | None
+    soc: str | None
+    code: str
+    tensor: str | None = None
+    fold: str | None = None  # by its types
+    column: str | None = None  # by its types
+
+
+@dataclass(frozen=True, eq=False)
 class Config:
     path: str | None = None
     include_paths: tuple[str, ...] = ()  # absolute
@@ -38,17 +55,46 @@ class Config:
     operators: Mapping[str, OperatorConfig] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     defines: tuple[str, ...] = ()
+    accepted: Mapping[str, Counter[Accepted]] = field(default_factory=dict)  # by the settings file that has them
+    outer: tuple[Config, ...] = ()  # the files further up, nearest first. Only their restrictions and records count
 
     def operator(self, name: str) -> OperatorConfig:
         """Like `--op`, this takes an operator's type in any letter case, or its directory's name."""
-        loosely = (entry for key, entry in self.operators.items() if plain_name(key) == plain_name(name))
-        return self.operators.get(name) or next(loosely, OperatorConfig())
+        keys = self._spellings.get(plain_name(name), [])
+        best = name if name in keys else next(iter(keys), None)
+        # Of MatMul and Matmul, one may be meant for another operator. Then only its restrictions are taken.
+        entries = [self.operators[k] if k == best or k.islower() else self.operators[k].restrictions() for k in keys]
+        for config in self.outer:
+            entries += (config.operators[key].restrictions() for key in config._spellings.get(plain_name(name), ()))
+        return combined(name, entries)
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.operators:
+            found.setdefault(plain_name(name), []).append(name)
+        return found
+
+    @cached_property
+    def records(self) -> Counter[Accepted]:
+        found: Counter[Accepted] = Counter()
+        for config in (self, *self.outer):
+            for records in config.accepted.values():
+                found |= records
+        return found
 
     def excludes(self, path: str) -> bool:
+        return any(config._matches(path) for config in self._excluding)
+
+    @cached_property
+    def _excluding(self) -> list[Config]:
+        """A directory with settings of its own can still be checked by name when an outer file excludes it."""
+        folder = os.path.dirname(self.path or "")
+        return [each for each in (self, *self.outer) if each.exclude and (each is self or not each._matches(folder))]
+
+    def _matches(self, path: str) -> bool:
         """A pattern matches the path from the settings file, or, if it has no slash, the last name alone."""
-        if not self.exclude or not self.path:
-            return False
-        relative = os.path.relpath(path, os.path.dirname(self.path)).replace(os.sep, "/")
+        relative = os.path.relpath(path, os.path.dirname(self.path or "") or ".").replace(os.sep, "/")
         patterns = (pattern.replace("\\", "/").removeprefix("./").rstrip("/") for pattern in self.exclude)
         return any(
             fnmatch.fnmatchcase(relative if "/" in pattern else os.path.basename(path), pattern.lstrip("/"))
@@ -57,118 +103,93 @@ class Config:
         )
 
 
+def combined(name: str, entries: Sequence[OperatorConfig]) -> OperatorConfig:
+    """Several tables for one operator as one. Raises BinoptError if two settings conflict."""
+    kernels = {entry.kernel: entry.span for entry in entries if entry.kernel}
+    if len(kernels) > 1:
+        first, second, *_ = kernels.values()
+        raise _conflict(f"two different kernels are set for {name}", second, first)
+    vetoes = {_tensor(text): (text, entry.share_span) for entry in entries for text in entry.vetoes}
+    for entry in entries if vetoes else ():
+        for text in sorted(set(entry.share).difference(entry.vetoes)):
+            if _tensor(text) in vetoes:
+                veto, span = vetoes[_tensor(text)]
+                raise _conflict(f"the shares {text!r} and {veto!r} of {name} conflict", entry.share_span, span)
+    return OperatorConfig(
+        tuple(dict.fromkeys(text for entry in entries for text in entry.share)),
+        tuple(dict.fromkeys(route for entry in entries for route in entry.routes)),
+        next(iter(kernels), None),
+        tuple(code for entry in entries for code in entry.ignore),
+        next((entry.span for entry in entries if entry.kernel or not kernels), None),
+        next((entry.share_span for entry in entries if entry.share), None),
+    )
+
+
+def _tensor(share: str) -> str | None:
+    name, colon, rule = share.partition(":")
+    return name.strip() if colon and not rule.startswith(":") else None
+
+
+def _conflict(message: str, span: Span | None, other: Span | None) -> Exception:
+    elsewhere = f"; the other is at {where(other)}" if other and other != span else ""
+    return error("bad-setting", message, span, f"remove one of them{elsewhere}")
+
+
 @remembered
 def config_for(tree: SourceTree, folder: str) -> Config:
     """The settings in force in the absolute path `folder`. Raises BinoptError if they cannot be read."""
-    if own := _settings_file(folder):
-        source = read_text(own)
-        return _Reader(source).config(_parse(source))
-    if os.path.isfile(shared := os.path.join(folder, "pyproject.toml")):
-        source = read_text(shared)
-        tool = _parse(source).get("tool") if "binopt" in source.text else None
-        if isinstance(tool, dict) and "binopt" in tool:
-            return _Reader(source).config(tool["binopt"])
     parent = os.path.dirname(folder)
-    return Config() if parent == folder or os.path.exists(os.path.join(folder, ".git")) else config_for(tree, parent)
+    is_root = os.path.exists(os.path.join(folder, ".git"))
+    above = config_for(tree, parent) if parent != folder and (not is_root or _is_nested(folder)) else Config()
+    if (own := _own(folder)) or is_root:
+        above = _restricted(own or Config(), above)
+    # The settings around the target of a link are about the same files.
+    return _restricted(above, config_for(tree, os.path.realpath(folder))) if _is_link(folder) else above
 
 
-def _settings_file(folder: str) -> str | None:
+def config_of(tree: SourceTree, path: str | None) -> Config:
+    """The settings for a file."""
+    if not path:
+        return Config()
+    config = config_for(tree, os.path.dirname(os.path.abspath(path)))
+    return _restricted(config, config_for(tree, os.path.dirname(os.path.realpath(path)))) if _is_link(path) else config
+
+
+def _restricted(config: Config, other: Config) -> Config:
+    """With the restrictions of other settings. Raises BinoptError if one conflicts with its own."""
+    outer = {each.path: each for each in (*config.outer, other, *other.outer) if each.path not in (None, config.path)}
+    findings = tuple(dict.fromkeys((*config.findings, *other.findings)))
+    config = replace(config, outer=tuple(outer.values()), findings=findings)
+    for name in config.operators:
+        config.operator(name)
+    return config
+
+
+def _is_link(path: str) -> bool:
+    return os.path.islink(path) and os.path.exists(path)
+
+
+def _is_nested(repository: str) -> bool:
+    """Whether it is a submodule, or lies below the working directory: then the user's project is a larger one."""
+    cwd = os.getcwd()
+    return os.path.isfile(os.path.join(repository, ".git")) or (repository != cwd and is_within(repository, cwd))
+
+
+def _own(folder: str) -> Config | None:
+    if not (paths := list(_settings_files(folder))):
+        return None
+    from .config_file import read_settings
+
+    return read_settings(paths)
+
+
+def _settings_files(folder: str) -> Iterator[str]:
     """In any letter case, as on the file systems that ignore it."""
     try:
-        names = sorted((name for name in os.listdir(folder) if name.lower() == "binopt.toml"), reverse=True)
+        names = os.listdir(folder)
     except (OSError, ValueError):
-        names = ["binopt.toml"] if os.path.lexists(os.path.join(folder, "binopt.toml")) else []
-    return os.path.join(folder, names[0]) if names else None
-
-
-def _parse(source: Text) -> dict[str, Any]:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
-    try:
-        document: dict[str, Any] = tomllib.loads(re.sub(r"\r\n?", "\n", source.text))
-    except (ValueError, RecursionError) as cause:
-        line = re.search(r"line (\d+)", str(cause))
-        span = Span(source.path, int(line[1]) if line else len(source.text.splitlines()))
-        raise error("bad-setting", f"not valid TOML: {cause}", span) from None
-    return document
-
-
-class _Reader:
-    def __init__(self, source: Text) -> None:
-        self._source = source
-        self._folder = os.path.dirname(source.path)
-        self._findings: list[Finding] = []
-
-    def config(self, table: Any) -> Config:
-        if isinstance(table, dict) and isinstance(table.get("tool"), dict) and "binopt" in table["tool"]:
-            table = table["tool"]["binopt"]  # a section copied from pyproject.toml
-        table = self._table(table, "binopt", _KEYS, 0)
-        operators = self._table(table.get("operators", {}), "operators", None, 0)
-        return Config(
-            self._source.path,
-            tuple(self._path(path) for path in self._strings(table, "include-paths", 0)),
-            self._strings(table, "exclude", 0),
-            self._codes(table, 0),
-            {name: self._operator(name, entry) for name, entry in operators.items()},
-            tuple(self._findings),
-            self._strings(table, "defines", 0),
-        )
-
-    def _operator(self, name: str, entry: Any) -> OperatorConfig:
-        at = self._find(name, 0)
-        table = self._table(entry, name, _OPERATOR_KEYS, at)
-        routes = tuple(route.strip().lower() for route in self._strings(table, "routes", at))
-        for route in routes:
-            if route not in (*ROUTES, "graph"):
-                raise error("bad-setting", f"unknown route {route!r}", self._span("routes", at), hint(route, ROUTES))
-        kernels = self._strings(table, "kernel", at)
-        if len(kernels) > 1:
-            raise error("bad-setting", "kernel must be one path", self._span("kernel", at))
-        kernel = self._path(kernels[0]) if kernels else None
-        share = self._strings(table, "share", at)
-        return OperatorConfig(
-            share, routes, kernel, self._codes(table, at), self._source.span(at), self._span("share", at)
-        )
-
-    def _table(self, value: Any, name: str, known: tuple[str, ...] | None, at: int) -> dict[str, Any]:
-        if not isinstance(value, dict):
-            raise error("bad-setting", f"{name} must be a table", self._span(name, at))
-        if known is None:
-            return value
-        table = {}
-        for key, member in value.items():
-            table[spelled := key.lower().replace("_", "-")] = member
-            if spelled not in known:
-                message = f"unknown setting {key!r} is ignored"
-                self._findings.append(Finding("likely-typo", message, self._span(key, at), hint(key, known)))
-        return table
-
-    def _strings(self, table: dict[str, Any], key: str, at: int) -> tuple[str, ...]:
-        value = table.get(key, [])
-        values = [value] if isinstance(value, str) else value
-        if not isinstance(values, list) or not all(isinstance(item, str) and "\0" not in item for item in values):
-            raise error("bad-setting", f"{key} must be a list of strings", self._span(key, at))
-        return tuple(values)
-
-    def _codes(self, table: dict[str, Any], at: int) -> tuple[str, ...]:
-        codes = self._strings(table, "ignore", at)
-        for code in codes:
-            if code not in RULES:
-                message = f"no finding has the code {code!r}"
-                self._findings.append(Finding("likely-typo", message, self._span("ignore", at), hint(code, RULES)))
-        return codes
-
-    def _path(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self._folder, path.replace("\\", "/")))
-
-    def _find(self, word: str, start: int) -> int:
-        """TOML parsers keep no positions, so a key is looked up in the text."""
-        pattern = re.escape(word[:200]).replace(r"\-", "[-_]")
-        match = re.compile(rf"(?<![\w-]){pattern}[\"']?\s*[=\].]", re.I).search(self._source.text, start)
-        return match.start() if match else start
-
-    def _span(self, word: str, start: int) -> Span:
-        return self._source.span(self._find(word, start))
+        names = [name for name in ("binopt.toml", "pyproject.toml") if os.path.lexists(os.path.join(folder, name))]
+    for name in sorted((name for name in names if name.lower() == "binopt.toml"), reverse=True):
+        yield os.path.join(folder, name)
+    if "pyproject.toml" in names and os.path.isfile(shared := os.path.join(folder, "pyproject.toml")):
+        yield shared
