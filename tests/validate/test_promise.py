@@ -86,16 +86,27 @@ def applied(op):
     return suggestions, with_queries(op, queries)
 
 
-@given(operators(queries=True))
-def test_a_query_takes_effect_exactly_when_the_substituted_column_is_declared(op):
-    table = expand(op, None)
-    assume(table.asked)
-    outcome = evaluate(table)
-    assert set(outcome.undeclared) == {c for c, asked in enumerate(table.asked) if asked not in table.columns}
-    for column, asked in enumerate(table.asked):
-        if column not in outcome.lost:
-            target = asked if asked in table.columns else table.columns[column]
-            assert column in outcome.jobs[table.columns.index(target)]
+@st.composite
+def written_tables(draw):
+    """Columns and what each asks for, as lists of `(type, format)` for two or three required tensors."""
+    cell = st.tuples(st.sampled_from(["float16", "int16", "int32"]), st.sampled_from(["ND", "ND", "ND", "NC"]))
+    column = st.tuples(*[cell] * draw(st.integers(2, 3)))
+    declared = draw(st.lists(column, min_size=2, max_size=6, unique=True))
+    return declared, [draw(st.sampled_from(declared) | column) for _ in declared]
+
+
+@given(written_tables())
+def test_a_query_takes_effect_exactly_when_the_substituted_column_is_declared(written):
+    declared, asked = written
+    tensors = [
+        Tensor(f"t{row}", *zip(*own), type_query=[t for t, _ in query], format_query=[f for _, f in query])
+        for row, (own, query) in enumerate(zip(zip(*declared), zip(*asked)))
+    ]
+    outcome = evaluate(expand(Operator("Written", tensors), None))
+    for column, wanted in enumerate(asked):
+        takes_effect = wanted in declared
+        assert column in outcome.jobs[declared.index(wanted) if takes_effect else column]
+        assert (column in outcome.undeclared) != takes_effect
 
 
 @given(operators())

@@ -162,7 +162,7 @@ def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int |
     if sums.assumed:
         out.line(f"Another {sums.assumed:,} would go if equal width were enough, in operators with no kernel at hand.")
     for kind, cases in side_effects(suggestions).items():
-        details = {text for _, text in cases}
+        details = {case.details for case in cases}
         ending = f": {details.pop()}" if len(details) == 1 and all(details) else "."
-        out.prose(f"Side effect in {count(len(dict(cases)), 'operator')}. {kind}{ending}")
+        out.prose(f"Side effect in {count(len({case[:2] for case in cases}), 'operator')}. {kind}{ending}")
     out.line(("--format markdown gives each proof and side effect; `binopt explain PATH`, each column.", "dim"))

@@ -14,7 +14,7 @@ from ...commands.results import CheckedTable, Suggestion, proven_saving
 from .advice import MECHANISMS
 from .findings import is_pressing, tally
 from .socs import Fault, faults
-from .totals import by_operator, change_rows, growth, side_effects, totals
+from .totals import Effect, by_operator, change_rows, growth, side_effects, totals
 
 # GitHub takes 65,536 characters in a comment. Each part is cut to its share of that.
 _TABLE_CHARACTERS, _LIST_CHARACTERS = 36_000, 12_000
@@ -95,9 +95,9 @@ def _row(group: Sequence[Suggestion]) -> list[str]:
     return [group[0].op, socs, f"{now:,} → {after:,}", ", ".join(edits), " ".join(proofs)]
 
 
-def _effect(kind: str, cases: Sequence[tuple[str, str]]) -> Iterator[str]:
+def _effect(kind: str, cases: Sequence[Effect]) -> Iterator[str]:
     by_details: dict[str, list[str]] = {}
-    for op, details in cases:
+    for _, op, details in cases:
         by_details.setdefault(details, []).append(op)
     yield f"- {_prose(kind)}:"
     for details, ops in by_details.items():

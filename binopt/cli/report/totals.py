@@ -21,6 +21,12 @@ class Totals(NamedTuple):
     bytes_saved: int | None
 
 
+class Effect(NamedTuple):
+    path: str | None
+    op: str
+    details: str
+
+
 def totals(suggestions: Sequence[Suggestion]) -> Totals:
     sizes = [s.bytes_saved for s in suggestions if s.bytes_saved is not None]
     return Totals(
@@ -40,12 +46,12 @@ def by_operator(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
     return sorted(groups, key=lambda group: (-(sums := totals(group)).saved, -sums.blocked))
 
 
-def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[tuple[str, str]]]:
+def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[Effect]]:
     """For each kind of side effect, the operators that have it, with their details. A colon ends the kind."""
-    found: dict[str, dict[tuple[str, str], None]] = {}
+    found: dict[str, dict[Effect, None]] = {}
     for best in filter(proven_saving, suggestions):
         for kind, _, details in (sentence.partition(": ") for sentence in best.side_effects):
-            found.setdefault(kind.rstrip("."), {})[best.op, details] = None
+            found.setdefault(kind.rstrip("."), {})[Effect(best.path, best.op, details)] = None
     return {kind: list(cases) for kind, cases in found.items()}
 
 
