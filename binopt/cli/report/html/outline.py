@@ -90,6 +90,7 @@ class Report:
     legend: Mapping[Tone, str]
     entries: Sequence[PageItem]  # ranked
     remark: Content = None
+    breakdown: Content = None  # a chart of the whole, above that of the operators
 
 
 def basis_tone(basis: Basis | None) -> Tone:

@@ -55,7 +55,7 @@ def section(
 def basis_fact(weakest: Basis, others: Iterable[Basis | None] = ()) -> Fact:
     used = {weakest, *others}
     bases = [basis for basis in _BASES if basis in used]
-    return "ColumnGraph", [tag("p", "", Badge(b, basis_tone(b)).html(), " ", prose(_BASES[b])) for b in bases]
+    return "Evidence", [tag("p", "", Badge(b, basis_tone(b)).html(), " ", prose(_BASES[b])) for b in bases]
 
 
 def file_list(paths: Iterable[str]) -> Html:
