@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import json
+import marshal
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from ..base.dtypes import find_format, find_type
-from ..base.findings import error
+from ..base.findings import Span, error
 from ..model import Column, Operator, Param
 from ..toolchain.build import Binary
 from ..toolchain.buildlist import BuildList
+from ..toolchain.entries import ATTRIBUTE_KEYS, TENSOR_KEYS, TENSOR_VALUES, AttributeValue, Members, TensorForm
 from ..toolchain.table import Table
 from .jsontext import Node, parse_json
 from .project.layout import operator_directory
 from .project.tree import SourceTree
 from .text import Text
 
-_UNDERSTOOD = frozenset({"name", "dtype", "format", "dtype_match_mode", "dtypeForBinQuery", "formatForBinQuery"})
+ENTRY_KEYS = ("bin_filename", "inputs", "outputs", "attrs", "simplified_key")
+_QUERIES = ("dtypeForBinQuery", "formatForBinQuery")
 
 
 def entry_nodes(root: Node) -> list[Node]:
@@ -44,7 +48,7 @@ def read_build_list(source: Text, table: Table, mode: str) -> BuildList:
     entries = []
     for index, entry in enumerate(document["op_list"]):
         try:
-            entries.append(reader.entry(entry))
+            entries.append(reader.entry(entry, f"{table.op.name}_{index + 1}"))
         except ValueError as cause:
             raise error("unreadable-input", f"entry {index + 1}: {cause}", entry_nodes(root)[index].span) from None
     mismatch = reader.mismatch
@@ -55,13 +59,24 @@ def read_build_list(source: Text, table: Table, mode: str) -> BuildList:
         table.columns,
         table,
         source.encode(),
-        root.span,
+        Span(source.path, source.text.count("\n", 0, root.start) + 1),  # without the table of all line ends
         lambda at: entry_nodes(root)[at].span,
         key_mode=mode,
         optional_mode=document.get("optional_input_mode"),
-        custom_key=mode == "2" or any(entry.get("simplified_key") for entry in document["op_list"]),
+        custom_key=mode not in ("0", "1", "None") or any(entry.own_key for entry in entries),
         mismatch=mismatch,
+        others=_members(document, document.keys() - {"op_type", "op_list"}),
+        op=table.op.name,
     )
+
+
+class _Tensor(NamedTuple):
+    type: str | None = None
+    format: str | None = None
+    form: TensorForm | None = None
+    by_width: bool = False
+    optional: bool = False
+    queries: dict[str, Any] | None = None
 
 
 class _EntryReader:
@@ -71,47 +86,113 @@ class _EntryReader:
         self._names = {io: [param.name for param in params if param.io == io] for io in ("input", "output")}
         self.mismatch: str | None = None
 
-    def entry(self, entry: Any) -> Binary:
+    def entry(self, entry: Any, default_name: str) -> Binary:
+        """The toolchain names a binary with no bin_filename after the operator."""
         if not isinstance(entry, dict):
             raise ValueError("it must be an object")
-        slots = [slot for io in self._names for slot in self._side(entry.get(f"{io}s", []), io)]
-        tensors = [slot[0] if isinstance(slot, list) else slot for slot in slots]
-        present = {row: tensor for row, tensor in enumerate(tensors) if tensor is not None}
-        column = Column(
-            tuple(tensor and _type(tensor.get("dtype")) for tensor in tensors),
-            tuple(tensor and _format(tensor.get("format")) for tensor in tensors),
-        )
-        details = [
-            [isinstance(slot, list) and slot[1:], {key: tensor[key] for key in tensor.keys() - _UNDERSTOOD}]
-            for slot, tensor in zip(slots, tensors)
-            if tensor
-        ]
-        others = {
-            key: entry[key] for key in entry.keys() - {"bin_filename", "inputs", "outputs", "attrs", "simplified_key"}
-        }
+        tensors = self._side(entry.get("inputs", []), "input") + self._side(entry.get("outputs", []), "output")
+        types, formats, forms, by_width, optional, queries = zip(*tensors) if tensors else [()] * 6
+        column, name = Column(types, formats), entry.get("bin_filename")
         return Binary(
             column,
-            _listed(column, present),
-            frozenset(row for row, tensor in present.items() if tensor.get("dtype_match_mode") == "DtypeByte"),
-            frozenset(row for row, tensor in present.items() if tensor.get("paramType") == "optional"),
-            json.dumps(entry.get("attrs") or [], sort_keys=True),
-            json.dumps([details, others], sort_keys=True),
-            str(entry.get("bin_filename")),
+            _listed(column, {row: each for row, each in enumerate(queries) if each}) if any(queries) else (),
+            _rows(by_width),
+            _rows(optional),
+            _attributes(_frozen(entry.get("attrs") or [])),
+            _members(entry, entry.keys() - ENTRY_KEYS),
+            default_name if name is None else str(name),
+            forms,
+            str(entry.get("simplified_key") or ""),
         )
 
-    def _side(self, slots: Any, io: str) -> list[Any]:
+    def _side(self, slots: Any, io: str) -> list[_Tensor]:
         names = self._names[io]
         if not isinstance(slots, list):
             raise ValueError(f'"{io}s" must be a list')
         if len(slots) > len(names):
             self.mismatch = f"an entry has {len(slots)} {io}s, and the definition {len(names)}"
-        for slot, name in zip(slots, names):
-            tensor = slot[0] if isinstance(slot, list) and slot else slot
-            if tensor is not None and not (isinstance(tensor, dict) and tensor):
+        tensors = [_Tensor()] * len(names)
+        for at, (slot, name) in enumerate(zip(slots, names)):
+            tensor = _tensor(_frozen(slot))
+            if tensor is None:
                 raise ValueError(f"its {io} {name} must be an object, a list of objects, or null")
-            if tensor and tensor.get("name") != name and tensor.get("name") in names:
-                self.mismatch = f"an entry has {tensor['name']} where the definition has {name}"
-        return [*slots, *[None] * len(names)][: len(names)]
+            if tensor.form and tensor.form.name != name and tensor.form.name in names:
+                self.mismatch = f"an entry has {tensor.form.name} where the definition has {name}"
+            tensors[at] = tensor
+        return tensors
+
+
+def _frozen(value: object) -> bytes:
+    """A JSON value as the key of a cache. A library repeats a few hundred tensors in all of its entries."""
+    return marshal.dumps(value, 2)  # type: ignore[arg-type]  # later versions write equal values in several ways
+
+
+@lru_cache(maxsize=4096)
+def _tensor(frozen: bytes) -> _Tensor | None:
+    slot = marshal.loads(frozen)
+    first, *further = slot if isinstance(slot, list) and slot else [slot]
+    if first is None:
+        return _Tensor()
+    if not isinstance(first, dict) or not first:
+        return None
+    shapes = [each.get("shape") for each in (first, *further) if isinstance(each, dict)]
+    unknown_values = (key for key, known in TENSOR_VALUES.items() if first.get(key) not in (None, *known))
+    edited = ("dtype", "dtype_match_mode", *_QUERIES)
+    form = TensorForm(
+        _word(first.get("name")),
+        json.dumps(first.get("index")),
+        _word(first.get("paramType")),
+        _word(first.get("format_match_mode")),
+        json.dumps(first.get("shape")),
+        not any(isinstance(s, list) and any(isinstance(size, int) and size < 0 for size in s) for s in shapes),
+        isinstance(slot, list),
+        _members(first, (*(first.keys() - TENSOR_KEYS), *unknown_values)),
+        json.dumps([first.get("formatMode"), *(_without(each, edited, first) for each in further)], sort_keys=True),
+    )
+    return _Tensor(
+        _type(first.get("dtype")),
+        _format(first.get("format")),
+        form,
+        first.get("dtype_match_mode") == "DtypeByte",
+        form.param_type == "optional",
+        {key: first[key] for key in _QUERIES if first.get(key) is not None},
+    )
+
+
+def _without(tensor: Any, keys: Sequence[str], first: dict[str, Any]) -> Any:
+    """A further tensor of a list, without the keys in which it only repeats the first."""
+    if not isinstance(tensor, dict):
+        return tensor
+    return {key: value for key, value in tensor.items() if key not in keys or value != first.get(key)}
+
+
+@lru_cache(maxsize=1024)
+def _attributes(frozen: bytes) -> tuple[AttributeValue, ...]:
+    listed = marshal.loads(frozen)
+    if not isinstance(listed, list) or not all(each is None or isinstance(each, dict) for each in listed):
+        raise ValueError('"attrs" must be a list of objects')
+    return tuple(
+        AttributeValue(
+            _word(each.get("name")),
+            _word(each.get("dtype")),
+            json.dumps(each.get("value"), sort_keys=True),
+            _members(each, each.keys() - ATTRIBUTE_KEYS),
+        )
+        for each in (each or {} for each in listed)
+    )
+
+
+@lru_cache(maxsize=256)
+def _rows(marks: tuple[bool, ...]) -> frozenset[int]:
+    return frozenset(row for row, marked in enumerate(marks) if marked)
+
+
+def _members(parent: dict[str, Any], keys: Iterable[str]) -> Members:
+    return tuple([(key, json.dumps(parent[key], sort_keys=True)) for key in sorted(keys)])
+
+
+def _word(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 def _type(value: Any) -> str:
@@ -128,10 +209,7 @@ def _format(value: Any) -> str:
 
 def _listed(column: Column, tensors: dict[int, dict[str, Any]]) -> tuple[Column, ...]:
     """The query lists are read side by side: each position is one column served."""
-    lists = [
-        {row: tensor[key] for row, tensor in tensors.items() if tensor.get(key) is not None}
-        for key in ("dtypeForBinQuery", "formatForBinQuery")
-    ]
+    lists = [{row: tensor[key] for row, tensor in tensors.items() if tensor.get(key) is not None} for key in _QUERIES]
     lengths = {len(values) if isinstance(values, list) else 0 for side in lists for values in side.values()}
     if len(lengths) > 1 or 0 in lengths:
         raise ValueError("its dtypeForBinQuery and formatForBinQuery must be lists of one length")

@@ -26,6 +26,10 @@ def edit_build_list(before: BuildList, kept: Sequence[int], after: BuildList) ->
         for row, tensor in _tensors(nodes[at], inputs) if new != old else ():
             listed = new.listed if new.listed != old.listed else ()
             splices += _edit_tensor(tensor, row, listed, row in new.by_width - old.by_width)
+        attributes = nodes[at].get("attrs") if new.attributes != old.attributes else None
+        for node, was, now in zip(attributes.items if attributes else (), old.attributes, new.attributes):
+            if was != now and (value := node.get("value")):
+                splices.append(Splice(value.start, value.end, now.value))
     source = root.source._replace(text=spliced(root.source.text, splices))
     if read_build_list(source, before.table, before.key_mode).binaries != after.binaries:
         raise error("no-safe-edit", "the edited file would not read back as intended", root.span, "edit it by hand")

@@ -2,36 +2,24 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
-from operator import and_
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from ..base.bitset import bits, lowest, positions, sets_by
+from ..base.bitset import positions
 from ..graph import ColumnGraph
 from ..model import Column, Mechanism
-from ..toolchain.build import WIDTH_CLASS
+from ..toolchain.build import PICKED_BY_COMPILED_TYPE, GraphFault
 from ..toolchain.buildlist import BuildList
+from ..validate.promise import MayRunOn, broken_promises
 from .budget import Budget
 from .cover import cover_sets
+from .list_search import ListPlan, ListSearch
 
-_MOST_FLAG_GROUPS = 10  # every choice among them is tried
-
-_Class = list[int]  # an entry, and the duplicates that it stands for
-
-
-@dataclass(frozen=True)
-class ListPlan:
-    targets: Sequence[int]  # per entry, the entry that is kept for it
-    lower_bound: int
-    mechanism: Mechanism = "none"
-    flags: frozenset[int] = frozenset()  # the rows that get DtypeByte
-    ideal: int = 0  # the entries that would do if any mechanism could be used
-
-    @property
-    def binaries(self) -> int:
-        return len(set(self.targets))
+_UNLIKE_IN_GRAPHS = GraphFault(
+    "in graph mode a call would lose its binary, or get another one with no evidence",
+    "give each declared column an entry with all of its tensors",
+    0,
+)
 
 
 def evidence_columns(listing: BuildList, by_width: bool) -> list[Column]:
@@ -46,7 +34,7 @@ def evidence_columns(listing: BuildList, by_width: bool) -> list[Column]:
 
 def mechanism_for(listing: BuildList, routes: Sequence[str]) -> Mechanism:
     """The strongest mechanism that every route reads, and that does not undo what the file already uses."""
-    if listing.custom_key or listing.mismatch or listing.overlaps:
+    if listing.custom_key or listing.mismatch or listing.overlaps or listing.op in PICKED_BY_COMPILED_TYPE:
         return "none"
     if "launcher" not in routes and not listing.flags:
         return "query"
@@ -60,123 +48,105 @@ def mechanism_for(listing: BuildList, routes: Sequence[str]) -> Mechanism:
     return "delete_duplicate"
 
 
-def best_entries(listing: BuildList, evidence: ColumnGraph, mechanism: Mechanism, budget: Budget) -> ListPlan:
-    """`evidence` is on `evidence_columns`."""
+def runs_on(evidence: ColumnGraph) -> MayRunOn:
+    """A call may leave out an optional tensor that a binary was compiled with, if the kernel never sees its type."""
+
+    def allowed(guest: Column, host: Column) -> bool:
+        absent = {row for row, name in enumerate(guest.types) if name is None and host.types[row]}
+        if not absent:
+            return evidence.may_run_on(guest, host)
+        vetoed = any(evidence.rules[row].veto for row in absent) if evidence.rules else False
+        if vetoed or evidence.kernel.classes is None or any(use.row in absent for use in evidence.kernel.type_uses):
+            return False
+        filled = Column(tuple(own or other for own, other in zip(guest.types, host.types)), guest.formats)
+        return filled == host or evidence.may_run_on(filled, host)
+
+    return allowed
+
+
+def varying_attributes(listing: BuildList) -> frozenset[int]:
+    """The attributes whose values are not the same in all entries."""
+    values = zip(*(entry.attributes for entry in listing.binaries))
+    return frozenset(place for place, column in enumerate(values) if len({each.value for each in column}) > 1)
+
+
+def needless_values(listing: BuildList) -> frozenset[int]:
+    """Those of `varying_attributes` that no lookup needs: all if the key ignores them, else numbers that may be null.
+
+    Null can change the inferred key mode, and with it the way in which a tensor list is passed. It must not give two
+    entries one key, unless they become equal.
+    """
+    places = varying_attributes(listing)
+    if not places or any(entry.static for entry in listing.binaries):
+        return frozenset()
+    if listing.ignores_attributes:
+        return places
+    numbers = frozenset(at for at in places if all(entry.attributes[at].is_number for entry in listing.binaries))
+    nulled = listing.with_nulls(numbers)
+    rivals = positions(nulled.contested_keys()).values()
+    apart = all(len({nulled.binaries[at].identity for at in group}) == 1 for group in rivals)
+    return numbers if apart and not listing.tensor_lists else frozenset()
+
+
+def best_entries(
+    listing: BuildList,
+    evidence: ColumnGraph,
+    mechanisms: Collection[Mechanism],
+    budget: Budget,
+    inert_attributes: bool = False,
+) -> ListPlan:
+    """`evidence` is on `evidence_columns`. With `inert_attributes`, their values do not reach the compiled code."""
+    number = len(listing.binaries)
+    if listing.mismatch:
+        return ListPlan(range(number), number, ideal=number)
+    plan = _best_plan(listing, frozenset(), evidence, mechanisms, budget)
+    if inert_attributes and "delete_duplicate" in mechanisms and (places := needless_values(listing)):
+        relaxed = _best_plan(listing, places, evidence, mechanisms, budget)
+        if relaxed.binaries < plan.binaries:
+            return relaxed
+        return replace(plan, refusal=plan.refusal or relaxed.refusal)
+    return plan
+
+
+def _best_plan(
+    listing: BuildList,
+    needless: frozenset[int],
+    evidence: ColumnGraph,
+    mechanisms: Collection[Mechanism],
+    budget: Budget,
+) -> ListPlan:
+    """The best plan that graph mode allows, if the values of the attributes in `needless` do not count."""
     number = len(listing.binaries)
     unchanged = ListPlan(range(number), number, ideal=number)
-    if listing.mismatch:
-        return unchanged
-    search = _ListSearch(listing, evidence, budget)
+    search = ListSearch(listing.with_nulls(needless), evidence, budget)
     if all(hosts == 1 << entry for entry, hosts in enumerate(search.hosts)):
         return unchanged
     ideal = cover_sets(search.hosts, budget).binaries
-    options = [unchanged]
-    if mechanism != "none":
-        options.append(search.within_keys(listing.flags, "delete_duplicate"))
-    if mechanism == "query":
-        options.append(search.across_keys())
-    if mechanism == "dtype_byte":
-        options += search.by_width(min(option.binaries for option in options), ideal)
-    best = min(options, key=lambda option: option.binaries)
-    bound = ideal if search.cut_short else min(option.lower_bound for option in options)
-    return replace(best, ideal=min(ideal, best.binaries), lower_bound=min(bound, best.binaries))
+    duplicates = search.within_keys(listing.flags, "delete_duplicate")
+    options = [duplicates, search.identical()] if "delete_duplicate" in mechanisms else []
+    if "query" in mechanisms and (listed := search.across_keys()).binaries < duplicates.binaries:
+        options.append(listed)
+    if "dtype_byte" in mechanisms:
+        options += search.by_width(duplicates.binaries, ideal)
+    nulls = frozenset() if listing.ignores_attributes else needless
+    ranked = sorted([unchanged, *(replace(option, nulls=nulls) for option in options)], key=lambda plan: plan.binaries)
+    refusals: list[GraphFault] = []
+    while ranked[0] is not unchanged and (fault := _lost_in_graphs(listing, ranked[0], evidence, bool(needless))):
+        refusals.append(fault)
+        del ranked[0]
+    best = ranked[0]
+    bound = min(best.binaries, ideal if search.cut_short else min(option.lower_bound for option in ranked))
+    return replace(best, ideal=min(ideal, best.binaries), lower_bound=bound, refusal=next(iter(refusals), None))
 
 
-class _ListSearch:
-    def __init__(self, listing: BuildList, evidence: ColumnGraph, budget: Budget) -> None:
-        self._listing, self._evidence, self._budget = listing, evidence, budget
-        self._index = {column: at for at, column in reversed(list(enumerate(evidence.columns)))}
-        self._exact = listing.exact_keys(listing.flags)
-        self.cut_short = False
-        variants = sets_by(listing.variants)
-        self.hosts = [evidence.hosts(at) & variants[variant] for at, variant in enumerate(listing.variants)]
-        rightly = [(column, at) for column, at in listing.key_sharers if evidence.basis(self._index[column], at)]
-        for column, at in (*listing.folds, *rightly):  # what an entry serves goes with it
-            self.hosts[at] &= evidence.hosts(self._index[column]) | 1 << at
-        for at, entry in enumerate(listing.binaries):
-            if any(column.formats != entry.column.formats for column in entry.listed):
-                self.hosts[at] = 1 << at  # format queries are checked, never suggested
-
-        self._groups = [self._thinned(group) for group in positions(listing.contested_keys()).values()]
-
-    def _thinned(self, group: Sequence[int]) -> list[_Class]:
-        """Entries with one lookup key, without their duplicates. The first wins the lookup, so it stays first."""
-        classes: list[_Class] = []
-        for entry in group:
-            twins = (c for c in classes if self._exact[c[0]] == self._exact[entry] and self.hosts[entry] >> c[0] & 1)
-            if twin := next(twins, None):
-                twin.append(entry)
-            else:
-                classes.append([entry])
-        return classes
-
-    def across_keys(self) -> ListPlan:
-        """A kept entry lists the columns that it takes over."""
-        return self._cover(self.hosts, self._listing.flags, "query")
-
-    def within_keys(self, flags: frozenset[int], mechanism: Mechanism) -> ListPlan:
-        """An entry is dropped only for one that answers the same calls."""
-        keys = self._listing.exact_keys(flags)
-        same = sets_by(keys)
-        return self._cover([hosts & same[key] for hosts, key in zip(self.hosts, keys)], flags, mechanism)
-
-    def _cover(self, hosts: list[int], flags: frozenset[int], mechanism: Mechanism) -> ListPlan:
-        """Where several entries still compete for one key they stay as they are, so that no call changes its winner."""
-        targets = list(range(len(hosts)))
-        for each in (each for group in self._groups for each in group):
-            for entry in each:
-                targets[entry] = each[0]
-        movable = [group[0] for group in self._groups if len(group) == 1]
-        offered = bits(each[0] for each in movable)
-        cover = cover_sets([reduce(and_, (hosts[entry] for entry in each), offered) for each in movable], self._budget)
-        staying = set(cover.targets)
-        for each, target in zip(movable, cover.targets):
-            for entry in each if each[0] not in staying else ():
-                targets[entry] = target
-        bound = len(set(targets)) - cover.binaries + cover.lower_bound
-        return ListPlan(targets, bound, mechanism, flags - self._listing.flags)
-
-    def by_width(self, to_beat: int, ideal: int) -> Iterator[ListPlan]:
-        """The safe choices of tensors to flag, each better than the one before; fewer tensors come first."""
-        groups = self._flag_groups()
-        self.cut_short = len(groups) > _MOST_FLAG_GROUPS
-        groups = groups[:_MOST_FLAG_GROUPS]
-        choices = [c for size in range(len(groups)) for c in itertools.combinations(groups, size + 1)]
-        for rows in sorted((sorted(row for group in choice for row in group) for choice in choices), key=len):
-            flags = self._listing.flags.union(rows)
-            if to_beat > ideal and len(set(self._listing.exact_keys(flags))) < to_beat:
-                plan = self.within_keys(flags, "dtype_byte")
-                if plan.binaries < to_beat and self._is_safe(plan.targets, flags):
-                    to_beat = plan.binaries
-                    yield plan
-
-    def _flag_groups(self) -> list[list[int]]:
-        """The rows worth flagging. Rows with equal types throughout are of use only together."""
-        listing = self._listing
-        keyed = {row for rows in listing.key_rows for row in rows} - listing.flags
-        by_types: dict[Hashable, list[int]] = {}
-        for row in sorted(keyed):
-            types = tuple(entry.column.types[row] for entry in listing.binaries)
-            used = set(types) - {None}
-            classed = used | {column.types[row] for column in listing.table.columns} <= WIDTH_CLASS.keys()
-            if classed and len({WIDTH_CLASS[name] for name in used}) < len(used):
-                by_types.setdefault(types, []).append(row)
-        return list(by_types.values())
-
-    def _is_safe(self, targets: Sequence[int], flags: Collection[int]) -> bool:
-        """No call may reach a binary that is wrong for it: not an old call, and not a declared one that is new."""
-        listing = self._listing
-        for keys in (listing.exact_keys, listing.loose_keys):
-            before = keys(listing.flags)
-            for merged in positions(keys(flags)).values():
-                groups = [[merged[at] for at in group] for group in positions(before[e] for e in merged).values()]
-                kept = bits(targets[entry] for entry in merged)
-                if any(
-                    bits(targets[e] for e in group) != kept or targets[group[0]] != lowest(kept) for group in groups
-                ):
-                    return False
-        carried = {(column, targets[entry]) for column, entry in listing.folds}
-        return all(
-            (column, entry) in carried or self._evidence.basis(self._index[column], entry)
-            for column, entry in listing.matched_by_width(flags, sorted(set(targets)))
-        )
+def _lost_in_graphs(listing: BuildList, plan: ListPlan, evidence: ColumnGraph, inert: bool) -> GraphFault | None:
+    """A graph that finds every entry by its key does as the other routes do. Otherwise the checker has to tell."""
+    after = plan.applied(listing)
+    if all(len(b.graph_keyed) == len(b.binaries) and b.graph_flags == b.flags for b in (listing, after)):
+        return None
+    if not broken_promises(listing, after, runs_on(evidence), (), graph=True, inert_attributes=inert):
+        return None
+    if (fault := after.graph_fault) is None:
+        return _UNLIKE_IN_GRAPHS
+    cause = f"a graph would match exactly, and lose what is folded: {fault.cause}"
+    return fault._replace(cause=cause, at=sorted(set(plan.targets))[fault.at])

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from ..model import Column
+from ..model import Column, Operator
+from .entries import AttributeValue, TensorForm
 from .queries import Outcome
 from .table import Table
 
@@ -22,6 +23,9 @@ WIDTH_CLASSES = (
 )
 WIDTH_CLASS: dict[str | None, tuple[str, ...]] = {name: names for names in WIDTH_CLASSES for name in names}
 
+# CANN's overflow check picks this operator's binary by the type that it was compiled for.
+PICKED_BY_COMPILED_TYPE = frozenset({"NonFiniteCheck"})
+
 
 class Binary(NamedTuple):
     """Rows are those of the definition."""
@@ -30,9 +34,11 @@ class Binary(NamedTuple):
     listed: tuple[Column, ...] = ()  # the columns that its queries name
     by_width: frozenset[int] = frozenset()  # rows with DtypeByte
     optional: frozenset[int] = frozenset()
-    attributes: str = ""
-    details: str = ""  # all else that two binaries must have in common to fold: shapes, match modes, unknown keys
+    attributes: tuple[AttributeValue, ...] = ()
+    details: Hashable = ""  # all else that two binaries must have in common to fold
     name: str = ""
+    tensors: tuple[TensorForm | None, ...] = ()  # per row, in a build list
+    own_key: str = ""  # a simplified_key written by hand
 
     @property
     def served(self) -> tuple[Column, ...]:
@@ -42,13 +48,31 @@ class Binary(NamedTuple):
     @property
     def identity(self) -> Hashable:
         """What stays the same when only the binary's lookup keys change."""
-        return self.column, self.attributes, self.details
+        return self.column, self.attributes, self.details, self.tensors
+
+    @property
+    def static(self) -> bool:
+        """With no open dimension, tiling runs while the binary is compiled, and sees its types and attribute values."""
+        return bool(self.tensors) and all(tensor.static for tensor in self.tensors if tensor)
+
+    def without_values(self) -> Binary:
+        return self._replace(attributes=tuple(attribute.blank() for attribute in self.attributes))
+
+
+class GraphFault(NamedTuple):
+    """Why a graph does not find binaries by their lookup keys. It then matches the exact types that were compiled."""
+
+    cause: str
+    help: str
+    at: int  # the binary at fault
+    certain: bool = True  # else it depends on the toolkit, and a change must be safe either way
 
 
 @dataclass(frozen=True)
 class Build:
     binaries: tuple[Binary, ...]
     declared: tuple[Column, ...]
+    op: str = field(default="", kw_only=True)  # the operator's type
 
     first_wins: ClassVar[bool] = False  # of several binaries with one key; else the choice is left to chance
     any_format: ClassVar[bool] = False  # whether a declared column counts as served whatever the binary's formats
@@ -64,8 +88,12 @@ class Build:
         return self.declared
 
     def key_variant(self, binary: Binary) -> Hashable:
-        """What a lookup compares besides types and formats."""
+        """What a lookup compares besides types, formats and attributes."""
         return None
+
+    def accepts(self, at: int, attributes: Sequence[AttributeValue], route: str) -> bool:
+        """Whether a call with these attribute values may find the binary."""
+        return True
 
     def seen_as(self, declared: Column, at: int) -> Column:
         """A declared column as the code of a binary would meet it."""
@@ -85,9 +113,49 @@ class Build:
             for b in self.binaries
         ]
 
+    @property
+    def graph_flags(self) -> frozenset[int]:
+        """The rows that a graph reduces to their width."""
+        return self.flags
+
+    @cached_property
+    def graph_fault(self) -> GraphFault | None:
+        return self.repeated_key()
+
+    @cached_property
+    def graph_keyed(self) -> frozenset[int]:
+        """The binaries that a graph can find by their keys."""
+        return frozenset(() if self.graph_fault else range(len(self.binaries)))
+
+    def written_keys(self, at: int) -> list[Hashable]:
+        """One value for each key that the toolchain writes for a binary."""
+        binary = self.binaries[at]
+        return [(self.key_variant(binary), key_on(c, self.key_rows[at], binary.by_width)) for c in binary.served]
+
+    def repeated_key(self) -> GraphFault | None:
+        """A graph drops all keys of an operator if one of them occurs twice."""
+        first: dict[Hashable, int] = {}
+        for at in range(len(self.binaries)):
+            for key in self.written_keys(at):
+                if key in first:
+                    return self._repeated(first[key], at)
+                first[key] = at
+        return None
+
+    def _repeated(self, first: int, second: int) -> GraphFault:
+        cause = "columns with the same required tensors are served through a query, so their lookup key is listed twice"
+        return GraphFault(cause, "remove the columns that repeat the required tensors of another", second)
+
     def serving(self, call: Column, route: str, any_format: bool = False) -> list[int]:
-        """The binaries that a call finds on a route, in order."""
-        by_width = () if route == "generated" else self.flags
+        """The binaries that a call finds on a route, in order.
+
+        Besides "generated", "launcher" and "graph", a route may be one half of a graph's lookup: "keys" is by key, as
+        if there were no fault, and "exact" is by the types that were compiled.
+        """
+        if route == "graph":
+            keyed = [at for at in self.serving(call, "keys", any_format) if at in self.graph_keyed]
+            return keyed or self.serving(call, "exact", any_format)
+        by_width = {"launcher": self.flags, "keys": self.graph_flags}.get(route, ())
         found = {
             at
             for rows, keys in self._index(route).items()
@@ -104,10 +172,11 @@ class Build:
         if route not in self._indexes:
             index = self._indexes[route] = {}
             for at, (binary, rows) in enumerate(zip(self.binaries, self.key_rows)):
-                by_width = binary.by_width if route == "generated" else self.flags
-                for column in (binary.column,) if route == "launcher" else binary.served:
-                    keys = index.setdefault(rows, {})
-                    keys.setdefault(_types(column, rows, by_width), []).append((at, column.formats))
+                by_width = {"launcher": self.flags, "exact": frozenset[int]()}.get(route, binary.by_width)
+                keys = index.setdefault(tuple(range(len(binary.column.types))) if route == "exact" else rows, {})
+                for column in (binary.column,) if route in ("launcher", "exact") else binary.served:
+                    key = column.types if route == "exact" else _types(column, rows, by_width)
+                    keys.setdefault(key, []).append((at, column.formats))
         return self._indexes[route]
 
     @cached_property
@@ -121,11 +190,16 @@ _Index = dict[tuple[int, ...], dict[Hashable, list[tuple[int, tuple[str | None, 
 def _types(column: Column, rows: Iterable[int], by_width: Collection[int]) -> Hashable:
     """A key names one integer type for a tensor that is matched by width."""
     types = column.types
-    return tuple(WIDTH_CLASS.get(types[row], (types[row],))[0] if row in by_width else types[row] for row in rows)
+    return tuple([WIDTH_CLASS.get(types[row], (types[row],))[0] if row in by_width else types[row] for row in rows])
 
 
 def key_on(column: Column, rows: Sequence[int], flags: Collection[int]) -> Hashable:
-    return _types(column, rows, flags), tuple(column.formats[row] for row in rows)
+    return _types(column, rows, flags), tuple([column.formats[row] for row in rows])
+
+
+def must_suit_graphs(op: Operator, has_kernel: bool) -> bool:
+    """Graph mode is presumed for all that can be built. A prototype with no kernel is only a table to plan with."""
+    return has_kernel or op._language == "cpp"
 
 
 def defined_build(table: Table, outcome: Outcome) -> Build:
@@ -135,4 +209,4 @@ def defined_build(table: Table, outcome: Outcome) -> Build:
         Binary(columns[at], tuple(Column(columns[m].types, columns[at].formats) for m in members), optional=optional)
         for at, members in outcome.jobs.items()
     )
-    return Build(tuple(binaries), columns)
+    return Build(tuple(binaries), columns, op=table.op.name)

@@ -9,7 +9,9 @@ from functools import cached_property
 from ..base.bitset import positions
 from ..base.findings import Span
 from ..model import Column
-from .build import Binary, Build, key_on
+from . import index
+from .build import Binary, Build, GraphFault, key_on
+from .entries import NULL, AttributeValue, Members, TensorForm
 from .table import Table
 
 
@@ -25,6 +27,9 @@ class BuildList(Build):
     optional_mode: object  # the file's optional_input_mode
     custom_key: bool  # the operator makes its own lookup key
     mismatch: str | None  # why the entries cannot be matched with the definition's tensors
+    others: Members = ()  # of the file's object, besides op_type and op_list
+    mode_span: Span | None = None  # where the key mode is set, or what makes it unknown
+    mode_doubt: str = ""  # why the key mode is unknown; it then counts as 2
 
     first_wins = any_format = True
 
@@ -37,8 +42,81 @@ class BuildList(Build):
         return self.key_mode != "0" or self.optional_mode == "no_placeholder"
 
     def key_variant(self, binary: Binary) -> Hashable:
-        absent = self.optional_in_key and tuple(name is None for name in binary.column.types)
-        return absent, self.key_mode != "0" and binary.attributes
+        return self.optional_in_key and tuple(name is None for name in binary.column.types)
+
+    def accepts(self, at: int, attributes: Sequence[AttributeValue], route: str) -> bool:
+        if self.ignores_attributes and (at in self.graph_keyed or route not in ("graph", "exact")):
+            return True
+        own = self.binaries[at].attributes
+        return len(own) == len(attributes) and all(
+            mine == (asked.blank() if place in self._open_attributes else asked)
+            for place, (mine, asked) in enumerate(zip(own, attributes))
+        )
+
+    @cached_property
+    def ignores_attributes(self) -> bool:
+        """Whether no lookup key holds them. A launcher goes by the mode that the key generator records."""
+        return self.key_mode == "0" and not self.custom_key and index.missing_key(self) is None
+
+    @cached_property
+    def _open_attributes(self) -> set[int]:
+        """The attributes that match any value on every route: numbers that are null in all entries."""
+        columns = enumerate(zip(*(entry.attributes for entry in self.binaries)))
+        return {place for place, values in columns if all(each.is_number and each.value == NULL for each in values)}
+
+    def with_nulls(self, places: Collection[int]) -> BuildList:
+        """With null for the values of these attributes, in every entry."""
+        entries = (
+            entry._replace(attributes=tuple(a.blank() if at in places else a for at, a in enumerate(entry.attributes)))
+            for entry in self.binaries
+        )
+        return replace(self, binaries=tuple(entries)) if places else self
+
+    @cached_property
+    def distinct_forms(self) -> dict[tuple[TensorForm | None, ...], int]:
+        """Each way in which the tensors are described, with the first entry that has it. Most lists have one."""
+        return {forms: group[0] for forms, group in positions(entry.tensors for entry in self.binaries).items()}
+
+    @cached_property
+    def tensor_lists(self) -> list[list[int]]:
+        """The rows of the inputs that are tensor lists, and those of the outputs."""
+        rows = sorted({row for forms in self.distinct_forms for row, form in enumerate(forms) if form and form.is_list})
+        return [[rows[at] for at in side] for side in positions(self.table.params[row].io for row in rows).values()]
+
+    @cached_property
+    def graph_flags(self) -> frozenset[int]:
+        """The index gives all tensor lists of one side the match mode of the first."""
+        followers = {row: side[0] for side in self.tensor_lists for row in side}
+        return frozenset(row for row in range(len(self.table.params)) if followers.get(row, row) in self.flags)
+
+    @cached_property
+    def graph_fault(self) -> GraphFault | None:
+        faults = index.misnamed(self), index.missing_key(self), index.unlike_entries(self), self.repeated_key()
+        return min(filter(None, faults), key=lambda fault: not fault.certain, default=None)
+
+    @cached_property
+    def graph_keyed(self) -> frozenset[int]:
+        """In mode 0 the key of an entry with an absent tensor has a gap, which no call's key has."""
+        whole = (at for at, entry in enumerate(self.binaries) if self.key_mode != "0" or None not in entry.column.types)
+        return frozenset(() if self.graph_fault else whole)
+
+    def written_keys(self, at: int) -> list[Hashable]:
+        entry = self.binaries[at]
+        values = self.key_mode != "0" and tuple(a.value for a in entry.attributes if a.in_key)
+        rest = tuple(name is None for name in entry.column.types), values
+        rows = self._counted_rows(at)
+        return [entry.own_key] if entry.own_key else [(rest, key_on(c, rows, entry.by_width)) for c in entry.served]
+
+    def _counted_rows(self, at: int) -> tuple[int, ...]:
+        """The rows that are certain to be in an entry's key."""
+        every = self.optional_in_key and self.optional_mode != "gen_placeholder"
+        return tuple(row for row in self.key_rows[at] if every or row not in self.binaries[at].optional)
+
+    def _repeated(self, first: int, second: int) -> GraphFault:
+        if first == second:
+            return GraphFault("an entry lists one lookup key twice", "list each key once", first)
+        cause = f"the entries {self.binaries[first].name} and {self.binaries[second].name} have the same lookup key"
+        return GraphFault(cause, "keep one entry for each key, if the kernel allows that", second)
 
     def folded(self, targets: Sequence[int], flags: Collection[int]) -> BuildList:
         """With only the entries in `targets`, which says what takes each one's place. `flags` get DtypeByte."""
@@ -61,7 +139,7 @@ class BuildList(Build):
     def variants(self) -> list[Hashable]:
         """Per entry, all that is not a type. Entries fold only where this is equal."""
         return [
-            (e.attributes, e.details, e.column.formats, frozenset(c.formats for c in (e.column, *e.listed)))
+            (e.attributes, e.details, e.tensors, e.column.formats, frozenset(c.formats for c in (e.column, *e.listed)))
             for e in self.binaries
         ]
 
@@ -79,12 +157,11 @@ class BuildList(Build):
 
     def contested_keys(self) -> list[Hashable]:
         """Entries with equal contested keys compete for the same calls in this file's key mode, and the first wins."""
-        optional_counts = self.optional_in_key and self.optional_mode != "gen_placeholder"
         keys: list[Hashable] = []
-        for entry, rows in zip(self.binaries, self.key_rows):
-            counted = [row for row in rows if optional_counts or row not in entry.optional]
+        for at, entry in enumerate(self.binaries):
+            counted = self._counted_rows(at)
             served = frozenset(key_on(column, counted, self.flags) for column in entry.served)
-            keys.append((served, tuple(counted), self.key_mode != "0" and entry.attributes))
+            keys.append((served, counted, self.key_mode != "0" and entry.attributes))
         return keys
 
     @cached_property
@@ -105,7 +182,7 @@ class BuildList(Build):
         """`(column, entry)` for each column that the file serves by an entry of other types."""
         if self.mismatch:
             return []
-        listed = [(c, index) for index, entry in enumerate(self.binaries) for c in entry.listed if c != entry.column]
+        listed = [(c, at) for at, entry in enumerate(self.binaries) for c in entry.listed if c != entry.column]
         return listed + self.matched_by_width(self.flags, range(len(self.binaries)))
 
     def matched_by_width(self, flags: Collection[int], kept: Iterable[int]) -> list[tuple[Column, int]]:
@@ -129,12 +206,12 @@ class BuildList(Build):
         self, flags: Collection[int], kept: Iterable[int]
     ) -> Iterator[tuple[Column, Sequence[int], list[int]]]:
         """Each declared column, with the rows of a key and the entries that it finds by them."""
-        index: dict[tuple[int, ...], dict[Hashable, list[int]]] = {}
+        by_rows: dict[tuple[int, ...], dict[Hashable, list[int]]] = {}
         for at in kept:
             rows = self.key_rows[at]
-            index.setdefault(rows, {}).setdefault(key_on(self.binaries[at].column, rows, flags), []).append(at)
+            by_rows.setdefault(rows, {}).setdefault(key_on(self.binaries[at].column, rows, flags), []).append(at)
         for declared in self.looked_up:
-            for rows, entries in index.items():
+            for rows, entries in by_rows.items():
                 yield declared, rows, entries.get(key_on(declared, rows, flags), [])
 
     def seen_as(self, declared: Column, at: int) -> Column:
@@ -170,13 +247,13 @@ class BuildList(Build):
     def reachable_by_width(self) -> list[Column]:
         """Every column that some choice of DtypeByte flags could lead to an entry: evidence is needed for these."""
         every = range(len(self.table.params))
-        index: dict[tuple[tuple[int, ...], Hashable], dict[Hashable, int]] = {}
+        by_shape: dict[tuple[tuple[int, ...], Hashable], dict[Hashable, int]] = {}
         for at, entry in enumerate(self.binaries):
             shape = (self.key_rows[at], entry.column.formats)
-            index.setdefault(shape, {}).setdefault(key_on(entry.column, shape[0], every), at)
+            by_shape.setdefault(shape, {}).setdefault(key_on(entry.column, shape[0], every), at)
         return [
             self.seen_as(declared, entries[key])
             for declared in self.looked_up
-            for (rows, _), entries in index.items()
+            for (rows, _), entries in by_shape.items()
             if (key := key_on(declared, rows, every)) in entries
         ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..base.findings import Finding
+from ..base.findings import Finding, Span
 from .build import Build, defined_build
 from .buildlist import BuildList
 from .queries import Outcome, evaluate_asked
@@ -42,3 +42,9 @@ class Builds(NamedTuple):
     tables: list[SocBuild]
     failures: list[Finding]  # one for each SoC that has no table
     generator: Generator
+
+    def static_entry(self, soc: str | None) -> Span | None:
+        """An entry of the SoC's list whose shapes are all static. Its tiling is compiled in, and may see any type."""
+        listings = (listing for table, _, listing in self.tables if listing and table.soc == soc)
+        static = ((each, at) for each in listings for at in each.distinct_forms.values() if each.binaries[at].static)
+        return next((listing.span(at) for listing, at in static), None)

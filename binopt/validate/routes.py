@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..base.findings import Finding
 from ..base.wording import count
-from ..model import spell, varying_rows
+from ..model import Column, spell, varying_rows
+from ..toolchain.build import GraphFault
 from ..toolchain.project import Builds, Routes, SocBuild
+from ..toolchain.queries import lookup_key
+from ..toolchain.table import Table
 from .mapping import query_span
 
 _UNREAD = {
@@ -27,12 +31,45 @@ def lost_on_route(build: SocBuild, routes: Routes) -> list[Finding]:
     used = {"launcher": any(binary.listed for binary in built.binaries), "generated": bool(built.flags)}
     for route in filter(used.get, certain):
         if columns := [column for column, found in serving if found and route not in found]:
-            more = f" and {count(len(columns) - 1, 'more column')} find" if columns[1:] else " finds"
-            lost[route] = spell(table.params, columns[0], varying_rows(table.columns), 3) + more
+            lost[route] = _subject(table, columns)
     span = listing.start if listing else query_span(table)
     advice = "undo the fold, unless the caller converts these types first"
     messages = (f"{_UNREAD[route]}, so {subject} no binary there ({routes.why})" for route, subject in lost.items())
     return [Finding("fold-lost-on-route", message, span, advice, table.op.name, table.soc) for message in messages]
+
+
+def lost_in_graphs(build: SocBuild, has_kernel: bool = True) -> list[Finding]:
+    """The folded columns for which a graph is certain to find no binary. With no kernel, nothing is built yet."""
+    table, _, listing = build
+    built = build.built()
+    if listing and (listing.custom_key or listing.mismatch):
+        return []
+    folded = dict.fromkeys(column for column, _ in listing.folds) if listing else dict.fromkeys(table.columns)
+    fault = built.graph_fault
+    if fault is None and listing and listing.graph_flags != listing.flags:
+        cause = "the tensor lists of one side get the match mode of the first, and only some have DtypeByte"
+        fault = GraphFault(cause, "put DtypeByte on all of those lists, or on none", 0)
+    if fault is None or not fault.certain:
+        return []
+    own_keys = set() if listing else {lookup_key(table, binary.column) for binary in built.binaries}
+    lost = [
+        column
+        for column in folded
+        if lookup_key(table, column) not in own_keys
+        and built.routes_serving(column)
+        and not built.serving(column, "graph", any_format=True)
+    ]
+    if not lost:
+        return []
+    message = f"{_subject(table, lost)} no binary in graph mode: {fault.cause}"
+    span = listing.span(fault.at) if listing else query_span(table)
+    advice = f"{fault.help}; or undo the fold"
+    return [Finding("fold-lost-in-graph", message, span, advice, table.op.name, table.soc, raised=has_kernel)]
+
+
+def _subject(table: Table, columns: Sequence[Column]) -> str:
+    more = f" and {count(len(columns) - 1, 'more column')} find" if columns[1:] else " finds"
+    return spell(table.params, columns[0], varying_rows(table.columns), 3) + more
 
 
 def listing_faults(build: SocBuild) -> list[Finding]:

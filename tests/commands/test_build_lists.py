@@ -64,9 +64,10 @@ def test_dtype_byte_is_all_or_nothing_for_a_tensor(tmp_path, capsys):
     assert suggested(capsys, tmp_path, "--share", "uint8-as-int8")[0] == (4, 1, "none")
     result, report = suggested(capsys, tmp_path, "--share", "width")
     assert result == (2, 0, "dtype_byte")
-    assert (
-        "start to match" in report["operators"][0]["reasons"][-1] and "uint16" in report["operators"][0]["reasons"][-1]
-    )
+    assert report["operators"][0]["side_effects"] == [
+        "Undeclared types start to match: bool, float8_e4m3fn, float8_e5m2, float8_e8m0, hifloat8, "
+        "int16 and uint16 for x."
+    ]
 
 
 def test_dtype_byte_does_not_hand_a_declared_column_to_a_wrong_binary(tmp_path, capsys):

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import glob
+import os
+import re
 from dataclasses import replace
 
 from ...base.findings import BinoptError
+from ...base.paths import shown
 from ...model import Operator
 from ...toolchain.project import Builds, SocBuild
 from ...toolchain.queries import evaluate
@@ -12,8 +16,9 @@ from ...toolchain.table import expand, socs
 from ..buildlist import find_build_list, read_build_list
 from ..text import read_text
 from .generator import find_generator
-from .keymode import key_mode
-from .tree import SourceTree
+from .keymode import find_key_mode
+from .layout import operator_directory, project_root
+from .tree import SourceTree, remembered
 
 
 def find_builds(tree: SourceTree, op: Operator) -> Builds:
@@ -22,8 +27,33 @@ def find_builds(tree: SourceTree, op: Operator) -> Builds:
         try:
             table, listing = expand(op, soc), None
             if builds.generator.reads_lists and (path := find_build_list(tree, op, soc)):
-                listing = read_build_list(read_text(path), table, key_mode(tree, path, op, soc))
+                mode = find_key_mode(tree, path, op, soc)
+                listing = read_build_list(read_text(path), table, mode.value or "2")
+                listing = replace(listing, mode_span=mode.span, mode_doubt="" if mode.value else mode.why)
             builds.tables.append(SocBuild(table, evaluate(table), listing))
         except BinoptError as failure:
             builds.failures.append(replace(failure.finding, op=op.name, soc=soc))
     return builds
+
+
+def attribute_doubt(tree: SourceTree, op: Operator, kernel: str | None) -> str | None:
+    """How an attribute's value might reach the compiled code of an entry with open shapes; None if it cannot.
+
+    CANN's script for an Ascend C kernel hands the values to tiling and to nothing else, and tiling runs at compile time
+    only for static shapes. Any other script might do anything with them.
+    """
+    if kernel is None or op.span is None:
+        return "no Ascend C kernel was found, and other kinds of kernel are compiled with the values"
+    folder = operator_directory(tree, op.span.path)
+    if scripts := glob.glob(os.path.join(glob.escape(folder), "op_kernel", "*.py")):
+        return f"{shown(scripts[0])} may compile the kernel with the values"
+    writer = _script_passing_attributes(tree, project_root(tree, folder))
+    return writer and f"{shown(writer)} may pass the values to the compiler"
+
+
+@remembered
+def _script_passing_attributes(tree: SourceTree, root: str) -> str | None:
+    """The project's copy of the script that writes the compile scripts, if it has attributes among the options."""
+    paths = glob.glob(os.path.join(glob.escape(root), "*", "util", "ascendc_impl_build.py"))
+    lines = ((path, line) for path in paths for line in read_text(path).text.splitlines())
+    return next((path for path, line in lines if re.search(r"(?=.*(-D|\boptions\b)).*(\b|_)attr", line)), None)

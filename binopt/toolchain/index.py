@@ -1,0 +1,70 @@
+"""What keeps the binaries of a build list out of binary_info_config.json, the index of lookup keys.
+
+A graph and the generated aclnn call read that index; a launcher does not.
+"""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from .build import Binary, GraphFault
+from .entries import NULL
+
+if TYPE_CHECKING:
+    from .buildlist import BuildList
+
+
+def misnamed(listing: BuildList) -> GraphFault | None:
+    """The index takes the operator's type from a binary's name, up to the first underscore."""
+    for at, entry in enumerate(listing.binaries):
+        if entry.name.partition("_")[0] != listing.op:
+            cause = f"the bin_filename {json.dumps(entry.name)} does not start with {listing.op}_"
+            return GraphFault(cause, f"start every bin_filename with {listing.op}_", at)
+    return None
+
+
+def missing_key(listing: BuildList) -> GraphFault | None:
+    """An operator is left out if the key generator gives up on one entry.
+
+    The generator of today overlooks what is wrong in the inputs alone, so that is not certain.
+    """
+    if listing.custom_key:
+        return None
+    if listing.key_mode == "0" and listing.optional_mode == "no_placeholder":
+        cause = 'no lookup key is made for "optional_input_mode": "no_placeholder" in key mode 0'
+        return GraphFault(cause, "use gen_placeholder, or key mode 1", 0)
+    doubt = None
+    for forms, at in listing.distinct_forms.items():
+        for param, form in zip(listing.table.params, forms):
+            if form and form.keyless:
+                cause = f"no lookup key is made for a tensor with {form.keyless}"
+                advice = "correct or remove that key" if form.strange else 'use "shape": [-2], if the kernel allows it'
+                if param.io == "output":
+                    return GraphFault(cause, advice, at)
+                doubt = doubt or GraphFault(cause, advice, at, certain=False)
+    for at, entry in enumerate(listing.binaries if listing.key_mode != "0" else ()):
+        for each in entry.attributes:
+            if each.value != NULL and each.dtype not in ("bool", "string"):
+                cause = f"outside key mode 0 no lookup key is made for an entry that gives {each.name} a value"
+                return GraphFault(cause, "set the value to null", at)
+    return doubt
+
+
+def unlike_entries(listing: BuildList) -> GraphFault | None:
+    """The index has one description of the tensors. It takes that from the entries that have them all."""
+    whole = [(at, entry) for at, entry in enumerate(listing.binaries) if None not in entry.column.types]
+    if listing.binaries and not whole:
+        return GraphFault("no entry has all tensors", "add an entry with all of them", 0, certain=False)
+    for at, entry in whole[1:]:
+        if _description(entry) != _description(whole[0][1]):
+            cause = "the entries differ in a tensor's name, index, paramType or match mode"
+            certain = len(whole) == len(listing.binaries)
+            return GraphFault(cause, "describe each tensor alike in all entries", at, certain)
+    return None
+
+
+def _description(entry: Binary) -> object:
+    modes = {"FormatFixed": None}
+    forms = (form for form in entry.tensors if form)
+    return entry.by_width, [(*form[:3], modes.get(form.format_mode or "", form.format_mode)) for form in forms]
