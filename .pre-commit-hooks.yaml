@@ -1,8 +1,8 @@
 - id: binopt-check
   name: binopt check
-  description: Check the binary mappings of Ascend C operators against their kernels.
-  entry: binopt check
+  description: Check the binary mappings of the Ascend C operators that depend on the changed files.
+  entry: binopt check --skip-unrelated
   language: python
-  # An edit to a kernel or a header can break a fold in another file, so the whole tree is checked.
-  pass_filenames: false
-  files: '(?i)(\.(cpp|cc|cxx|asc|h|hpp|inc|json|ini|toml|cmake)|CMakeLists\.txt)$'
+  require_serial: true  # binopt uses all cores itself, and checks an operator once for all of its files
+  types: [text]  # a kernel may include a file of any name
+  exclude_types: [markdown]

@@ -7,10 +7,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from ..base.findings import error
+from ..base.findings import RULES, error
 from ..base.wording import count
 from ..commands.results import Suggestion
-from ..commands.run import Run, run_suggest
+from ..commands.run import Run, Writing, run_suggest
+from ..commands.settings import MECHANISMS
 from .arguments import (
     PATH_HELP,
     add_evidence_options,
@@ -18,9 +19,12 @@ from .arguments import (
     add_trust_objects,
     add_verbose,
     settings_of,
+    whole,
 )
 from .output import Output
+from .report.findings import print_brief_findings, print_findings
 from .report.terminal import Terminal, progress_bar
+from .writing import write_and_report
 
 JOB = "find the fewest binaries that are safe, and the edit that gives them"
 EXAMPLES = """
@@ -31,12 +35,21 @@ EXAMPLES = """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_selection_options(parser, ("text", "json", "sarif", "html"))
+    add_selection_options(parser, ("text", "json", "sarif", "html", "markdown"))
     add_evidence_options(parser)
     parser.add_argument("paths", nargs="+", metavar="PATH", help=PATH_HELP)
     edit = parser.add_mutually_exclusive_group()
     edit.add_argument("--diff", action="store_true", help="print a patch for `git apply`")
     edit.add_argument("--write", action="store_true", help="edit the files in place")
+    parser.add_argument(
+        "--record", action="store_true", help="with --write, accept in binopt.toml the folds that rest on --share"
+    )
+    parser.add_argument(
+        "--mechanism", action="append", default=[], choices=MECHANISMS, help="use only this one; may be repeated"
+    )
+    parser.add_argument(
+        "--min-saving", type=whole, default=0, metavar="N", help="only operators that save N binaries or more"
+    )
     add_verbose(parser)
     add_trust_objects(parser)
 
@@ -46,29 +59,45 @@ def run(args: Namespace) -> Output:
 
     if args.diff and args.format != "text":
         raise error("bad-setting", f"--diff prints a patch, so it cannot go with --format {args.format}")
+    if args.record and not args.write:
+        raise error(
+            "bad-setting", "--record needs --write", help="to accept the folds that exist: `binopt check --record`"
+        )
     editing = args.write or args.diff
     with progress_bar() as progress:
         done = run_suggest(args.paths, replace(settings_of(args), editing=editing, needs_edits=editing), progress)
     if args.diff:
         return Output(done.findings, lambda _: _print_patch(done, args.verbose or len(done.operators) < 10))
-    written, failures = done._write() if args.write else ([], [])
-    findings = [*done.findings, *failures]
 
-    def text(out: Terminal) -> None:
-        print_suggest(out, done.operators, findings, args.verbose, args.write)
-        if args.write:
-            what = written[0] if len(written) == 1 else count(len(written), "file")
-            lost = f" {count(len(failures), 'file')} could not be written, so that part of the saving is not made."
-            out.line((f"Wrote {what}." if written else "Nothing was written.", "bold"), (lost * bool(failures), "red"))
+    def output(report: Writing) -> Output:
+        findings = [*done.findings, *report.findings]
 
-    extra = {"written": written} if args.write else {}
-    return Output(findings, text if done.operators else None, done._rows, extra, done.operators)
+        def text(out: Terminal) -> None:
+            if done.operators:
+                print_suggest(out, done.operators, findings, args.verbose, args.write)
+            else:
+                print_findings(out, findings)
+                out.line(f"No operator saves {count(args.min_saving, 'binary')} or more.")
+            if args.write:
+                _print_written(out, report)
+
+        has_text = done.operators or (args.min_saving and not any(RULES[f.code].stops for f in findings))
+        extra = {"written": report.files} if args.write else {}
+        return Output(findings, text if has_text else None, done._rows, extra, done.operators)
+
+    return write_and_report(done, output) if args.write else output(Writing())
+
+
+def _print_written(out: Terminal, report: Writing) -> None:
+    what = report.files[0] if len(report.files) == 1 else count(len(report.files), "file")
+    failed = sum(finding.code == "write-failed" for finding in report.findings)
+    lost = f" {count(failed, 'file')} could not be written, so that part of the change is not made." * bool(failed)
+    recorded = f" {report.recorded}" * bool(report.recorded)
+    out.line((f"Wrote {what}." if report.files else "Nothing was written.", "bold"), recorded, (lost, "red"))
 
 
 def _print_patch(done: Run[Suggestion], every_note: bool) -> None:
     """Only the patch goes to standard output."""
-    from .report.text import print_brief_findings
-
     sys.stdout.buffer.write(done.diff().encode(errors="surrogateescape"))
     sys.stdout.flush()
     err = Terminal(sys.stderr)

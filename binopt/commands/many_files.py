@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ..base.findings import RULES, Finding, Span, error
 from ..base.parallel import map_in_order
 from ..base.paths import is_within
 from ..base.wording import hint
 from ..evidence.declared import parse_share
-from ..read.project.config import config_of
-from ..read.project.discovery import discover
 from ..read.project.layout import operator_directory
 from ..read.project.tree import SourceTree
 from ..toolchain.project import ROUTES
-from .one_file import Command, Task, Worker
+from .one_file import Command, Worker
 from .results import RunResult
-from .selection import require_matches
+from .selection import require_matches, settings_findings, withdraw_for_unused_settings
 from .settings import Settings
+from .tasks import Tasks, find_tasks
 
 Progress = Callable[[int, int, str], None]  # done, total, what is being worked on
 
@@ -45,6 +45,19 @@ def make_worker(command: Command, settings: Settings, tree: SourceTree) -> Worke
     return Worker(command, settings, load_objects(settings.objects), tree)
 
 
+class Results(NamedTuple):
+    files: dict[str, RunResult]  # by absolute path
+    general: list[Finding]  # the findings that belong to no operator's file, such as those on settings
+
+    def total(self) -> RunResult:
+        total = RunResult(findings=list(self.general))
+        for result in self.files.values():
+            for name, values in vars(result).items():
+                getattr(total, name).extend(values)
+        total.findings = list(dict.fromkeys(total.findings))
+        return total
+
+
 def run_paths(
     command: Command,
     paths: Sequence[str],
@@ -53,53 +66,36 @@ def run_paths(
     tree: SourceTree | None = None,
 ) -> RunResult:
     """Raises BinoptError for a setting that is wrong. A file that cannot be read is a finding. Nothing is written."""
-    tree = tree or SourceTree()
-    worker, total = make_worker(command, settings, tree), RunResult()
-    first, prototypes = _tasks(tree, paths, settings, total.findings)
-    homes: dict[str, list[str]] = {}  # per operator, the directories of its definitions
-    done = 0
-    for stage in (first, prototypes):
-        tasks = stage if stage is first else [task._replace(superseded=_superseded(task.path, homes)) for task in stage]
-        for task, result in zip(tasks, map_in_order(worker, tasks, worker.settings.jobs), strict=True):
-            for seen in result.seen if not task.path.lower().endswith(".json") else ():
-                homes.setdefault(seen.name, []).append(operator_directory(tree, task.path))
-            for name, values in vars(result).items():
-                getattr(total, name).extend(values)
-            done += 1
-            if progress:
-                progress(done, len(first) + len(prototypes), task.path)
-    configs = {config_of(tree, path) for path in dict.fromkeys(seen.path for seen in total.seen)}
-    total.configs = list({each.path: each for c in configs for each in (*c.outer, c) if each.operators}.values())
-    require_matches(total, worker.settings, paths)
-    if total.configs or total.edited:
+    worker = make_worker(command, settings, tree or SourceTree())
+    tasks = find_tasks(worker.tree, command, paths, settings)
+    total = run_tasks(worker, tasks, paths, progress).total()
+    if total.edited:
         from .writing import withdraw_doubtful_edits
 
-        withdraw_doubtful_edits(total, paths)
+        withdraw_for_unused_settings(worker.tree, total)
+        withdraw_doubtful_edits(total, ())
     total.findings = list(dict.fromkeys(total.findings))
     return total
 
 
-def _tasks(
-    tree: SourceTree, paths: Sequence[str], settings: Settings, findings: list[Finding]
-) -> tuple[list[Task], list[Task]]:
-    """Named files and definitions; and the prototypes that were found, which definitions may supersede."""
-    first: dict[str, Task] = {}
-    prototypes: dict[str, Task] = {}
-    for path in paths:
-        if not os.path.isdir(path):
-            first[_identity(path)] = Task(path, named=True)
-            continue
-        found = discover(tree, path, settings.exclude)
-        findings += found.findings
-        for tasks, files in ((first, found.definitions), (prototypes, found.prototypes)):
-            for file in files:
-                tasks.setdefault(_identity(file), Task(file, named=False))
-    return list(first.values()), [task for key, task in prototypes.items() if key not in first]
-
-
-def _identity(path: str) -> str:
-    """A file that is named twice, or through a link, is worked on once."""
-    return path if "\0" in path else os.path.realpath(path)
+def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Progress | None = None) -> Results:
+    tree, results = worker.tree, Results({}, list(tasks.findings))
+    first = list(tasks.first.values())
+    prototypes = [task for key, task in tasks.prototypes.items() if key not in tasks.first]
+    homes: dict[str, list[str]] = {}  # per operator, the directories of its definitions
+    for stage in (first, prototypes):
+        todo = stage if stage is first else [task._replace(superseded=_superseded(task.path, homes)) for task in stage]
+        for task, result in zip(todo, map_in_order(worker, todo, worker.settings.jobs), strict=True):
+            for seen in result.seen if not task.path.lower().endswith(".json") else ():
+                homes.setdefault(seen.name, []).append(operator_directory(tree, task.path))
+            results.files[os.path.abspath(task.path)] = result
+            if progress:
+                progress(len(results.files), len(first) + len(prototypes), task.path)
+    total = results.total()
+    results.general.extend(settings_findings(tree, total.seen, tasks.folders))
+    if not tasks.partial:
+        require_matches(tree, total, worker.settings, paths)
+    return results
 
 
 def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:

@@ -1,16 +1,30 @@
-"""Findings that the user has switched off: by option, in the settings, or by a comment in the file."""
+"""Findings that the user has switched off: by option, in the settings, by a record, or by a comment in the file."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterable
 
 from ..base.findings import RULES, Finding
 from ..read.project.config import Config
 from ..read.text import Text
+from .known import Parts
+from .results import RunResult
+from .settings import Settings
 
 _OPENING = re.compile(r"//|/\*")
 _DIRECTIVE = re.compile(r"\bbinopt:\s*ignore(-file)?\s*\[([\w\s,-]*)\]")
+
+
+def suppress(result: RunResult, source: Text | None, config: Config, settings: Settings) -> None:
+    """Drop from the results of one file the findings that are switched off. `--record` needs the recorded ones."""
+    kept = unsuppressed(result.findings, source, config, settings.ignore)
+    if source and config.records and not settings.record:
+        new = list(Parts(os.path.abspath(source.path), result).without(kept, config.records))
+        faulty = {(finding.op, finding.soc) for finding in new if finding.severity != "note"}
+        kept = [f for f in new if f.code != "entries-to-blame" or (f.op, f.soc) in faulty or len(new) == len(kept)]
+    result.findings = kept
 
 
 def unsuppressed(

@@ -60,16 +60,16 @@ class Config:
 
     def operator(self, name: str) -> OperatorConfig:
         """Like `--op`, this takes an operator's type in any letter case, or its directory's name."""
-        keys = self._spellings.get(plain_name(name), [])
+        keys = self.spellings.get(plain_name(name), [])
         best = name if name in keys else next(iter(keys), None)
         # Of MatMul and Matmul, one may be meant for another operator. Then only its restrictions are taken.
         entries = [self.operators[k] if k == best or k.islower() else self.operators[k].restrictions() for k in keys]
         for config in self.outer:
-            entries += (config.operators[key].restrictions() for key in config._spellings.get(plain_name(name), ()))
+            entries += (config.operators[key].restrictions() for key in config.spellings.get(plain_name(name), ()))
         return combined(name, entries)
 
     @cached_property
-    def _spellings(self) -> dict[str, list[str]]:
+    def spellings(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for name in self.operators:
             found.setdefault(plain_name(name), []).append(name)
@@ -181,6 +181,10 @@ def _own(folder: str) -> Config | None:
     from .config_file import read_settings
 
     return read_settings(paths)
+
+
+def is_settings_file(path: str) -> bool:
+    return os.path.basename(path).lower() in ("binopt.toml", "pyproject.toml")
 
 
 def _settings_files(folder: str) -> Iterator[str]:

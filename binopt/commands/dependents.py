@@ -1,0 +1,167 @@
+"""The operators that depend on given files. To miss one is worse than to name one too many."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from ..base.findings import BinoptError
+from ..base.paths import is_within, shown
+from ..base.wording import plain_name
+from ..read.project.config import Config, config_for, is_settings_file
+from ..read.project.discovery import HEADER_SUFFIXES, Found, discover
+from ..read.project.includers import COMPILED, Includers, content, is_cmake
+from ..read.project.inputs import build_files
+from ..read.project.layout import is_library, project_root
+from ..read.project.tree import SourceTree
+from .settings import Settings
+
+_PROSE = (".md", ".rst", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
+_OF_THE_BUILD = frozenset(
+    {"cmakepresets.json", "ascendc_config.json", "build.sh", ".gitmodules", "ascendc_bin_param_build.py"}
+)
+_NOT_BUILT = re.compile(r"/(?:tests?|docs?|examples?)/")
+_OPERATOR = re.compile(rb"OP_ADD\b|\bOpDef\b|\.\s*DataType(?:List)?\s*\(\s*\{")
+_NAMED = re.compile(
+    rb'(?:LAUNCHER_LIST_AICORE|AiCoreKernelLauncher|OP_TYPE_REGISTER|REGISTER_OP_AICORE_CONFIG)\s*\(\s*(\w+)|"op"\s*:\s*"(\w+)'
+)
+
+
+def holds_operators(path: str) -> bool:
+    """Whether the file itself seems meant to define an operator, be it valid or not."""
+    name = os.path.basename(path).lower()
+    if name == "op.json" or name.endswith("_def.cpp"):
+        return True
+    if name.endswith((*_PROSE, "_binary.json")) or is_cmake(name) or is_settings_file(name):
+        return False
+    data = content(path)
+    if name.endswith(HEADER_SUFFIXES):
+        return re.search(rb"^\s*OP_ADD\b", data, re.M) is not None
+    return b"put_desc" in data.lower() if name.endswith(".json") else _OPERATOR.search(data) is not None
+
+
+def owner(path: str) -> str | None:
+    """The operator's directory that an absolute path lies in. The file need not exist."""
+    folder = os.path.dirname(path)
+    while os.path.basename(folder):
+        if any(os.path.isdir(os.path.join(folder, part)) for part in ("op_host", "op_kernel")):
+            return folder
+        if is_library(folder) or os.path.exists(os.path.join(folder, ".git")):
+            break
+        folder = os.path.dirname(folder)
+    return None
+
+
+def search_root(tree: SourceTree, folder: str) -> str:
+    """The directory in which users of the files in `folder` are looked for."""
+    root, cwd = project_root(tree, owner(os.path.join(folder, "_")) or folder), os.getcwd()
+    if is_library(root) or os.path.isdir(os.path.join(root, ".git")):
+        return root
+    if os.path.isfile(os.path.join(root, ".git")):  # a submodule, or a linked work tree
+        above = project_root(tree, os.path.dirname(root))
+        is_submodule = os.path.exists(os.path.join(above, ".gitmodules"))
+        return search_root(tree, above) if is_submodule and above != root else root
+    return cwd if is_within(root, cwd) and cwd != os.path.dirname(cwd) else root
+
+
+class Dependents:
+    """Searches below `roots`, and finds only operators that a run on one of them would read. Paths are absolute."""
+
+    def __init__(self, tree: SourceTree, roots: Collection[str], settings: Settings) -> None:
+        self._tree, self._roots, self._settings = tree, roots, settings
+        self._given = Config(os.path.abspath("binopt.toml"), exclude=settings.exclude)
+        self._discovered: dict[str, Found] = {}
+        self._index: Includers | None = None
+
+    @property
+    def index(self) -> Includers:
+        if self._index is None:
+            configured = (path for root in self._roots for path in self._config(root).include_paths)
+            headers = map(os.path.abspath, (*self._settings.include_paths, *configured))
+            self._index = Includers(dict.fromkeys((*self._roots, *headers)))
+        return self._index
+
+    def of(self, paths: Iterable[str]) -> Found:
+        changed = {path for path in paths if not path.lower().endswith(_PROSE)}
+        reached = self.index.leading_to(changed) if changed else set()
+        files = {each for path in reached for each in self._users(path, path in changed)}
+        files.update(self._with_named_kernel(reached))
+        wanted = [shown(path) for path in sorted(files) if path in self.index.files and not self._is_excluded(path)]
+        findings = [
+            finding
+            for found in self._discovered.values()
+            for finding in found.findings
+            if finding.code == "bad-setting" or os.path.abspath(finding.path or "") in reached
+        ]
+        definitions = [path for path in wanted if not path.lower().endswith(".json")]
+        return Found(definitions, [path for path in wanted if path.lower().endswith(".json")], findings)
+
+    def _users(self, path: str, is_changed: bool) -> Iterator[str]:
+        """The operators that a file bears on because of where it lies, or of the operators that it names."""
+        name, folder, home = os.path.basename(path).lower(), os.path.dirname(path), owner(path)
+        if is_settings_file(name):
+            yield from self._below(folder)
+        elif home and _NOT_BUILT.match(path[len(home) :]) and not holds_operators(path):
+            return
+        elif home and not (name in _OF_THE_BUILD or is_cmake(name)):
+            yield from (each for each in self._below(home) if owner(each) == home)
+        elif home or name in _OF_THE_BUILD or is_cmake(name):
+            yield from self._built_with(path, home)
+        if name.endswith((*COMPILED, ".json")) and holds_operators(path):
+            yield from {path}.intersection(self._below(folder))
+        if is_changed and name.endswith((*COMPILED, *HEADER_SUFFIXES, ".json")):
+            names = {b"".join(groups).decode() for groups in _NAMED.findall(content(path))}
+            if others := [each for each in names if plain_name(each) != plain_name(os.path.basename(home or ""))]:
+                yield from self._naming(others, self._root_of(path))
+
+    def _built_with(self, path: str, home: str | None) -> Iterator[str]:
+        if home and is_cmake(path):
+            yield from self._below(home)
+        elif path in self.index.files or not os.path.lexists(path) or os.path.basename(path) == ".gitmodules":
+            is_local = path.lower().endswith("cmakelists.txt") and os.path.exists(path)
+            for each in self._below(self._root_of(path)):
+                if not is_local or is_within(each, os.path.dirname(path)) or path in self._build_files(each):
+                    yield each
+
+    def _build_files(self, definition: str) -> Collection[str]:
+        with contextlib.suppress(BinoptError):
+            return build_files(self._tree, definition)
+        return self.index.files
+
+    def _with_named_kernel(self, reached: Collection[str]) -> Iterator[str]:
+        for folder in {
+            os.path.dirname(path) for path in (self.index.files if reached else ()) if is_settings_file(path)
+        }:
+            if names := [name for name, entry in self._config(folder).operators.items() if entry.kernel in reached]:
+                yield from self._naming(names, folder)
+
+    def _naming(self, names: Sequence[str], folder: str) -> Iterator[str]:
+        """The operators' files that have one of the names in them, as a type or in the spelling of a directory."""
+        plain = "|".join(re.escape(plain_name(name)) for name in names)
+        pattern = re.compile(rf"\b(?:{plain})\b".encode())
+        return (path for path in self._below(folder) if pattern.search(content(path).lower().replace(b"_", b"")))
+
+    def _below(self, folder: str) -> list[str]:
+        if not os.path.isdir(folder):
+            return []
+        if folder not in self._discovered:
+            self._discovered[folder] = discover(self._tree, folder, self._settings.exclude)
+        return [*self._discovered[folder].definitions, *self._discovered[folder].prototypes]
+
+    def _root_of(self, path: str) -> str:
+        return min((root for root in self._roots if is_within(path, root)), key=len, default=os.path.dirname(path))
+
+    def _is_excluded(self, path: str) -> bool:
+        """`discover` has looked at the file, but not at all the directories above it."""
+        root = self._root_of(path)
+        while len(path := os.path.dirname(path)) > len(root):
+            if self._given.excludes(path) or self._config(os.path.dirname(path)).excludes(path):
+                return True
+        return False
+
+    def _config(self, folder: str) -> Config:
+        with contextlib.suppress(BinoptError):  # reported for each operator that it concerns
+            return config_for(self._tree, folder)
+        return Config()

@@ -1,0 +1,81 @@
+"""From the paths of a command line to the files whose operators are worked on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..base.findings import Finding, Span
+from ..read.project.discovery import Found, discover
+from ..read.project.tree import SourceTree
+from .one_file import Command, Task
+from .settings import Settings
+
+
+@dataclass
+class Tasks:
+    """A file that is named twice, or through a link, is worked on once."""
+
+    first: dict[str, Task] = field(default_factory=dict)  # named files, and definitions
+    prototypes: dict[str, Task] = field(default_factory=dict)  # those that were found: definitions may supersede them
+    findings: list[Finding] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)  # those of which every operator is read
+    partial: bool = False  # only the operators that some files reach, so an option may rightly fit none of them
+
+    def add_named(self, path: str) -> None:
+        self.first[_identity(path)] = Task(path, named=True)
+
+    def add_found(self, found: Found) -> None:
+        self.findings += found.findings
+        for tasks, files in ((self.first, found.definitions), (self.prototypes, found.prototypes)):
+            for file in files:
+                tasks.setdefault(_identity(file), Task(file, named=False))
+
+
+def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], settings: Settings) -> Tasks:
+    tasks, others = Tasks(partial=settings.skip_unrelated), []
+    for path in paths:
+        if os.path.isdir(path):
+            tasks.folders.append(path)
+            tasks.add_found(discover(tree, path, settings.exclude))
+        elif command == "check" and _may_be_a_dependency(path, settings):
+            others.append(path)
+        else:
+            tasks.add_named(path)
+    if others:
+        _add_dependents(tree, tasks, others, settings)
+    return tasks
+
+
+def _may_be_a_dependency(path: str, settings: Settings) -> bool:
+    from .dependents import holds_operators
+
+    if "\0" in path or path == "-":
+        return False
+    return settings.skip_unrelated or (os.path.isfile(path) and not holds_operators(path))
+
+
+def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settings: Settings) -> None:
+    from .dependents import Dependents, owner, search_root
+
+    files = [os.path.abspath(path) for path in paths]
+    roots = {search_root(tree, os.path.dirname(file)) for file in files}
+    if not settings.skip_unrelated:  # an operator that is asked for is found, even among tests
+        roots.update(filter(None, map(owner, files)))
+    search = Dependents(tree, sorted(roots), settings)
+    found = search.of(files)
+    tasks.add_found(found)
+    if any(found) or settings.skip_unrelated:
+        return
+    for path in paths:
+        if search.index.has_operators:
+            advice = "to check every operator, name a directory"
+            tasks.findings.append(Finding("file-unused", "no operator depends on this file", Span(path), advice))
+        else:
+            tasks.add_named(path)
+    tasks.partial = not tasks.first
+
+
+def _identity(path: str) -> str:
+    return path if "\0" in path else os.path.realpath(path)

@@ -1,0 +1,127 @@
+"""Edit the `[[accepted]]` tables of a settings file. Every other byte of the file stays as it is."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import tomlkit
+
+from ..base.bitset import positions
+from ..base.findings import BinoptError, Span, error
+from ..read.project.config import Accepted
+from ..read.project.config_file import members, parse_toml, records_in, sections, spelled
+from ..read.text import Text
+
+# tomlkit moves the tables of an array together, and takes a comment to belong to the table above it. So the text is
+# cut at each header, and only single tables go through it.
+_HEADER = re.compile(r"^(?=[ \t]*\[)", re.M)
+_RECORD = re.compile(r"[ \t]*\[\[[ \t]*(?:tool\.binopt\.)?accepted[ \t]*\]\].*\n?", re.I)
+_INTRODUCTION = "# Folds and warnings that `binopt check` accepts. `binopt check --record` updates them.\n"
+
+
+def with_records(source: Text, wanted: Counter[Accepted]) -> str:
+    """The text with just these records. Raises BinoptError if it does not read back like that."""
+    is_crlf = source.text.count("\r\n") == source.text.count("\n") > 0
+    missing, pieces = wanted.copy(), _HEADER.split(source.text.replace("\r\n", "\n") if is_crlf else source.text)
+    groups = _grouped(wanted)
+    had_records = any(map(_RECORD.match, pieces))
+    try:
+        text = "".join(_updated(piece, source.path, groups, missing) for piece in pieces)
+        prefix = "tool.binopt." * (os.path.basename(source.path) == "pyproject.toml")
+        if tables := [f"[[{prefix}accepted]]\n{_body(g, source.path)}" for g in _grouped(+missing).values()]:
+            gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+            text += gap + _INTRODUCTION * (not had_records and _INTRODUCTION not in text) + "\n".join(tables)
+        if _split(source._replace(text=text)) == (_split(source)[0], wanted):
+            return text.replace("\n", "\r\n") if is_crlf else text
+    except (BinoptError, ValueError, KeyError):
+        pass
+    advice = "give each record an [[accepted]] table of its own, or delete the records and run the command again"
+    raise error("write-failed", "the records cannot be edited in this layout", Span(source.path), advice)
+
+
+def _updated(piece: str, path: str, groups: dict[Accepted, list[Accepted]], missing: Counter[Accepted]) -> str:
+    """One table. It takes all the missing records that belong in it."""
+    if not (header := _RECORD.match(piece)):
+        return piece
+    table = tomlkit.parse(piece[header.end() :])
+    old = records_in(table.unwrap(), path)
+    new = (
+        [record for record in dict.fromkeys(groups.get(_head(old[0]), ())) for _ in range(missing.pop(record, 0))]
+        if old
+        else []
+    )
+    if Counter(old) == Counter(new) and new:
+        return piece
+    if not new:  # the user's comments stay
+        return "".join(re.findall(r"^[ \t]*#.*\n?", piece, re.M))
+    fields = _fields(new, path)
+    for name in ("folds", "columns", "count"):
+        key = next((key for key in table if spelled(key) == name), name)
+        if name not in fields:
+            table.pop(key, None)
+        elif name == "count" or key not in table:
+            table[key] = fields[name]
+        else:
+            _update_list(table[key], fields[name])
+    return header[0] + table.as_string()
+
+
+def _update_list(array: Any, wanted: Iterable[str]) -> None:
+    missing = dict.fromkeys(wanted, True)
+    for at in reversed([at for at, name in enumerate(array) if not missing.pop(name, False)]):
+        del array[at]
+    array.extend(missing)
+
+
+def _head(record: Accepted) -> Accepted:
+    """What the records of one table have in common."""
+    return record._replace(fold=record.fold and "*", column=record.column and "*")
+
+
+def _grouped(records: Counter[Accepted]) -> dict[Accepted, list[Accepted]]:
+    listed = sorted(records.elements(), key=lambda record: [each or "" for each in _head(record)])
+    return {head: [listed[at] for at in group] for head, group in positions(map(_head, listed)).items()}
+
+
+def _fields(records: list[Accepted], settings_file: str) -> dict[str, Any]:
+    first = records[0]
+    path = os.path.relpath(first.path, os.path.dirname(settings_file)).replace(os.sep, "/")
+    fields: dict[str, Any] = {
+        "path": path,
+        "op": first.op,
+        "soc": first.soc,
+        "code": first.code,
+        "tensor": first.tensor,
+    }
+    if first.fold or first.column:
+        names = tomlkit.item([record.fold or record.column for record in records])
+        fields["folds" if first.fold else "columns"] = names.multiline(True)
+    elif len(records) > 1:
+        fields["count"] = len(records)
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _body(records: list[Accepted], settings_file: str) -> str:
+    return tomlkit.dumps(_fields(records, settings_file))
+
+
+def _split(source: Text) -> tuple[dict[str, Any], Counter[Accepted]]:
+    """A file's other settings, and its records."""
+    document = parse_toml(source)
+    records: Counter[Accepted] = Counter()
+    for section in sections(document, source.path):
+        for table in (table for tables in members(section, "accepted") for table in tables):
+            records.update(records_in(table, source.path))
+        for key in [key for key in section if spelled(key) == "accepted"]:
+            del section[key]
+    return _pruned(document), records
+
+
+def _pruned(table: dict[str, Any]) -> dict[str, Any]:
+    """Without empty tables, such as the `tool.binopt` that only records made."""
+    inner = {key: _pruned(value) if isinstance(value, dict) else value for key, value in table.items()}
+    return {key: value for key, value in inner.items() if value != {}}
