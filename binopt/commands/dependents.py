@@ -29,12 +29,16 @@ _NAMED = re.compile(
 )
 
 
+def is_build_file(path: str) -> bool:
+    return is_cmake(path) or os.path.basename(path).lower() in _OF_THE_BUILD
+
+
 def holds_operators(path: str) -> bool:
     """Whether the file itself seems meant to define an operator, be it valid or not."""
     name = os.path.basename(path).lower()
     if name == "op.json" or name.endswith("_def.cpp"):
         return True
-    if name.endswith((*_PROSE, "_binary.json")) or is_cmake(name) or is_settings_file(name):
+    if name.endswith((*_PROSE, "_binary.json")) or is_build_file(name) or is_settings_file(name):
         return False
     data = content(path)
     if name.endswith(HEADER_SUFFIXES):
@@ -105,9 +109,9 @@ class Dependents:
             yield from self._below(folder)
         elif home and _NOT_BUILT.match(path[len(home) :]) and not holds_operators(path):
             return
-        elif home and not (name in _OF_THE_BUILD or is_cmake(name)):
+        elif home and not is_build_file(name):
             yield from (each for each in self._below(home) if owner(each) == home)
-        elif home or name in _OF_THE_BUILD or is_cmake(name):
+        elif is_build_file(name):
             yield from self._built_with(path, home)
         if name.endswith((*COMPILED, ".json")) and holds_operators(path):
             yield from {path}.intersection(self._below(folder))

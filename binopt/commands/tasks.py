@@ -49,10 +49,12 @@ def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], setting
 
 
 def _may_be_a_dependency(path: str, settings: Settings) -> bool:
-    from .dependents import holds_operators
+    from .dependents import holds_operators, is_build_file
 
     if "\0" in path or path == "-":
         return False
+    if path.lower().endswith(".json") and not (path.lower().endswith("_binary.json") or is_build_file(path)):
+        return settings.skip_unrelated  # its reader says what kind of JSON it is
     return settings.skip_unrelated or (os.path.isfile(path) and not holds_operators(path))
 
 
