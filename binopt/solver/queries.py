@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from ..base.bitset import bits
 from ..graph import ColumnGraph
 from ..model import Query
+from ..toolchain.build import must_suit_graphs
 from ..toolchain.queries import Outcome
 from ..toolchain.table import Table
 from .budget import Budget
@@ -37,7 +38,8 @@ def allowed_binaries(now: Outcome, evidence: ColumnGraph) -> list[int]:
 
 def best_queries(cases: Sequence[tuple[Table, Outcome, ColumnGraph]], budget: Budget) -> Solution:
     """`cases` holds every SoC of one operator."""
-    single = [TableProblem(table, now, allowed_binaries(now, evidence)) for table, now, evidence in cases]
+    once = must_suit_graphs(cases[0][0].op, any(evidence.kernel.path for _, _, evidence in cases)) if cases else False
+    single = [TableProblem(table, now, allowed_binaries(now, found), keys_once=once) for table, now, found in cases]
     problems = _merge(single)
     search = _Participation(list(dict.fromkeys(problems)), budget)
     answer = search.best()
