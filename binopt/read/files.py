@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..base.findings import Finding, Span
 from ..model import Loaded
 from .options import ReadOptions
-from .project.discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from .project.sources import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from .text import Text
 
 
@@ -22,7 +22,7 @@ def read_operators(source: Text, options: ReadOptions) -> Loaded:
     if is_cpp(source):
         from .cpp import read_cpp
 
-        loaded = read_cpp(source, options.include_paths)
+        loaded = read_cpp(source, options)
     else:
         from .opjson import read_opjson
 
@@ -30,5 +30,5 @@ def read_operators(source: Text, options: ReadOptions) -> Loaded:
     if loaded.operators or loaded.findings:
         return loaded
     message = "the file defines no operator" if source.text.strip() else "the file is empty"
-    advice = "give an op.json, a C++ file with an OpDef class and its OP_ADD, or a directory"
+    advice = "give an op.json, a C++ file with an OpDef class or its builder calls, or a directory"
     return Loaded((), (Finding("not-an-operator", message, Span(source.path, 1), advice),))

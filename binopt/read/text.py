@@ -6,6 +6,7 @@ import json
 import os
 import re
 import stat
+import sys
 import time
 from bisect import bisect_right
 from functools import cached_property, lru_cache
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from ..base import limits
 from ..base.findings import Span, error
 
+STANDARD_INPUT = "<stdin>"  # its name in messages
 _SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
 
 
@@ -97,3 +99,14 @@ def decode(path: str, data: bytes) -> Text:
 def read_text(path: str) -> Text:
     """Raises BinoptError, never OSError."""
     return decode(path, read_bytes(path))
+
+
+def read_standard_input() -> Text:
+    """Raises BinoptError."""
+    try:
+        data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+    except (AttributeError, OSError, ValueError):
+        raise error("unreadable-input", "standard input is closed", Span(STANDARD_INPUT)) from None
+    if len(data) > limits.FILE_BYTES:
+        raise error("limit-exceeded", f"the input has more than {limits.FILE_BYTES:,} bytes", Span(STANDARD_INPUT))
+    return decode(STANDARD_INPUT, data)

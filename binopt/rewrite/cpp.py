@@ -10,7 +10,8 @@ from ..model import Query, place, with_queries
 from ..read.cpp import Outcome, evaluate
 from ..read.cpp.builders import Call
 from ..read.cpp.operators import Chain, TensorKey
-from ..read.cpp.preprocess import Unit
+from ..read.cpp.unit import Unit
+from ..read.options import ReadOptions
 from ..read.text import Text
 from .cpp_layout import QUERY, Layout, Stretch
 from .splices import Splice, spliced
@@ -18,18 +19,19 @@ from .splices import Splice, spliced
 Targets = dict[tuple[str, TensorKey], tuple[str, ...]]  # a query for each tensor, by operator
 
 
-def edit_cpp(source: Text, wanted: Mapping[str, Sequence[Query]], include_paths: Sequence[str] = ()) -> str:
+def edit_cpp(source: Text, wanted: Mapping[str, Sequence[Query]], options: ReadOptions | None = None) -> str:
     """The text with these queries, which are listed by the operator's name.
 
     The result has been read back. Raises BinoptError: `no-safe-edit`, or the reason why an operator cannot be read.
     """
-    before = evaluate(source, include_paths)
+    options = options or ReadOptions()
+    before = evaluate(source, options)
     targets = _targets(before, wanted)
     edits = sorted(set(_edits(source, before, targets)))
     if not edits:
         return source.text
     text = spliced(source.text, edits)
-    _verify(before, evaluate(source._replace(text=text), include_paths), targets, wanted)
+    _verify(before, evaluate(source._replace(text=text), options), targets, wanted)
     return text
 
 
@@ -66,7 +68,7 @@ def _chains(outcome: Outcome) -> Iterator[tuple[str, TensorKey, Chain]]:
 
 
 def _edits(source: Text, before: Outcome, targets: Targets) -> Iterator[Splice]:
-    unit, layout = before.unit, Layout(source.text, before.unit.main.code)
+    layout = Layout(source.text, before.unit.main.code)
     sharing: dict[object, list[tuple[str, TensorKey]]] = {}
     for op, key, chain in _chains(before):
         sharing.setdefault(chain.tensor._origin.site, []).append((op, key))
@@ -74,8 +76,10 @@ def _edits(source: Text, before: Outcome, targets: Targets) -> Iterator[Splice]:
         types, old = targets[op, key], chain.tensor.type_query
         if types == old:
             continue
-        call = chain.query or chain.anchor
+        call, unit = chain.query or chain.anchor, chain.unit
         span = unit.span(call.opening)
+        if unit.main.path != source.path:
+            raise _refusal(op, span, f"the chain of {key[2]} is written in another file, which registers its config")
         stretch = _stretch(unit, op, key, call)
         if rival := next((other for other in sharing[chain.tensor._origin.site] if targets[other] != types), None):
             reason = f"one chain serves {_named(op, key)} and {_named(*rival)}, which need different queries"

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from ..base.findings import Span, error
 from ..model import Query
 from ..read.files import is_cpp
 from ..read.options import ReadOptions
-from ..read.text import Text
+from ..read.text import STANDARD_INPUT, Text
 
 
 def edit_definition(source: Text, wanted: dict[str, tuple[Query, ...]], options: ReadOptions) -> str:
+    if source.path == STANDARD_INPUT:
+        advice = "copy the code that `binopt suggest -` prints, or save the input as a file"
+        raise error("no-safe-edit", "standard input cannot be edited", Span(source.path), advice)
     if is_cpp(source):
         from .cpp import edit_cpp
 
-        return edit_cpp(source, wanted, options.include_paths)
+        return edit_cpp(source, wanted, options)
     from .opjson import edit_opjson
 
     return edit_opjson(source, wanted)

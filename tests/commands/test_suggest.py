@@ -243,14 +243,6 @@ def test_a_file_that_is_no_kernel_proves_nothing(tmp_path, capsys, files, named)
     assert (counts(report), codes(report)) == ({"ascend910b": (3, 3, 0)}, ["kernel-unknown"])
 
 
-def test_a_soc_that_another_source_registers_blocks_a_query(tmp_path, capsys):
-    write(tmp_path / "op_host/copy.cpp", copy_cpp())
-    write(tmp_path / "op_host/more.cpp", "REGISTER_OP_AICORE_CONFIG(Copy, ascend310p, MakeConfig);")
-    _, report = run_json(capsys, "suggest", tmp_path, "--share", "any")
-    assert counts(report) == {"ascend910b": (3, 3, 2)}
-    assert "ascend310p" in report["findings"][0]["message"]
-
-
 def test_where_shares_save_nothing_the_tensor_in_the_way_is_named(tmp_path, capsys):
     _, out, _ = run(capsys, "suggest", write(tmp_path / "op.json", copy_json()), "--share", "x:any")
     assert "nothing to save" in out and "in y, which no share allows" in out

@@ -1,86 +1,103 @@
-"""Read C++ `OpDef` definitions by evaluating their constructors. Nothing is compiled, run or guessed."""
+"""Read C++ `OpDef` definitions by evaluating their constructors. Nothing is compiled or run."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from dataclasses import replace
 
-from ...base.findings import BinoptError, Finding, Span
-from ...model import Loaded, Operator
-from ..text import Text
-from . import faults
+from ...base.findings import BinoptError, Finding
+from ...base.paths import is_within, shown
+from ...base.wording import series
+from ...model import Loaded
+from ..options import ReadOptions
+from ..project.sources import discovered, host_of, sources_in
+from ..project.tree import SourceTree, remembered
+from ..text import Text, read_text
+from .builds import Readings, join, read_builds
 from .files import File
-from .machine import Budget
-from .preprocess import Unit, preprocess
-from .program import Outcome, run
+from .headers import Headers
+from .operators import with_registered
+from .program import Outcome
 
-__all__ = ["Outcome", "evaluate", "read_cpp"]
+__all__ = ["Outcome", "evaluate", "evaluate_neighbour", "read_cpp"]
 
 
-def read_cpp(source: Text, include_paths: Sequence[str] = ()) -> Loaded:
+def read_cpp(source: Text, options: ReadOptions | None = None) -> Loaded:
     """The operators that a file defines, and a finding for each that cannot be read. Never raises."""
+    options = options or ReadOptions()
     try:
-        outcome = evaluate(source, include_paths)
+        outcome = evaluate(source, options)
     except BinoptError as failure:
         return Loaded((), (failure.finding,))
-    return Loaded(tuple(built.operator for built in outcome.built.values()), tuple(outcome.findings))
+    findings = [*outcome.findings, *_unclaimed(outcome, options.tree)]
+    return Loaded(tuple(built.operator for built in outcome.built.values()), tuple(findings))
 
 
-def evaluate(source: Text, include_paths: Sequence[str] = ()) -> Outcome:
+def evaluate(source: Text, options: ReadOptions) -> Outcome:
     """What `read_cpp` finds, with the positions that an edit needs. Raises BinoptError if preprocessing fails."""
-    main, budget = File(source), Budget()
-    outcome = run(preprocess(main, include_paths), budget)
-    if outcome.unit.undecided and (outcome.built or "OP_ADD" in main.code):
-        _try_other_builds(outcome, include_paths, budget)
-    if outcome.unit.refused and outcome.built:
-        text, span = outcome.unit.refused
-        for name in list(outcome.built):
-            _withdraw(outcome, name, f"the preprocessor reaches `#error {text[:60]}`", span)
+    main = File(source)
+    headers = Headers(main.path, options, thorough=False)
+    readings = read_builds(main, options, headers)
+    others = _registering(main.path, options)
+    outcome = _joined(readings, others)
+    uses_defaults = any(reading.outcome.unit.defaults for reading in readings.all)
+    if headers.guessed or (headers.lacking and (outcome.findings or not outcome.built or uses_defaults)):
+        headers = Headers(main.path, options, thorough=True)
+        outcome = _joined(read_builds(main, options, headers), others)
+    outcome.findings = [_with_namesakes(finding, headers) for finding in outcome.findings]
     return outcome
 
 
-def _try_other_builds(outcome: Outcome, include_paths: Sequence[str], budget: Budget) -> None:
-    """Take each `#if` on a macro of the build the other way, and withdraw the operators that this changes."""
-    pending: list[tuple[frozenset[str], Span]] = []
-    reported = {finding.op for finding in outcome.findings}
-
-    def discover(unit: Unit, inverted: frozenset[str], known: set[str]) -> None:
-        pending.extend((inverted | {text}, span) for text, span in unit.undecided.items() if text not in known)
-        known.update(unit.undecided)
-
-    known: set[str] = set()
-    discover(outcome.unit, frozenset(), known)
-    for number, (inverted, span) in enumerate(pending):
-        other = None
-        if number < faults.BUILD_VARIANTS:
-            other = run(preprocess(outcome.unit.main, include_paths, inverted), budget)
-            discover(other.unit, inverted, known)
-        for name in _differing(outcome, other):
-            if name not in reported:
-                reported.add(name)
-                cause = "depends" if other else f"has more than {faults.BUILD_VARIANTS} conditions that may depend"
-                _withdraw(outcome, name, f"it {cause} on a macro that only the build can define", span)
+def evaluate_neighbour(path: str, options: ReadOptions) -> Outcome:
+    """Another file of the project, with every header that can be found. Raises BinoptError."""
+    return _neighbour(options.tree, path, options)
 
 
-def _differing(outcome: Outcome, other: Outcome | None) -> list[str]:
-    """An operator that another build leaves out altogether does not differ."""
-    if other is None:
-        return list(outcome.built)
-    if other.unit.refused:
+@remembered
+def _neighbour(tree: SourceTree, path: str, options: ReadOptions) -> Outcome:
+    return join(read_builds(File(read_text(path)), options, Headers(path, options, thorough=True)))
+
+
+def _registering(path: str, options: ReadOptions) -> list[Outcome]:
+    """The other files of the definition's `op_host/` that may register a config."""
+    if (host := host_of(path)) is None or not os.path.isdir(host):
         return []
-    failed = {finding.op for finding in other.findings}
-    changed = [
-        name
-        for name, built in other.built.items()
-        if name not in outcome.built or _tables(built.operator) != _tables(outcome.built[name].operator)
+    known = next((files for root, files in discovered(options.tree).items() if is_within(host, root)), None)
+    files = sources_in(options.tree, host).registering if known is None else known
+    own = os.path.abspath(path)
+    return [evaluate_neighbour(shown(file), options) for file in files if file != own and is_within(file, host)]
+
+
+def _joined(readings: Readings, others: list[Outcome]) -> Outcome:
+    for other in others:
+        for outcome, _ in readings.all:
+            for name in outcome.built.keys() & other.registered.keys():
+                outcome.built[name] = with_registered(outcome.built[name], other.registered[name])
+            for finding in (finding for finding in other.findings if finding.op in outcome.built):
+                del outcome.built[str(finding.op)]
+                outcome.findings.append(finding)
+    return join(readings)
+
+
+def _unclaimed(outcome: Outcome, tree: SourceTree) -> list[Finding]:
+    """A note for each config that is registered for an operator which no file of this `op_host/` defines."""
+    if not outcome.registered:
+        return []
+    host = host_of(outcome.unit.main.path)
+    adding = [data for data in sources_in(tree, host).building.values() if b"OP_ADD" in data] if host else []
+    advice = "move the registration into the operator's op_host directory, where binopt reads it"
+    return [
+        Finding("config-not-read", f"the config of {name} for {config.soc} is not checked", config.span, advice)
+        for name, built in outcome.registered.items()
+        if not any(name.encode() in data for data in adding)
+        for config in built.operator.configs
     ]
-    return changed + [name for name in outcome.built if name in failed or None in failed]
 
 
-def _tables(op: Operator) -> object:
-    return op.inputs, op.outputs, op.configs
-
-
-def _withdraw(outcome: Outcome, name: str, reason: str, span: Span) -> None:
-    outcome.built.pop(name, None)
-    advice = "define or #undef the macro in the file or in one of its headers"
-    outcome.findings.append(Finding("cannot-evaluate", f"cannot read {name}: {reason}", span, advice, name))
+def _with_namesakes(finding: Finding, headers: Headers) -> Finding:
+    """Where a missing header may be the cause, and the project has several of its name, say where they are."""
+    for name, paths in headers.lacking.items():
+        if paths and name in f"{finding.message} {finding.help}":
+            places = series(map(shown, paths), 4)
+            return replace(finding, help=f"choose a {name} with --include-path; the project has {places}")
+    return finding

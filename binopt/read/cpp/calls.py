@@ -196,6 +196,8 @@ def _enter(
 def _run_body(m: Machine, function: Function, scope: Scope) -> object:
     if fault := syntax_error(function.node):
         raise fault
+    if function.declarator.name:
+        m.called.add(m.index.path(function.declarator.name)[-1])
     return m.run(function.body, scope) if function.body else None
 
 

@@ -9,7 +9,7 @@ INCLUDES = 2_000  # #include lines followed from one file
 DIRECTIVES = 20_000  # in a file and its headers
 PARTS = 20_000  # declarations of a file that does not parse as a whole
 CODE_CHARACTERS = 1_000_000  # after preprocessing, without blanks and literal lists of types and formats
-BUILD_VARIANTS = 32  # readings of one file under #if conditions that only its build can decide
+BUILD_VARIANTS = 128  # readings of one file, under the settings that its build may have
 
 
 class Fault(Exception):

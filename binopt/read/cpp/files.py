@@ -28,7 +28,7 @@ class Directive(NamedTuple):
 
 class File:
     def __init__(self, source: Text) -> None:
-        self.path = source.path
+        self.path, self.source = source.path, source.text
         text = source.text.replace("\r\n", " \n").replace("\r", "\n")
         self._lines = Lines(text, "\n")
         self._raw_strings: list[tuple[int, int]] = []

@@ -37,6 +37,7 @@ class Machine:
         self._depth = 0
         self.statics: dict[tuple[object, ...], Place] = {}  # static local variables
         self.uses_shared_state = False  # a variable that outlives a constructor, and can change, was used
+        self.called: set[str] = set()  # the names of the functions and constructors that have run
         budget.steps += syntax.size // 4
 
     def run(self, node: Node, scope: Scope) -> object:

@@ -61,6 +61,7 @@ class Expander:
 
     def __init__(self) -> None:
         self.macros: dict[str, Macro] = {}
+        self.used: set[str] = set()  # the macros that were replaced since this was last cleared
         self._made = 0
 
     def expand(self, items: list[Token], depth: int = 0) -> list[Token]:
@@ -82,6 +83,7 @@ class Expander:
         if macro.parameters is not None and (len(pending) < 2 or pending[-2].text != "("):
             return False
         pending.pop()
+        self.used.add(name.text)
         arguments: dict[str, list[Token]] = {}
         hidden = name.hidden
         if macro.parameters is not None:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from ...base.findings import Finding, Span
 from ...base.literals import literal
 from ...model import Attribute, Io, Operator, Origin, SocConfig, Tensor
+from ...toolchain.chips import compute_unit
 from .builders import Attr, Call, Config, Definition, DependScope, Option, Param, ScalarType
 from .faults import Stuck
-from .preprocess import Unit
 from .scalars import Enum
+from .unit import Unit
 from .values import Braces, Container
 
 TensorKey = tuple[str | None, Io, str]  # the SoC of the config, if any; the side; the name
@@ -25,6 +26,7 @@ class Chain(NamedTuple):
     anchor: Call  # a new query goes after this call
     query: Call | None  # the query call whose list the tensor has
     calls: Sequence[Call]
+    unit: Unit  # the text that their offsets are in
 
 
 class Built(NamedTuple):
@@ -55,6 +57,11 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
         restated = sides(config.params if config else {}, soc)
         info = tuple(config.info.items()) if config else ()
         configs.append(SocConfig(soc, restated[0], restated[1], info, unit.span(offset)))
+        if (meant := compute_unit(soc)) != soc:
+            message = f"the build knows this chip only as {meant}, so it builds nothing for {literal(soc)}"
+            remarks.append(
+                Finding("soc-not-built", message, unit.span(offset), f'write "{meant}"', name, soc, focus=soc)
+            )
     attributes = [_attribute(*item) for item in definition.attributes.items()]
     operator = Operator(
         name,
@@ -68,6 +75,26 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
         _remarks=tuple(remarks),
     )
     return Built(operator, chains)
+
+
+def joined(known: Built | None, other: Built) -> Built | None:
+    """One operator from its readings under two builds, with the SoCs of both. None if they differ in a table."""
+    if known is None:
+        return other
+    one, two = known.operator, other.operator
+    configs = {config.soc: config for config in one.configs}
+    same_configs = all(configs.get(config.soc, config) == config for config in two.configs)
+    same = same_configs and (one.name, one.inputs, one.outputs) == (two.name, two.inputs, two.outputs)
+    return with_registered(known, other) if same else None
+
+
+def with_registered(built: Built, other: Built) -> Built:
+    """With the SoCs that only `other` has."""
+    op, own = built.operator, {None, *(config.soc for config in built.operator.configs)}
+    configs = [*op.configs, *(config for config in other.operator.configs if config.soc not in own)]
+    remarks = (*op._remarks, *(remark for remark in other.operator._remarks if remark.soc not in own))
+    chains = built.chains | {key: chain for key, chain in other.chains.items() if key[0] not in own}
+    return Built(replace(op, configs=configs, _remarks=remarks, _on_ai_core=op._on_ai_core or bool(configs)), chains)
 
 
 def _shared_calls(owners: Sequence[Definition | Config]) -> set[Call]:
@@ -101,7 +128,7 @@ def _chain(unit: Unit, param: Param, shared: set[Call]) -> tuple[Chain, list[Fin
         tuple(_spelled_call(unit, *item) for item in param.other),
     )
     findings = [Finding(r.code, r.message, unit.span(r.call.opening), r.help, tensor=param.name) for r in remarks]
-    return Chain(Tensor(param.name, **fields, _origin=origin), anchor, query, param.calls), findings
+    return Chain(Tensor(param.name, **fields, _origin=origin), anchor, query, param.calls, unit), findings
 
 
 def _spelled_call(unit: Unit, call: Call, arguments: Sequence[object]) -> str:

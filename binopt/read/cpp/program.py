@@ -11,19 +11,21 @@ from tree_sitter import Node
 from ...base import limits
 from ...base.findings import Finding, Span
 from ...base.wording import series
+from ..project.sources import OPERATOR_MACRO, host_of
 from . import expressions, statements
 from .builders import Config, Definition
 from .calls import call, construct
 from .declarations import REGISTRATIONS, Index
 from .faults import Fault, PastLimit, Stuck
 from .files import WORD
+from .headers import is_of_the_project
 from .machine import Budget, Language, Machine
-from .operators import Built, build
+from .operators import Built, build, joined
 from .prelude import global_namespace
-from .preprocess import Unit
 from .scopes import Class, Scope, Variable
 from .syntax import Syntax, field, syntax_error
 from .typenames import base_type, complete
+from .unit import Gap, Question, Unit
 from .values import Cell, Instance, expect, read
 from .variables import static_place
 
@@ -33,12 +35,36 @@ _REGISTRATION = re.compile(rf"\b({'|'.join(REGISTRATIONS)})\s*\(\s*(\w*)")
 _DERIVED = re.compile(r"\b(?:class|struct)\s+(\w+)\b[\w\s]{0,99}:[\w\s:]{0,99}\bOpDef\b")
 _STRAY = re.compile(r"[\xa0\u2000-\u206f\u3000-\u3002\ufeff\uff01-\uff5e]")  # pasted spaces, full-width punctuation
 _LITERALS = re.compile(r'"(?:[^"\\\n]+|\\.)*"?')
+_UNKNOWN_MACRO = re.compile(rf"(?:^|\bnamespace\s+\w+\s*\{{|\busing\b[^;]*;)\s*{OPERATOR_MACRO}")
 
 
-class Outcome(NamedTuple):
-    unit: Unit
-    built: dict[str, Built]  # by the name in OP_ADD
-    findings: list[Finding]
+class Outcome:
+    """What one reading of a file gave, or several together."""
+
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+        self.units = [unit]  # of all the readings
+        self.built: dict[str, Built] = {}  # by the name in OP_ADD
+        self.findings: list[Finding] = []
+        self.registered: dict[str, Built] = {}  # the configs for operators of other files
+        self.called: set[str] = set()  # the functions and constructors that ran
+        self.defined: set[str] = set()  # all that have a body
+        self.variables: set[str] = set()  # those that were used, and that code in another file could change
+        self.unanswered: Question | None = None  # set if the settings of the build were too many to read all
+
+    def add_parts(self, other: Outcome) -> None:
+        """Take in all of another reading but its operators and findings."""
+        self.units.append(other.unit)
+        self.called |= other.called
+        self.defined |= other.defined
+        self.variables |= other.variables
+        for name, built in other.registered.items():
+            if both := joined(self.registered.get(name), built):
+                self.registered[name] = both
+            else:
+                message = f"cannot read {name}: a config that is registered for it depends on a macro of the build"
+                span = built.operator.configs[0].span
+                self.findings.append(Finding("cannot-evaluate", message, span, "give the macro with -D or -U", name))
 
 
 class _Entry(NamedTuple):
@@ -51,8 +77,9 @@ class _Entry(NamedTuple):
 
 
 def run(unit: Unit, budget: Budget) -> Outcome:
-    outcome = Outcome(unit, {}, [])
-    if "OpDef" not in unit.text and "OP_ADD" not in unit.text:
+    outcome = Outcome(unit)
+    if "OpDef" not in unit.text and not any(name in unit.text for name in REGISTRATIONS):
+        outcome.findings += _hidden_operator(unit)
         return outcome
     try:
         _Program(unit, budget, outcome).run()
@@ -64,6 +91,24 @@ def run(unit: Unit, budget: Budget) -> Outcome:
         outcome.built.clear()
         outcome.findings.append(_finding(unit, Stuck(f"the code seems to be ill-formed ({cause!r})"), None))
     return outcome
+
+
+def _hidden_operator(unit: Unit) -> list[Finding]:
+    """A file with no operator in sight may get one from a header that was not found."""
+    missing = [gap for gap in unit.missing if is_of_the_project(gap.name)]
+    if missing and host_of(unit.main.path):
+        if (call := _UNKNOWN_MACRO.search(unit.text)) and unit.is_own_text(call.start(1)):
+            return [
+                _finding(unit, Stuck(f"{call[1]}, which may define an operator, is not declared", call.start(1)), None)
+            ]
+        if unit.main.path.endswith("_def.cpp") and not unit.text.strip():
+            return [_unread_header(missing[0], None)]
+    return []
+
+
+def _unread_header(gap: Gap, op: str | None) -> Finding:
+    message = f"cannot read {op or 'the operator'}: {gap.name} was not found, and is included inside its code"
+    return Finding("cannot-evaluate", message, gap.span, "name the header's directory with --include-path", op)
 
 
 class _Program:
@@ -80,6 +125,9 @@ class _Program:
         lost = self._lost()
         if not entries and not lost:
             entries = {entry.name: entry for entry in reversed(self._unregistered())}
+        if gap := self._gap():
+            self._outcome.findings += (_unread_header(gap, name or None) for name in {**entries, **lost} or [""])
+            return
         for name, fault in lost.items():
             entries.pop(name, None)
             self._refuse(name, fault)
@@ -94,6 +142,31 @@ class _Program:
                 if again is not None:
                     reason = "it comes out differently each time that it is constructed"
                     self._refuse(name, Stuck(reason, entries[name].offset))
+        self._register_for_others({*entries, *lost})
+        self._note_names()
+
+    def _gap(self) -> Gap | None:
+        """A header that was not read, where it would be part of a function, a class or a list."""
+        by_offset = {gap.offset: gap for gap in reversed(self._unit.missing)}
+        return next((gap for at, gap in sorted(by_offset.items()) if self._m.syntax.is_inside_declaration(at)), None)
+
+    def _register_for_others(self, own: set[str]) -> None:
+        for name in dict.fromkeys(self._m.text(nodes[0]) for nodes, _ in self._arguments("REGISTER_OP_AICORE_CONFIG")):
+            if name not in own:
+                try:
+                    empty = Definition(Class(None, "OpDef", None), [name])
+                    span = Span(self._unit.main.path)
+                    self._outcome.registered[name] = build(self._unit, span, empty, self._configs(name))
+                except Fault as fault:
+                    self._refuse(name, fault)
+
+    def _note_names(self) -> None:
+        index, outcome = self._index, self._outcome
+        outcome.called = self._m.called
+        for name, nodes in index.definitions.items():
+            if any(node.type == "function_definition" for node in nodes):
+                outcome.defined.add(name)
+        outcome.variables = {one.name for one in index.variables if one.place and not one.is_constant}
 
     def _refuse(self, name: str, fault: BaseException) -> None:
         self._outcome.findings.append(_finding(self._unit, fault, name or None))
@@ -123,7 +196,7 @@ class _Program:
         return lost
 
     def _unregistered(self) -> list[_Entry]:
-        """With no OP_ADD in type_use, the file's own classes that derive from OpDef and are no base themselves."""
+        """With no OP_ADD, the file's own classes that derive from OpDef and are no base themselves."""
         if self._unit.main.path.lower().endswith(_HEADERS):
             return []
         classes = [complete(self._m, owner) for owner in list(self._index.classes) if not owner.template]
@@ -204,6 +277,12 @@ def _finding(unit: Unit, fault: BaseException, op: str | None) -> Finding:
         advice = "write the lists out, or keep to the C++ that docs/definitions.md names"
         if stray := _STRAY.search(_LITERALS.sub("", line)):
             advice = f"replace the character U+{ord(stray[0]):04X} with its ASCII form"
-        elif unit.missing and fault.reason.endswith("is not declared"):
-            advice = f"it may come from a header that was not found: {series(dict.fromkeys(unit.missing), 4)}"
+        elif fault.reason.endswith("is not declared"):
+            advice = _where_from(unit, fault.reason.partition(" ")[0].rstrip(",")) or advice
     return Finding(fault.code, f"cannot read {op}: {message}" if op else message, span, advice, op)
+
+
+def _where_from(unit: Unit, name: str) -> str | None:
+    if missing := dict.fromkeys(gap.name for gap in unit.missing if is_of_the_project(gap.name)):
+        return f"it may come from a header that was not found: {series(missing, 4)}; use --include-path"
+    return f"if the build defines it, give it with -D {name}=VALUE" if name.isupper() else None

@@ -100,6 +100,14 @@ class Syntax:
             return word and not _CLASS_HEAD.search(self._code, max(start, opened - 200), opened)
         return True
 
+    def is_inside_declaration(self, offset: int) -> bool:
+        """Whether a bracket other than a namespace's is open here."""
+        if "{" not in self._code[:offset] and "(" not in self._code[:offset]:
+            return False
+        start = next((start for _, start, end in self._declarations() if start < offset < end), offset)
+        marks = _PUNCTUATION.finditer(self._code, start, offset)
+        return sum((mark[0] in ("{", "(")) - (mark[0] in ("}", ")")) for mark in marks) > 0
+
     def expressions(self, start: int, end: int) -> list[Node]:
         """A stretch that the grammar took for types or parameters, parsed again as a list of expressions."""
         if (start, end) not in self._reparsed:

@@ -4,26 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
-from ...base.paths import is_within
-from ..text import decode, read_bytes
 from .config import Config, config_for
+from .sources import HEADER_SUFFIXES, SOURCE_SUFFIXES, Sources, discovered, host_of, is_source, searchable, walk
 from .tree import SourceTree
 
-SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
-HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl")
+__all__ = ["HEADER_SUFFIXES", "SOURCE_SUFFIXES", "Found", "discover", "identity", "searchable", "span_of", "walk"]
 
-_PASSED_OVER = re.compile(
-    r"\..*|tests?|testcases?|unit_?tests?|ut|st|mocks?|stubs?|node_modules|site-packages|__pycache__"
-    r"|build|build[-_]out|build-.*|cmake-build-.*|binopt-build|_CPack_Packages",
-    re.I,
-)
-_BUILD_MARKS = frozenset({"CMakeCache.txt", "pyvenv.cfg", ".binopt-build"})
-_DEFINITION = re.compile(rb"OP_ADD\s*\(|public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")
+_ADDS = re.compile(rb"OP_ADD\b")
+_DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")
 _PROTOTYPE = re.compile(rb'"\s*(?:in|out)put_desc\s*"', re.I)
+_SETTINGS = frozenset({"binopt.toml", "pyproject.toml", ".git"})  # names that may change the settings
 _OTHER_JSON = re.compile(rb'"(?:case_name|op_list)"')
 
 
@@ -33,88 +27,91 @@ class Found(NamedTuple):
     findings: list[Finding]
 
 
-def walk(root: str, skip: Callable[[str], bool], complain: Callable[[Finding], None]) -> Iterator[str]:
-    """The files under `root` in a fixed order, without build output and tests.
-
-    A link to a directory is followed once the real ones are done, if it leads somewhere new: so loops end, and a
-    file keeps its real name.
-    """
-    pending, seen = [root], set()
-    links: list[str] = []
-    while pending or links:
-        folder = pending.pop() if pending else links.pop(0)
-        try:
-            status = os.stat(folder)
-            if (status.st_dev, status.st_ino) in seen:
-                continue
-            seen.add((status.st_dev, status.st_ino))
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as cause:
-            complain(Finding("unreadable-input", f"cannot list the directory: {cause.strerror}", Span(folder)))
-            continue
-        if folder != root and any(entry.name in _BUILD_MARKS for entry in entries):
-            continue
-        below = []
-        for entry in entries:
-            if skip(entry.path):
-                continue
-            if not entry.is_symlink() and entry.is_dir():
-                below += [] if _PASSED_OVER.fullmatch(entry.name) else [entry.path]
-            elif not entry.is_symlink() or os.path.isfile(entry.path):
-                yield entry.path
-            elif os.path.isdir(entry.path) and not _PASSED_OVER.fullmatch(entry.name):
-                links += [] if is_within(os.path.realpath(root), os.path.realpath(entry.path)) else [entry.path]
-        pending += reversed(below)
-
-
-def searchable(path: str) -> bytes:
-    """The file's bytes, in which ASCII words can be searched for even if it is saved as UTF-16."""
-    data = read_bytes(path)
-    return decode(path, data).text.encode("utf-8", "replace") if b"\0" in data[:64] else data
-
-
 def span_of(path: str, match: re.Match[bytes]) -> Span:
     """Where a match in a file's `searchable` bytes lies."""
     return Span(path, match.string.count(b"\n", 0, match.start()) + 1)
 
 
+def identity(path: str) -> tuple[str, str | None]:
+    """Equal for two names of one file, unless they are in different operators, which compile different kernels."""
+    if "\0" in path:
+        return path, None
+    real = os.path.realpath(path)
+    host = host_of(path) or host_of(real)
+    return real, host and os.path.realpath(os.path.dirname(host))
+
+
 def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
-    found = Found([], [], [])
-    real_paths = set()
-    for path in map(os.path.normpath, walk(root, _Exclusions(tree, exclude, found.findings), found.findings.append)):
-        name = os.path.basename(path).lower()
-        if name.startswith(".") or not name.endswith((*SOURCE_SUFFIXES, ".json")) or name.endswith("_binary.json"):
-            continue
-        try:
-            data = searchable(path)
-        except BinoptError as failure:
-            if failure.finding.code != "limit-exceeded" or name.endswith(("_def.cpp", "op.json")):
-                found.findings.append(failure.finding)
-            continue
-        if name.endswith(".json"):
-            wanted = name == "op.json" or bool(_PROTOTYPE.search(data) and not _OTHER_JSON.search(data))
-        else:
-            wanted = (b"OP_ADD" in data or b"OpDef" in data) and _DEFINITION.search(data) is not None
-        if wanted and (real := os.path.realpath(path)) not in real_paths:
-            real_paths.add(real)
-            (found.prototypes if name.endswith(".json") else found.definitions).append(path)
-    return found
+    findings: list[Finding] = []
+    sources = Sources(root, _Exclusions(tree, exclude, findings))
+    findings += sources.failures
+    sources.failures.clear()
+    defining = [path for path, data in sources.building.items() if _defines(path, data)]
+    wanted = {*sources.users(defining), *sources.registering, *sources.macro_made}
+    wanted.update(path for path in sources.code if path.endswith("_def.cpp") and host_of(path))
+    prototypes = [path for path in sources.paths if _is_prototype(path, sources.failures)]
+    for failure in sources.failures:  # only a file that is named like an operator's is likely to be one if it is huge
+        path = os.path.normpath(failure.path or "")
+        if path.lower().endswith(("_def.cpp", "op.json")) or (
+            failure.code != "limit-exceeded" and (is_source(path) or path.lower().endswith(".json"))
+        ):
+            findings.append(Finding(failure.code, failure.message, Span(path)))
+    discovered(tree)[os.path.abspath(root)] = list(map(os.path.abspath, sources.registering))
+    return Found(_distinct([path for path in sources.code if path in wanted]), _distinct(prototypes), findings)
+
+
+def _defines(path: str, data: bytes) -> bool:
+    """A class in a header is an operator only through an OP_ADD."""
+    return bool(_ADDS.search(data) or (is_source(path) and _DERIVES.search(data)))
+
+
+def _is_prototype(path: str, failures: list[Finding]) -> bool:
+    if not path.lower().endswith(".json"):
+        return False
+    name = os.path.basename(path).lower()
+    if name.startswith(".") or name.endswith("_binary.json"):
+        return False
+    try:
+        data = searchable(path)
+    except BinoptError as failure:
+        failures.append(failure.finding)
+        return False
+    return name == "op.json" or bool(_PROTOTYPE.search(data) and not _OTHER_JSON.search(data))
+
+
+def _distinct(paths: Sequence[str]) -> list[str]:
+    first: dict[object, str] = {}
+    for path in map(os.path.normpath, paths):
+        first.setdefault(identity(path), path)
+    return list(first.values())
 
 
 class _Exclusions:
-    """Whether the settings in force at a path exclude it. Nothing is read under settings that are broken."""
+    """What the settings in force in a directory exclude. Nothing is read under settings that are broken."""
 
     def __init__(self, tree: SourceTree, patterns: Sequence[str], findings: list[Finding]) -> None:
         self._tree, self._findings = tree, findings
         self._cwd = os.getcwd()
         self._given = Config(os.path.join(self._cwd, "binopt.toml"), exclude=tuple(patterns))
+        self._in_force: dict[str, list[Config] | None] = {}  # by directory, those that exclude anything
 
-    def __call__(self, path: str) -> bool:
-        path = os.path.normpath(os.path.join(self._cwd, path))
+    def __call__(self, folder: str, names: list[str]) -> list[str]:
+        """The names in a directory that stay. Most directories have their parent's settings."""
+        parent = folder.rpartition(os.sep)[0]
+        inherits = (
+            parent in self._in_force and _SETTINGS.isdisjoint(map(str.lower, names)) and not os.path.islink(folder)
+        )
+        configs = self._in_force[folder] = self._in_force[parent] if inherits else self._settings(folder)
+        if not configs:
+            return [] if configs is None else names
+        folder = os.path.normpath(os.path.join(self._cwd, folder))
+        return [name for name in names if not any(config.excludes(os.path.join(folder, name)) for config in configs)]
+
+    def _settings(self, folder: str) -> list[Config] | None:
         try:
-            return self._given.excludes(path) or config_for(self._tree, os.path.dirname(path)).excludes(path)
+            own = config_for(self._tree, os.path.normpath(os.path.join(self._cwd, folder)))
         except BinoptError as failure:
             if failure.finding not in self._findings:
                 self._findings.append(failure.finding)
-            return True
+            return None
+        return [config for config in (self._given, own) if any(each.exclude for each in (config, *config.outer))]

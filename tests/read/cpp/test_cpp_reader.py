@@ -6,6 +6,7 @@ from support.cpp import definition, load, operator, refusal
 from binopt.base.findings import Span
 from binopt.model import Attribute, Loaded, Tensor, place
 from binopt.read.cpp import read_cpp
+from binopt.read.options import ReadOptions
 from binopt.read.text import decode, read_text
 
 X = 'Input("x").DataType({ge::DT_INT8});'
@@ -90,7 +91,8 @@ def test_registered_configs_come_first():
     before = "".join(
         f"REGISTER_OP_AICORE_CONFIG({op}, {soc}, {make});" for op, soc in [("Demo", "a"), ("Demo", "b"), ("Other", "c")]
     )
-    op = operator(definition('AICore().AddConfig("b");', before))
+    (op,), (note,) = load(definition('AICore().AddConfig("b");', before))
+    assert (note.code, "Other" in note.message) == ("config-not-read", True)
     assert [(config.soc, len(config.inputs)) for config in op.configs] == [("a", 1), ("b", 0)]
 
 
@@ -163,7 +165,7 @@ def test_headers(tmp_path):
     )
 
     def types():
-        return read_cpp(read_text(str(path)), [str(tmp_path / "extra")]).operators[0].inputs[0].types
+        return read_cpp(read_text(str(path)), ReadOptions((str(tmp_path / "extra"),))).operators[0].inputs[0].types
 
     assert types() == ("int8", "bool")
     (tmp_path / "op/op_host/list.inc").write_text("B")
