@@ -11,16 +11,17 @@ from ..base.findings import RULES, BinoptError, Finding, error
 from ..base.wording import hint
 from ..evidence.declared import parse_share, require_tensors, tensor_names
 from ..model import Loading, Operator, anchored
+from ..read.project.config import config_of
 from ..read.project.tree import SourceTree
 from ..read.text import read_text
 from ..toolchain.table import expand, socs
-from .context import OperatorContext, config_of
+from .context import OperatorContext
 from .many_files import make_worker, run_paths
 from .one_file import Command, Worker
 from .options import EvidenceOptions, OperatorOptions, Options, Path, settings_from, text, texts
 from .results import CheckedTable, CheckResult, RunResult, Suggestion
 from .run import Run, run_check, run_suggest
-from .suppress import unsuppressed
+from .suppress import suppress
 
 if TYPE_CHECKING:
     from networkx import DiGraph
@@ -107,6 +108,6 @@ def _run(worker: Worker, op: Operator) -> RunResult:
     path = op.span.path if op.span and os.path.isfile(op.span.path) else None
     config = config_of(worker.tree, path)
     if result.checked or result.suggestions:
-        kept = unsuppressed(result.findings, read_text(path) if path else None, config, worker.settings.ignore)
-        result.findings = [*config.findings, *kept]
+        suppress(result, read_text(path) if path else None, config, worker.settings)
+        result.findings[:0] = config.findings
     return result

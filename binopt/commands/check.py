@@ -15,7 +15,7 @@ from ..toolchain import queries as toolchain
 from ..toolchain.project import Builds, SocBuild
 from ..toolchain.table import Table
 from ..validate.mapping import mapping_findings, query_span, table_notes
-from ..validate.routes import build_notes, listing_faults, lost_on_route
+from ..validate.routes import build_notes, listing_faults, lost_in_graphs, lost_on_route
 from .context import OperatorContext
 from .judge import Verdict, judge
 from .results import CheckedTable, CheckResult, ListedBuild
@@ -45,11 +45,14 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
     if toolchain.folds(table, outcome) or outcome.undeclared or not outcome.sound:
         evidence = context.evidence(table.soc, table.params, table.columns)
         own = judge(SocBuild(table, outcome), evidence)
+        if not builds.generator.ignores_queries:
+            findings += lost_in_graphs(build, has_kernel=evidence.kernel.path is not None)
         if own.unsafe_folds or outcome.undeclared or not outcome.sound:
             findings += _blame(context, build, evidence, own)
     if listing and (folds := listing.folds):
         columns = [entry.column for entry in listing.binaries] + list(dict.fromkeys(column for column, _ in folds))
         listed = judge(build, context.evidence(table.soc, table.params, columns))
+        findings += lost_in_graphs(build)
     findings += (*listed.findings, *listing_faults(build))
     honoured = not builds.generator.ignores_queries
     findings += own.findings if honoured else ()

@@ -15,7 +15,8 @@ from ..graph import ColumnGraph
 from ..model import Column, Operator, Param
 from ..read.options import ReadOptions
 from ..read.project.builds import find_builds
-from ..read.project.config import Config, config_for
+from ..read.project.config import Config
+from ..read.project.config import config_of as config_of
 from ..read.project.routes import find_routes
 from ..read.project.tree import SourceTree
 from ..toolchain.project import Builds, Routes
@@ -24,10 +25,6 @@ from .settings import Settings
 
 if TYPE_CHECKING:
     from ..evidence.objects import Objects
-
-
-def config_of(tree: SourceTree, path: str | None) -> Config:
-    return config_for(tree, os.path.dirname(os.path.abspath(path))) if path else Config()
 
 
 def read_options(tree: SourceTree, settings: Settings, config: Config) -> ReadOptions:
@@ -112,6 +109,9 @@ class OperatorContext:
             seen = view_kernel(
                 op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree, doubt_entry=True
             )
+        if seen.classes and (static := self.builds.static_entry(soc)):
+            why = "an entry has static shapes, so tiling runs at compile time and sees its types"
+            seen = replace(seen, classes=None, unknown=why, unknown_at=static)
         vetoes = (share for each in self.definitions for share in each._shares if share.tensor and share.rule == "none")
         return ColumnGraph(params, columns, rules_by_row(params, [*self._shares, *vetoes], self._written), seen, built)
 

@@ -52,6 +52,7 @@ def suggestion_json(best: Suggestion) -> Json:
         "routes": best.routes,
         "edits": best.edits and shown(best.edits),
         "blocked": best.blocked,
+        "attribute_variants_removed": best.attribute_variants_removed,
         "queries": [{"name": query.name, "io": query.io, "type_for_bin_query": query.types} for query in best.queries],
         "folds": [fold._asdict() for fold in best.folds],
         "code": best.code,

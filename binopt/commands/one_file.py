@@ -11,13 +11,14 @@ from ..base.wording import plain_name
 from ..evidence.declared import tensor_names
 from ..model import Operator
 from ..read.files import read_operators
+from ..read.project.config import config_of
 from ..read.project.tree import SourceTree
 from ..read.text import read_text
 from ..toolchain.table import socs
-from .context import OperatorContext, config_of, read_options
+from .context import OperatorContext, read_options
 from .results import RunResult, Seen
 from .settings import Settings
-from .suppress import unsuppressed
+from .suppress import suppress
 
 if TYPE_CHECKING:
     from ..evidence.objects import Objects
@@ -46,7 +47,6 @@ class Worker:
             source, config = read_text(task.path), config_of(self.tree, task.path)
         except BinoptError as failure:
             return RunResult(findings=[failure.finding])
-        result.configs += [config] if config.operators else []
         options = read_options(self.tree, self.settings, config)
         loaded = read_operators(source, options)
         result.seen += (Seen(task.path, finding.op) for finding in loaded.findings if finding.op)
@@ -71,7 +71,7 @@ class Worker:
             made = writing.make_edits(source, changes, options, self.settings, result)
             writing.mark_edits(made, self.settings, result)
             result.findings = result.findings if task.named else writing.refusals_as_notes(result.findings)
-        result.findings = [*config.findings, *unsuppressed(result.findings, source, config, self.settings.ignore)]
+        suppress(result, source, config, self.settings)
         return result
 
     def operator(self, op: Operator, result: RunResult) -> list[Change]:

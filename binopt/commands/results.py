@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from ..base.findings import Finding, Span
 from ..model import Basis, Column, Mechanism, Operator, Param, Query, ServedBy
-from ..read.project.config import Config
 from ..rewrite.files import Edit
 
 
@@ -85,6 +84,7 @@ class Suggestion(TableResult):
     bytes_saved: int | None = None  # known only from built objects
     reasons: tuple[str, ...] = ()  # why the answer is safe and what it rests on, in sentences
     proofs: tuple[str, ...] = ()  # those of the reasons that say what the new folds rest on
+    attribute_variants_removed: int = 0  # of the entries saved, those that differed only in attribute values
     side_effects: tuple[str, ...] = ()  # what else the edit changes or needs, in sentences
     read: tuple[str, ...] = ()  # the files that the proof read
     trusted: tuple[str, ...] = ()  # what it took on trust
@@ -126,7 +126,6 @@ class RunResult:
     edits: list[Edit] = field(default_factory=list)
     edited: list[tuple[str, str | None]] = field(default_factory=list)  # each operator with a file that may change
     seen: list[Seen] = field(default_factory=list)
-    configs: list[Config] = field(default_factory=list)  # those with settings for operators
 
 
 def proven_saving(suggestion: Suggestion) -> int:

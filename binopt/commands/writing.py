@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..base.findings import BinoptError, Finding, Span
-from ..base.paths import is_within
-from ..base.wording import hint, nearest, plain_name, series
+from ..base.wording import series
 from ..read.options import ReadOptions
 from ..read.text import Text
 from ..rewrite.buildlist import edit_build_list
@@ -104,18 +103,8 @@ def mark_edits(changes: Sequence[Change], settings: Settings, result: RunResult)
             result.suggestions[at] = replace(best, edits=found.path, reasons=(*best.reasons, *remark))
 
 
-def withdraw_doubtful_edits(total: RunResult, paths: Sequence[str]) -> None:
+def withdraw_doubtful_edits(total: RunResult, paths: Sequence[str] = ()) -> None:
     """Stop the edits that the user may have meant to forbid, in a place that binopt does not take it from."""
-    names = sorted({seen.name for seen in total.seen})
-    known = set(map(plain_name, names))
-    for config in total.configs:
-        if not any(os.path.isdir(path) and is_within(config.path or "", path) for path in paths):
-            continue  # not all of its operators were read
-        for name, entry in config.operators.items():
-            if plain_name(name) not in known:
-                message = f"there are settings for {name}, but no such operator"
-                total.findings.append(Finding("likely-typo", message, entry.span, hint(name, names)))
-                withdraw(total, nearest(name, names))
     for seen in (seen for seen in total.seen if seen.overruled_vetoes):
         for best in [best for best in total.suggestions if best.op == seen.name and best.op in dict(total.edited)]:
             if tensors := sorted(_folded_tensors(best) & set(seen.overruled_vetoes)):

@@ -9,7 +9,10 @@ from ...base.paths import shown
 from ...graph import ColumnGraph
 from ...model import label
 from ...read.project.registrations import unseen_reach
+from ...toolchain.build import PICKED_BY_COMPILED_TYPE, must_suit_graphs
 from ...toolchain.project import Routes, SocBuild
+from ...toolchain.queries import lookup_keys
+from ...toolchain.table import Table
 from ..context import OperatorContext
 from .common import SuggestContext
 
@@ -31,12 +34,24 @@ SHARED_BY_COLUMNS = Barrier(
     "one query entry moves several columns at once, and not all of them may move",
     "write the table out with DataType instead of DataTypeList",
 )
+REPEATED_KEYS = Barrier(
+    "some columns have the same required tensors, so a query would list their lookup key twice, "
+    "and a graph would then drop all keys of the operator",
+    "remove the columns that repeat the required tensors of another, if calls do not need them",
+)
+
+
+def repeats_keys(table: Table, evidence: ColumnGraph) -> bool:
+    shared = len(set(lookup_keys(table))) < len(table.columns)
+    return shared and must_suit_graphs(table.op, evidence.kernel.path is not None)
 
 
 def find_barrier(context: OperatorContext, editing: bool, routes: Routes) -> Barrier | None:
     """Why no query in the definition can be used."""
     for barrier in filter(None, (find_barrier(each, editing, routes) for each in context.definitions)):
         return barrier
+    if context.op.name in PICKED_BY_COMPILED_TYPE:
+        return Barrier("CANN's overflow check picks this operator's binary by the type that it was compiled for")
     generator = context.builds.generator
     if generator.outdated:
         return Barrier(
@@ -82,6 +97,8 @@ def why_held(
     for build, theirs in cases:
         if theirs is not evidence and build.table.coordinates == picks and not theirs.basis(column, other):
             return f"the query would also apply on {build.table.soc}, where there is no evidence for it"
+    if repeats_keys(table, evidence):
+        return REPEATED_KEYS.cause
     if situation.budget.ran_out:
         return "the time limit ended the search"
     if len(cases) > 1:

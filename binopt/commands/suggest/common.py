@@ -16,7 +16,7 @@ from ...solver.budget import Budget
 from ...toolchain.build import Build
 from ...toolchain.buildlist import BuildList
 from ...toolchain.table import Table
-from ...validate.promise import broken_promises
+from ...validate.promise import MayRunOn, broken_promises
 from ..context import OperatorContext
 from ..judge import Pair, override_notes
 from ..results import Suggestion
@@ -71,9 +71,11 @@ class SuggestContext:
         message = f"{count(number, 'more binary')} could safely go, but {cause}"
         self.note(table, "saving-blocked", message, f"{shrink}; or {help_line}" if help_line else shrink, span)
 
-    def verify(self, table: Table, before: Build, after: Build, evidence: ColumnGraph, routes: Iterable[str]) -> None:
-        """Raises BinoptError unless the change keeps the promise."""
-        for line, what in broken_promises(before, after, evidence.may_run_on, routes):
+    def verify(
+        self, table: Table, before: Build, after: Build, may_run_on: MayRunOn, routes: Iterable[str], **options: bool
+    ) -> None:
+        """Raises BinoptError unless the change keeps the promise. The options are those of `broken_promises`."""
+        for line, what in broken_promises(before, after, may_run_on, routes, **options):
             raise internal_error(table, f"line {line} of the promise: {what}")
 
     def suggestion(

@@ -17,11 +17,21 @@ from ...solver.cover import cover_sets
 from ...solver.problem import TableProblem
 from ...solver.queries import Solution, allowed_binaries, best_queries
 from ...toolchain import queries as toolchain
+from ...toolchain.build import must_suit_graphs
 from ...toolchain.project import SocBuild
 from ...toolchain.table import Table, expand
 from ...validate.mapping import mapping_findings
 from ..judge import judge, shared_key_notes
-from .barriers import SHARED_BY_COLUMNS, SHARED_BY_SOCS, Barrier, Case, find_barrier, why_held
+from .barriers import (
+    REPEATED_KEYS,
+    SHARED_BY_COLUMNS,
+    SHARED_BY_SOCS,
+    Barrier,
+    Case,
+    find_barrier,
+    repeats_keys,
+    why_held,
+)
 from .common import Change, SuggestContext, internal_error
 from .reasons import UNPROVEN
 
@@ -101,8 +111,9 @@ def _replay(
     changed = with_queries(op, queries)
     after = [_build(changed, now.table.soc) for now, _ in cases]
     routes = ("generated",) if barrier else situation.context.routes.names  # blocked code is shown, never written
+    graph = not barrier and must_suit_graphs(op, any(evidence.kernel.path for _, evidence in cases))
     for (now, evidence), new in zip(cases, after):
-        situation.verify(now.table, now.built(), new.built(), evidence, routes)
+        situation.verify(now.table, now.built(), new.built(), evidence.may_run_on, routes, graph=graph)
         for code in sorted(_complaints(new) - _complaints(now)):
             raise internal_error(now.table, f"line 4 of the promise: it draws {code}")
     return after
@@ -124,6 +135,7 @@ def _blocked(
     table = now.table
     lists = len(table.coordinates[0]) > 1
     coupled = lists or len(situation.context.builds.tables) > 1 or None in table.slots
+    barrier = barrier or (REPEATED_KEYS if repeats_keys(table, evidence) else None)
     if after == 1 or not (barrier or (coupled and len(table.columns) <= _SIDE_QUESTION_COLUMNS)):
         return 0
     sets = list(TableProblem(table, now.outcome, allowed_binaries(now.outcome, evidence)).allowed_for_key.values())
