@@ -9,7 +9,7 @@ from dataclasses import fields
 
 from ..commands.settings import DEFAULT_TIME_LIMIT, Settings
 
-PATH_HELP = "an op.json, a C++ definition or a directory"
+PATH_HELP = "an op.json, a C++ definition, bare builder calls, a directory, or - for standard input"
 
 
 def settings_of(args: Namespace) -> Settings:

@@ -13,7 +13,7 @@ from ..model import Operator
 from ..read.files import read_operators
 from ..read.project.config import config_of
 from ..read.project.tree import SourceTree
-from ..read.text import read_text
+from ..read.text import Text, read_text
 from ..toolchain.table import socs
 from .context import OperatorContext, read_options
 from .results import RunResult, Seen
@@ -32,6 +32,7 @@ class Task(NamedTuple):
     path: str
     named: bool  # by the user, rather than found in a directory
     superseded: Collection[str] = ()  # operators of a prototype that a definition describes as well
+    source: Text | None = None  # if it is not to be read from the path
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Worker:
     def __call__(self, task: Task) -> RunResult:
         result = RunResult()
         try:
-            source, config = read_text(task.path), config_of(self.tree, task.path)
+            source, config = task.source or read_text(task.path), config_of(self.tree, task.path)
         except BinoptError as failure:
             return RunResult(findings=[failure.finding])
         options = read_options(self.tree, self.settings, config)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..toolchain.chips import compute_unit
+
 DEFAULT_TIME_LIMIT = 30.0
 MECHANISMS = ("query", "dtype_byte", "delete_duplicate")
 
@@ -36,9 +38,12 @@ class Settings:
     needs_edits: bool = False  # work out the new bytes of each file
     explaining: bool = False  # work out why each column keeps its binary
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "soc", self.soc and compute_unit(self.soc))  # a product's name stands for its SoC
+
     def may_use(self, mechanism: str) -> bool:
         return not self.mechanism or mechanism in self.mechanism
 
     def wants(self, soc: str | None) -> bool:
         """Whether a table for this SoC is to be reported."""
-        return soc is None or self.soc is None or soc.lower() == self.soc.lower()
+        return soc is None or self.soc is None or compute_unit(soc).lower() == self.soc.lower()

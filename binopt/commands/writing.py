@@ -9,6 +9,7 @@ from dataclasses import replace
 from ..base.findings import BinoptError, Finding, Span
 from ..base.wording import series
 from ..read.options import ReadOptions
+from ..read.project.scaffolds import scaffold
 from ..read.text import Text
 from ..rewrite.buildlist import edit_build_list
 from ..rewrite.definition import edit_definition
@@ -54,6 +55,9 @@ def _objection(context: OperatorContext, change: Change) -> Finding | None:
     if change.assumed:
         code, message = "write-refused", "the saving is only assumed, so it is not written"
         help_line = "prove it with --kernel or --objects, or declare it with --share"
+    elif why := scaffold(context.tree, op):
+        code, message = "no-safe-edit", f"this operator is left alone, since new kernels would inherit its fold: {why}"
+        help_line = "fold the operators that are made from it; if it is a real one, apply the printed change by hand"
     elif context.has_typos or any(finding.code == "likely-typo" for finding in op._remarks):
         code, help_line = "no-safe-edit", "correct it first"
         message = "nothing is written while there is a likely typing mistake: it may hide a share or a route"

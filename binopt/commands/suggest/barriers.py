@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ...base.paths import shown
 from ...graph import ColumnGraph
 from ...model import label
-from ...read.project.registrations import unseen_reach
 from ...toolchain.build import PICKED_BY_COMPILED_TYPE, must_suit_graphs
 from ...toolchain.project import Routes, SocBuild
 from ...toolchain.queries import lookup_keys
@@ -69,8 +68,11 @@ def find_barrier(context: OperatorContext, editing: bool, routes: Routes) -> Bar
             f"a launcher does not read queries, so folded types would find no binary ({routes.why})",
             None if "launcher" in routes.seen else help_line,
         )
-    if editing and (unseen := unseen_reach(context.op, context.read_options)):
-        return Barrier(*unseen)
+    if editing:
+        from ...read.reach import unseen_reach
+
+        if unseen := unseen_reach(context.op, context.read_options):
+            return Barrier(*unseen)
     if context.builds.failures:
         return Barrier("a query would also reach a SoC on which the operator is rejected")
     return None
