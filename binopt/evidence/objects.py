@@ -129,7 +129,8 @@ def _require_same_table(built: BuiltOperator, params: Sequence[Param], columns: 
     optional = frozenset(row for row, param in enumerate(params) if param.param_type == "optional")
     build = Build(tuple(each.sidecar.binary._replace(optional=optional) for each in built.objects), tuple(columns))
     distinct = sorted(set(first_equal(columns)))
-    if unserved := [at for at in distinct if not build.serving(columns[at], "keys", any_format=True)]:
+    found = {at for at in distinct for way in ("keys", "exact") if build.serving(columns[at], way, any_format=True)}
+    if unserved := [at for at in distinct if at not in found]:
         raise _StaleError(f"none was built for {numbered(unserved)}")
 
 

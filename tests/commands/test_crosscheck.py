@@ -63,7 +63,7 @@ def test_sources_that_cannot_be_followed_are_unknown(checked, sources, reason):
     ],
 )
 def test_only_a_directory_that_is_left_out_whole_is_another_chips(checked, sources, expected):
-    entry = '#if __NPU_ARCH__ == 3510\n#include "arch35/run.h"\n#endif\n' + BLIND
+    entry = '#if CHIP == 35\n#include "arch35/run.h"\n#endif\n' + BLIND
     assert checked(SAME | shipped({"ascendc/flip/flip.cpp": entry, **sources})).prediction == expected
 
 
