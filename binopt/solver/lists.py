@@ -10,7 +10,8 @@ from ..graph import ColumnGraph
 from ..model import Column, Mechanism
 from ..toolchain.build import PICKED_BY_COMPILED_TYPE, GraphFault
 from ..toolchain.buildlist import BuildList
-from ..validate.promise import MayRunOn, broken_promises
+from ..toolchain.entries import NULL
+from ..validate.promise import broken_promises
 from .budget import Budget
 from .cover import cover_sets
 from .list_search import ListPlan, ListSearch
@@ -48,22 +49,6 @@ def mechanism_for(listing: BuildList, routes: Sequence[str]) -> Mechanism:
     return "delete_duplicate"
 
 
-def runs_on(evidence: ColumnGraph) -> MayRunOn:
-    """A call may leave out an optional tensor that a binary was compiled with, if the kernel never sees its type."""
-
-    def allowed(guest: Column, host: Column) -> bool:
-        absent = {row for row, name in enumerate(guest.types) if name is None and host.types[row]}
-        if not absent:
-            return evidence.may_run_on(guest, host)
-        vetoed = any(evidence.rules[row].veto for row in absent) if evidence.rules else False
-        if vetoed or evidence.kernel.classes is None or any(use.row in absent for use in evidence.kernel.type_uses):
-            return False
-        filled = Column(tuple(own or other for own, other in zip(guest.types, host.types)), guest.formats)
-        return filled == host or evidence.may_run_on(filled, host)
-
-    return allowed
-
-
 def varying_attributes(listing: BuildList) -> frozenset[int]:
     """The attributes whose values are not the same in all entries."""
     values = zip(*(entry.attributes for entry in listing.binaries))
@@ -71,21 +56,25 @@ def varying_attributes(listing: BuildList) -> frozenset[int]:
 
 
 def needless_values(listing: BuildList) -> frozenset[int]:
-    """Those of `varying_attributes` that no lookup needs: all if the key ignores them, else numbers that may be null.
+    """The attributes whose values no lookup needs.
 
-    Null can change the inferred key mode, and with it the way in which a tensor list is passed. It must not give two
-    entries one key, unless they become equal.
+    In key mode 0 those are all. Where the mode is inferred, null for all of them may make it 0. Otherwise only numbers
+    may be null, and not beside a tensor list, since the inferred mode also decides how that is passed. Null must not
+    give two entries one key, unless they become equal.
     """
     places = varying_attributes(listing)
     if not places or any(entry.static for entry in listing.binaries):
         return frozenset()
     if listing.ignores_attributes:
         return places
-    numbers = frozenset(at for at in places if all(entry.attributes[at].is_number for entry in listing.binaries))
-    nulled = listing.with_nulls(numbers)
+    values = list(zip(*(entry.attributes for entry in listing.binaries)))
+    given = frozenset(at for at, column in enumerate(values) if any(each.value != NULL for each in column))
+    if not listing.with_nulls(given).ignores_attributes:
+        given = frozenset(at for at in given if all(each.is_number for each in values[at]))
+    nulled = listing.with_nulls(given)
     rivals = positions(nulled.contested_keys()).values()
     apart = all(len({nulled.binaries[at].identity for at in group}) == 1 for group in rivals)
-    return numbers if apart and not listing.tensor_lists else frozenset()
+    return given if apart and not listing.tensor_lists else frozenset()
 
 
 def best_entries(
@@ -144,7 +133,7 @@ def _lost_in_graphs(listing: BuildList, plan: ListPlan, evidence: ColumnGraph, i
     after = plan.applied(listing)
     if all(len(b.graph_keyed) == len(b.binaries) and b.graph_flags == b.flags for b in (listing, after)):
         return None
-    if not broken_promises(listing, after, runs_on(evidence), (), graph=True, inert_attributes=inert):
+    if not broken_promises(listing, after, evidence.may_run_on, (), inert_attributes=inert):
         return None
     if (fault := after.graph_fault) is None:
         return _UNLIKE_IN_GRAPHS

@@ -56,7 +56,8 @@ class BuildList(Build):
     @cached_property
     def ignores_attributes(self) -> bool:
         """Whether no lookup key holds them. A launcher goes by the mode that the key generator records."""
-        return self.key_mode == "0" and not self.custom_key and index.missing_key(self) is None
+        mode_0 = self.key_mode == "0" or index.infers_mode_0(self)
+        return mode_0 and not self.custom_key and index.missing_key(self) is None
 
     @cached_property
     def _open_attributes(self) -> set[int]:

@@ -27,7 +27,7 @@ def misnamed(listing: BuildList) -> GraphFault | None:
 def missing_key(listing: BuildList) -> GraphFault | None:
     """An operator is left out if the key generator gives up on one entry.
 
-    The generator of today overlooks what is wrong in the inputs alone, so that is not certain.
+    It overlooks what is wrong in an input, in CANN 8.1 and today; but it may then infer the wrong key mode.
     """
     if listing.custom_key:
         return None
@@ -42,7 +42,8 @@ def missing_key(listing: BuildList) -> GraphFault | None:
                 advice = "correct or remove that key" if form.strange else 'use "shape": [-2], if the kernel allows it'
                 if param.io == "output":
                     return GraphFault(cause, advice, at)
-                doubt = doubt or GraphFault(cause, advice, at, certain=False)
+                if listing.key_mode == "None":
+                    doubt = doubt or GraphFault(cause, advice, at, certain=False)
     for at, entry in enumerate(listing.binaries if listing.key_mode != "0" else ()):
         for each in entry.attributes:
             if each.value != NULL and each.dtype not in ("bool", "string"):
@@ -51,11 +52,21 @@ def missing_key(listing: BuildList) -> GraphFault | None:
     return doubt
 
 
+def infers_mode_0(listing: BuildList) -> bool:
+    """With no mode given, the generator takes 0 for an entry that has nothing else to put into its key."""
+    entries = listing.binaries
+    placeholders = listing.optional_mode == "gen_placeholder" or not any(entry.optional for entry in entries)
+    plain = placeholders and not listing.tensor_lists and all(None not in entry.column.types for entry in entries)
+    return listing.key_mode == "None" and plain and all(a.value == NULL for e in entries for a in e.attributes)
+
+
 def unlike_entries(listing: BuildList) -> GraphFault | None:
     """The index has one description of the tensors. It takes that from the entries that have them all."""
     whole = [(at, entry) for at, entry in enumerate(listing.binaries) if None not in entry.column.types]
     if listing.binaries and not whole:
         return GraphFault("no entry has all tensors", "add an entry with all of them", 0, certain=False)
+    if len({(entry.by_width, entry.tensors) for _, entry in whole}) < 2:
+        return None
     for at, entry in whole[1:]:
         if _description(entry) != _description(whole[0][1]):
             cause = "the entries differ in a tensor's name, index, paramType or match mode"

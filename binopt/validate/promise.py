@@ -27,7 +27,7 @@ def broken_promises(
     may_run_on: MayRunOn,
     routes: Iterable[str],
     *,
-    graph: bool = False,
+    graph: bool = True,
     inert_attributes: bool = False,
 ) -> list[Broken]:
     """Empty if every call on every route is as well served as before.
@@ -128,8 +128,8 @@ class _Change:
 
     def _replaces(self, call: Column, old: int, new: int) -> bool:
         one, other = self._as_compiled(self.before.binaries[old]), self._as_compiled(self.after.binaries[new])
-        forms = all(a == b for a, b in zip(one.tensors, other.tensors) if a and b)
-        return forms and (one.attributes, one.details) == (other.attributes, other.details) and self._suits(call, new)
+        alike = (one.attributes, one.details, one.tensors) == (other.attributes, other.details, other.tensors)
+        return alike and self._suits(call, new)
 
     def _suits(self, call: Column, at: int) -> bool:
         column, seen = self.after.binaries[at].column, self.after.seen_as(call, at)

@@ -13,14 +13,13 @@ from ...graph import ColumnGraph
 from ...model import Mechanism, label
 from ...read.project.builds import attribute_doubt
 from ...solver.list_search import ListPlan
-from ...solver.lists import best_entries, mechanism_for, runs_on, varying_attributes
+from ...solver.lists import best_entries, mechanism_for, varying_attributes
 from ...toolchain.build import PICKED_BY_COMPILED_TYPE, WIDTH_CLASS
 from ...toolchain.buildlist import BuildList
 from ...toolchain.index import missing_key
 from ...toolchain.project import SocBuild
-from ...validate.promise import broken_promises
 from ..judge import judge, shared_key_notes
-from .common import Change, SuggestContext, internal_error
+from .common import Change, SuggestContext
 
 Obstacle = tuple[str, str | None, Span | None]  # the cause, what to do about it, and where
 
@@ -32,7 +31,8 @@ def advise_list(situation: SuggestContext, build: SocBuild, listing: BuildList, 
     chosen = set(filter(context.settings.may_use, offered))
     varying = bool(varying_attributes(listing))
     doubt = attribute_doubt(context.tree, context.op, evidence.kernel.path) if varying else None
-    plan = best_entries(listing, evidence, chosen, situation.budget, varying and not doubt)
+    inert = varying and not doubt
+    plan = best_entries(listing, evidence, chosen, situation.budget, inert)
     obstacle = partial(_obstacle, situation, listing, usable, plan, chosen != offered)
     existing = judge(build, evidence)
     folds = [(entry, target) for entry, target in enumerate(plan.targets) if entry != target]
@@ -50,11 +50,7 @@ def advise_list(situation: SuggestContext, build: SocBuild, listing: BuildList, 
     suggestion = situation.suggestion(table, evidence, served, compiled, folds, existing.bases.values(), held)
     if folds:
         after = plan.applied(listing)
-        inert = varying and not doubt
-        for line, what in broken_promises(
-            listing, after, runs_on(evidence), context.routes.names, graph=True, inert_attributes=inert
-        ):
-            raise internal_error(table, f"line {line} of the promise: {what}")
+        situation.verify(table, listing, after, evidence.may_run_on, context.routes.names, inert_attributes=inert)
         change = Change(table.op, listing.path, (table.soc,), evidence.assume, entries=(listing, kept, after))
         situation.advice.changes.append(change)
     blocked = 0 if evidence.assume or chosen != offered else plan.binaries - plan.ideal
@@ -68,6 +64,7 @@ def advise_list(situation: SuggestContext, build: SocBuild, listing: BuildList, 
             status="optimal" if plan.lower_bound == plan.binaries and not situation.budget.ran_out else "feasible",
             mechanism=plan.mechanism,
             blocked=blocked,
+            attribute_variants_removed=removed,
             reasons=(*suggestion.reasons, *_describe(listing, plan, removed)),
             side_effects=(*suggestion.side_effects, *_side_effects(listing, plan)),
         )
