@@ -91,6 +91,7 @@ def test_soc_and_op_select(tmp_path, capsys):
     [
         (["--soc", "ascend91b"], "did you mean 'ascend910b'"),
         (["--op", "Coppy"], "did you mean 'Copy'"),
+        (["--op", "Copy", "--op", "Otter"], "did you mean 'Other'"),
         (["--share", "wide"], "unknown share rule"),
         (["--share", "int16-as-int33"], "did you mean 'int32'"),
         (["--share", "xx:any"], "unknown tensor 'xx'"),
@@ -191,20 +192,22 @@ def test_a_closed_pipe_or_a_full_disk_ends_quietly(form):
 
 
 @pytest.mark.usefixtures("many")
-def test_ctrl_c_ends_the_workers_too():
+@pytest.mark.parametrize(
+    ("send", "number", "expected"),
+    [(os.killpg, signal.SIGINT, (130, b"binopt: interrupted\n")), (os.kill, signal.SIGKILL, (-9, b""))],
+)
+def test_the_workers_end_with_their_parent(send, number, expected):
     script = (
         "import os, sys, time; from binopt import cli; from binopt.commands import one_file as work\n"
-        "work.Worker.__call__ = lambda *_: (os.write(1, b'%d\\n' % os.getpid()), time.sleep(600))\n"
+        "work.Worker.__call__ = lambda *_: (os.write(1, b'%d\\n' % os.getpid()), time.sleep(60))\n"
         "sys.exit(cli.main(['check', '-j', '2']))"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], start_new_session=True, **pipes) as process:
-        workers = [int(process.stdout.readline()) for _ in range(2)]
-        os.killpg(process.pid, signal.SIGINT)
-        assert (process.wait(60), process.stderr.read()) == (130, b"binopt: interrupted\n")
-    for worker in workers:
-        with pytest.raises(ProcessLookupError):
-            os.kill(worker, 0)
+        assert len({process.stdout.readline() for _ in range(2)}) == 2
+        send(process.pid, number)
+        _, err = process.communicate(timeout=30)  # the pipes stay open while a worker lives
+        assert (process.returncode, err) == expected
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -96,3 +97,30 @@ def test_a_full_disk_or_ctrl_c_leaves_the_file_whole(tmp_path, capsys, monkeypat
     monkeypatch.setattr(os, "fsync", fail)
     status, _, _ = run(capsys, "suggest", "--write", "--share", "any", path)
     assert (status, path.read_bytes(), os.listdir(tmp_path)) == (expected, before, ["op.json"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_write_names_the_files_that_it_changed(tmp_path, capsys, monkeypatch, number):
+    def replace_and_signal(source, target, replace=os.replace):
+        replace(source, target)
+        if target.endswith("b.json"):
+            signal.raise_signal(number)
+
+    monkeypatch.chdir(tmp_path)
+    paths = [write(tmp_path / f"{name}.json", copy_json()) for name in "abc"]
+    monkeypatch.setattr(os, "replace", replace_and_signal)
+    status, _, err = run(capsys, "suggest", "--write", "--share", "any", ".")
+    assert (status, "written so far: a.json and b.json;" in err) == (130, True)
+    assert ["bin_query" in path.read_text() for path in paths] == [True, True, False]
+    assert sorted(tmp_path.iterdir()) == paths
+
+
+def test_extended_attributes_stay_and_the_time_is_new(tmp_path):
+    path = write(tmp_path / "op.json", "old")
+    os.utime(path, (1, 1))
+    try:
+        os.setxattr(path, "user.origin", b"mine")
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no extended attributes")
+    apply_edit(Edit(str(path), b"old", b"new"))
+    assert (path.read_text(), os.getxattr(path, "user.origin"), path.stat().st_mtime > 1) == ("new", b"mine", True)
