@@ -12,7 +12,7 @@ from dataclasses import replace
 from ..base.findings import RULES, Finding
 from ..base.paths import is_within, shown
 from ..read.project.config import Accepted, is_settings_file
-from ..read.project.discovery import SOURCE_SUFFIXES, Found
+from ..read.project.discovery import SOURCE_SUFFIXES, Found, identity
 from ..read.project.revision import Revision, find_revision
 from ..read.project.tree import SourceTree
 from .dependents import Dependents, holds_operators, search_root
@@ -37,10 +37,13 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
         old = _check_old(worker.settings, revision, tasks, paths, progress)
     before, after = _by_operator(old), _by_operator(new)
     for key in [key for key in before if key not in after and os.path.exists(key[0])]:
-        if key[0] not in new.files or any(RULES[f.code].stops for f in new.files[key[0]].findings):
+        if key[0] not in new.files or _stopped(new.files[key[0]]):
             del before[key]  # it is not gone, but was not read
     was = _counterparts(before, after)
-    changes = [row for key in after for row in _changes(key, before.get(was.get(key, key)), after[key])]
+    unread = {path for (path, op), result in before.items() if not op and _stopped(result)}
+    changes = [
+        row for key in after if key[0] not in unread for row in _changes(key, before.get(was.get(key, key)), after[key])
+    ]
     changes += (row for key in before if key not in was.values() for row in _changes(key, before[key], RunResult()))
     for result in new.files.values():
         result.findings.clear()
@@ -89,7 +92,7 @@ def _check_old(
     old = find_tasks(tree, "check", [] if tasks.partial else old_folders, settings)
     for now, then in ((tasks.first, old.first), (tasks.prototypes, old.prototypes)):
         moved = (task._replace(path=revision.old(task.path)) for task in now.values())
-        then.update((os.path.realpath(task.path), task) for task in moved if os.path.lexists(task.path))
+        then.update((identity(task.path), task) for task in moved if os.path.lexists(task.path))
     if former := {path for path in map(revision.old, gone) if os.path.isfile(path) and holds_operators(path)}:
         old.add_found(_reached(tree, settings, old_folders or [revision.old_root], former))
     found = run_tasks(make_worker("check", settings, tree), replace(old, partial=True), (), progress)
@@ -105,6 +108,10 @@ def _in_old_tree(settings: Settings, revision: Revision) -> Settings:
         include_paths=tuple(filter(os.path.isdir, map(revision.old, settings.include_paths))),
         exclude=(),
     )
+
+
+def _stopped(result: RunResult) -> bool:
+    return any(RULES[finding.code].stops for finding in result.findings)
 
 
 def _by_operator(results: Results) -> dict[_Key, RunResult]:

@@ -15,6 +15,7 @@ from ..read.project.discovery import HEADER_SUFFIXES, Found, discover
 from ..read.project.includers import COMPILED, Includers, content, is_cmake
 from ..read.project.inputs import build_files
 from ..read.project.layout import is_library, project_root
+from ..read.project.sources import HOST_DIRECTORIES, holds_anything
 from ..read.project.tree import SourceTree
 from .settings import Settings
 
@@ -22,6 +23,7 @@ _PROSE = (".md", ".rst", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 _OF_THE_BUILD = frozenset(
     {"cmakepresets.json", "ascendc_config.json", "build.sh", ".gitmodules", "ascendc_bin_param_build.py"}
 )
+_SCRIPTS = (".sh", ".py", ".mk", "makefile", "presets.json")
 _NOT_BUILT = re.compile(r"/(?:tests?|docs?|examples?)/")
 _OPERATOR = re.compile(rb"OP_ADD\b|\bOpDef\b|\.\s*DataType(?:List)?\s*\(\s*\{")
 _NAMED = re.compile(
@@ -30,7 +32,9 @@ _NAMED = re.compile(
 
 
 def is_build_file(path: str) -> bool:
-    return is_cmake(path) or os.path.basename(path).lower() in _OF_THE_BUILD
+    """A script counts if it may define a macro."""
+    name = os.path.basename(path).lower()
+    return is_cmake(name) or name in _OF_THE_BUILD or (name.endswith(_SCRIPTS) and b"-D" in content(path))
 
 
 def holds_operators(path: str) -> bool:
@@ -38,7 +42,7 @@ def holds_operators(path: str) -> bool:
     name = os.path.basename(path).lower()
     if name == "op.json" or name.endswith("_def.cpp"):
         return True
-    if name.endswith((*_PROSE, "_binary.json")) or is_build_file(name) or is_settings_file(name):
+    if name.endswith((*_PROSE, "_binary.json")) or is_build_file(path) or is_settings_file(name):
         return False
     data = content(path)
     if name.endswith(HEADER_SUFFIXES):
@@ -50,7 +54,7 @@ def owner(path: str) -> str | None:
     """The operator's directory that an absolute path lies in. The file need not exist."""
     folder = os.path.dirname(path)
     while os.path.basename(folder):
-        if any(os.path.isdir(os.path.join(folder, part)) for part in ("op_host", "op_kernel")):
+        if any(os.path.isdir(os.path.join(folder, part)) for part in (*HOST_DIRECTORIES, "op_kernel")):
             return folder
         if is_library(folder) or os.path.exists(os.path.join(folder, ".git")):
             break
@@ -67,7 +71,7 @@ def search_root(tree: SourceTree, folder: str) -> str:
         above = project_root(tree, os.path.dirname(root))
         is_submodule = os.path.exists(os.path.join(above, ".gitmodules"))
         return search_root(tree, above) if is_submodule and above != root else root
-    return cwd if is_within(root, cwd) and cwd != os.path.dirname(cwd) else root
+    return cwd if is_within(root, cwd) and not holds_anything(cwd) else root
 
 
 class Dependents:
@@ -109,9 +113,9 @@ class Dependents:
             yield from self._below(folder)
         elif home and _NOT_BUILT.match(path[len(home) :]) and not holds_operators(path):
             return
-        elif home and not is_build_file(name):
-            yield from (each for each in self._below(home) if owner(each) == home)
-        elif is_build_file(name):
+        elif home and not is_build_file(path):
+            yield from (each for each in self._below(home) or self._below(self._root_of(path)) if owner(each) == home)
+        elif is_build_file(path):
             yield from self._built_with(path, home)
         if name.endswith((*COMPILED, ".json")) and holds_operators(path):
             yield from {path}.intersection(self._below(folder))

@@ -73,7 +73,7 @@ def run_paths(
         from .writing import withdraw_doubtful_edits
 
         withdraw_for_unused_settings(worker.tree, total)
-        withdraw_doubtful_edits(total, ())
+        withdraw_doubtful_edits(total)
     total.findings = list(dict.fromkeys(total.findings))
     return total
 

@@ -13,6 +13,7 @@ from ..base.paths import is_within, shown
 from ..base.wording import count, plain_name
 from ..read.project.config import Accepted, Config, config_for, config_of
 from ..read.project.layout import operator_directory, project_root
+from ..read.project.sources import holds_anything
 from ..read.project.tree import SourceTree
 from ..read.text import Text, read_text
 from ..rewrite.files import Edit
@@ -138,6 +139,10 @@ def _new_file(tree: SourceTree, definition: str) -> str:
     """At the project's root; in the working directory if that is further up, and no repository starts between."""
     root = project_root(tree, operator_directory(tree, definition))
     root = root if is_within(definition, root) else os.path.dirname(definition)
-    if is_within(root, os.getcwd()) and not os.path.exists(os.path.join(root, ".git")):
+    if (
+        is_within(root, os.getcwd())
+        and not os.path.exists(os.path.join(root, ".git"))
+        and not holds_anything(os.getcwd())
+    ):
         root = os.getcwd()
     return os.path.join(root, "binopt.toml")

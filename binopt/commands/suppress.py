@@ -19,7 +19,7 @@ _DIRECTIVE = re.compile(r"\bbinopt:\s*ignore(-file)?\s*\[([\w\s,-]*)\]")
 
 def suppress(result: RunResult, source: Text | None, config: Config, settings: Settings) -> None:
     """Drop from the results of one file the findings that are switched off. `--record` needs the recorded ones."""
-    kept = unsuppressed(result.findings, source, config, settings.ignore)
+    kept = _switched_on(result.findings, source, config, settings.ignore)
     if source and config.records and not settings.record:
         new = list(Parts(os.path.abspath(source.path), result).without(kept, config.records))
         faulty = {(finding.op, finding.soc) for finding in new if finding.severity != "note"}
@@ -27,7 +27,7 @@ def suppress(result: RunResult, source: Text | None, config: Config, settings: S
     result.findings = kept
 
 
-def unsuppressed(
+def _switched_on(
     findings: Iterable[Finding], source: Text | None, config: Config, ignore: Collection[str]
 ) -> list[Finding]:
     """A finding that stops the run cannot be switched off."""

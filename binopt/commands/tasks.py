@@ -6,9 +6,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..base.findings import Finding, Span
-from ..read.project.discovery import Found, discover
+from ..base.findings import Finding, Span, error
+from ..read.project.discovery import Found, discover, identity
 from ..read.project.tree import SourceTree
+from ..read.text import STANDARD_INPUT, read_standard_input
 from .one_file import Command, Task
 from .settings import Settings
 
@@ -17,26 +18,33 @@ from .settings import Settings
 class Tasks:
     """A file that is named twice, or through a link, is worked on once."""
 
-    first: dict[str, Task] = field(default_factory=dict)  # named files, and definitions
-    prototypes: dict[str, Task] = field(default_factory=dict)  # those that were found: definitions may supersede them
+    first: dict[object, Task] = field(default_factory=dict)  # named files, and definitions
+    prototypes: dict[object, Task] = field(
+        default_factory=dict
+    )  # those that were found: definitions may supersede them
     findings: list[Finding] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)  # those of which every operator is read
     partial: bool = False  # only the operators that some files reach, so an option may rightly fit none of them
 
     def add_named(self, path: str) -> None:
-        self.first[_identity(path)] = Task(path, named=True)
+        self.first[identity(path)] = Task(path, named=True)
 
     def add_found(self, found: Found) -> None:
         self.findings += found.findings
         for tasks, files in ((self.first, found.definitions), (self.prototypes, found.prototypes)):
             for file in files:
-                tasks.setdefault(_identity(file), Task(file, named=False))
+                tasks.setdefault(identity(file), Task(file, named=False))
 
 
 def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], settings: Settings) -> Tasks:
     tasks, others = Tasks(partial=settings.skip_unrelated), []
     for path in paths:
-        if os.path.isdir(path):
+        if path == "-":
+            if settings.record or settings.since is not None:
+                raise error("bad-setting", "--record and --since need files, not standard input")
+            if path not in tasks.first:
+                tasks.first[path] = Task(STANDARD_INPUT, named=True, source=read_standard_input())
+        elif os.path.isdir(path):
             tasks.folders.append(path)
             tasks.add_found(discover(tree, path, settings.exclude))
         elif command == "check" and _may_be_a_dependency(path, settings):
@@ -51,7 +59,7 @@ def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], setting
 def _may_be_a_dependency(path: str, settings: Settings) -> bool:
     from .dependents import holds_operators, is_build_file
 
-    if "\0" in path or path == "-":
+    if "\0" in path:
         return False
     if path.lower().endswith(".json") and not (path.lower().endswith("_binary.json") or is_build_file(path)):
         return settings.skip_unrelated  # its reader says what kind of JSON it is
@@ -77,7 +85,3 @@ def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settin
         else:
             tasks.add_named(path)
     tasks.partial = not tasks.first
-
-
-def _identity(path: str) -> str:
-    return path if "\0" in path else os.path.realpath(path)

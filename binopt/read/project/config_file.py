@@ -132,7 +132,7 @@ class _Reader:
                 yield name, self._operator(name, entry)
 
     def _operator(self, name: str, entry: Any) -> OperatorConfig:
-        at = self._find(name, 0)
+        at = self._find(f"={name}", 0)
         table = self._table([entry], name, _OPERATOR_KEYS, at)
         routes = tuple(route.strip().lower() for route in self.strings("routes", table, at))
         for route in routes:
@@ -201,15 +201,15 @@ class _Reader:
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
-        """TOML parsers keep no positions, so keys are looked up in the text."""
+        """TOML parsers keep no positions, so keys are looked up in the text: in any spelling, or exactly after `=`."""
         places: dict[str, list[int]] = {}
         for match in _KEY.finditer(self._source.text):
-            for word in {match[1], spelled(match[1])} if match[2] else ():
+            for word in (f"={match[1]}", spelled(match[1])) if match[2] else ():
                 places.setdefault(word, []).append(match.start())
         return places
 
     def _find(self, word: str, start: int) -> int:
-        places = self._places.get(word, [])
+        places = self._places.get(word if word.startswith("=") else spelled(word), [])
         return places[at] if (at := bisect_left(places, start)) < len(places) else start
 
     def span(self, word: str, start: int = 0) -> Span:

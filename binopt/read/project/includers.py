@@ -14,13 +14,14 @@ from itertools import pairwise
 
 from ...base.findings import BinoptError
 from ...base.paths import is_within
-from .discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable, walk
+from .sources import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable, walk
 
 COMPILED = (*SOURCE_SUFFIXES, ".asc", ".c")
 _INCLUDE = re.compile(rb'include(?:_next)?(?:\s|\\|/\*[^\n]{0,200}?\*/)*(?:"([^"\n]+)"|<([^>\n]+)>)')
+_BUILDS = re.compile(rb"Op(?:Def|ParamDef|AICore)")
 _COMPUTED = re.compile(rb"#[ \t]*include[ \t]+[A-Za-z_]")
 _WORD = re.compile(rb"[\w.+/-]+")
-_HOST_ONLY = re.compile(r"/op_(?:host|api|graph)/(?!.*op_kernel/)")
+_HOST_ONLY = re.compile(r"/op_?(?:host|api|graph)/(?!.*op_kernel/)")
 
 
 def is_cmake(path: str) -> bool:
@@ -74,8 +75,8 @@ class Includers:
         done = set()
         for path in (path for path in self.files if path.lower().endswith(COMPILED)):
             data = content(path)
-            self.has_operators |= (is_definition := b"OP_ADD" in data or b"OpDef" in data or b"OpAICoreConfig" in data)
-            if is_definition or not _HOST_ONLY.search(path):
+            self.has_operators |= (is_definition := _BUILDS.search(data) is not None or b"OP_ADD" in data)
+            if is_definition or path.endswith("_def.cpp") or not _HOST_ONLY.search(path):
                 done.add(path)
                 pending += self._read(path, data)
         self.has_operators |= "op.json" in self._by_name
@@ -98,7 +99,7 @@ class Includers:
                 yield beside  # in a directory that is not searched, such as `stub`
 
     def _users(self, path: str) -> Iterator[str]:
-        name = os.path.basename(path).lower()
+        name = os.path.basename(path).lower().removesuffix(".in")  # CMake makes x.h from x.h.in
         yield from (user for user, spelling in self._includes.get(name, ()) if self._may_mean(user, spelling, path))
         yield from (link + path[len(target) :] for link, target in self._links if self._shows(link, target, path))
         yield from self._computing if name.endswith((*COMPILED, *HEADER_SUFFIXES)) else ()
@@ -117,7 +118,7 @@ class Includers:
     def _may_mean(self, includer: str, spelling: str, path: str) -> bool:
         """A build stages files elsewhere than they lie, so the directories of an include are only a hint."""
         beside = _beside(includer, spelling)
-        if beside == path:
+        if beside == path or path.endswith(".in"):
             return True
         if beside in self.files and ".." not in spelling and not _is_pooled(includer):
             return False

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from ...base import limits
 from ...base.findings import error
 from ...base.paths import is_within
-from .discovery import walk
 from .includers import content
+from .sources import walk
 
 _SUBMODULE, _ABSENT = "160000", "000000"  # git's modes
 _NEVER_READ = frozenset({"tests", "docs", "build", "build_out", "node_modules"})
