@@ -41,3 +41,4 @@ class ObjectsView:
     sizes: dict[int, int] = field(default_factory=dict)  # bytes on disk, per column built as itself
     verified: bool = False  # the package's kernel sources equal the tree's
     findings: tuple[Finding, ...] = ()  # why objects are stale
+    shrunk: bool = False  # columns with the same kernel share one file already; `sizes` are as the build made them

@@ -84,10 +84,9 @@ def test_a_command_that_names_no_file_may_mean_the_directory(tmp_path):
     assert view_kernel(op, "ascend950", X, COLUMNS).classes == ALL_APART
 
 
-def test_the_socs_macros_only_excuse_missing_includes(tmp_path):
-    text = f'#if __CCE_AICORE__ == 200\n#include "gone.h"\n{USE}#endif\n'
-    assert view_of(tmp_path, text).classes == ALL_APART
-    for soc in ("ascend310p", "ascend950", None):
+def test_the_socs_macros_excuse_missing_includes(tmp_path):
+    assert view_of(tmp_path, '#if __CCE_AICORE__ == 200\n#include "gone.h"\n#endif\n').classes == ALL_ONE
+    for soc in ("ascend310p", "ascend9999", None):
         assert view_kernel(operator_in(tmp_path), soc, X, COLUMNS).classes is None
 
 
@@ -233,7 +232,7 @@ def test_toolkit_and_standard_headers_need_not_be_there(tmp_path):
     ],
 )
 def test_what_is_not_understood_proves_nothing(tmp_path, text, reason):
-    view = view_of(tmp_path, f'#include "a.h"\n{USE}', files={"op_kernel/a.h": f"\n{text}\n"})
+    view = view_of(tmp_path, '#include "a.h"\nn = sizeof(DTYPE_X);', files={"op_kernel/a.h": f"\n{text}\n"})
     assert (view.classes, view.expected, view.unknown_at) == (None, True, Span(str(tmp_path / "op_kernel/a.h"), 2))
     assert reason in view.unknown
     assert view.type_uses[0].span.line == 2
@@ -243,7 +242,7 @@ def test_what_is_not_understood_proves_nothing(tmp_path, text, reason):
     ("condition", "classes"),
     [
         ("ifdef __CCE_KT_TEST__", ALL_ONE),
-        ("if __NPU_ARCH__ == 3510", None),
+        ("if __NPU_ARCH__ == 2201", None),
         ("if __CCE_AICORE__ == 200", ALL_ONE),
         ("if __CCE_AICORE__ == 220", None),
         ("ifdef __DAV_C310__", ALL_ONE),

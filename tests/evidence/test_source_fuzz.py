@@ -1,19 +1,22 @@
 """Source evidence against noise, and against the host's compiler: one class must never hide different code."""
 
+import os
 import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support.source import TOOLKIT, columns_of, unexplained, view_of, write
 
 from binopt.base.dtypes import DTYPES
 from binopt.evidence.source.lexer import count_lines, lex
 
+FUZZ = int(os.environ.get("BINOPT_FUZZ", "0"))
 TYPES = ("int16", "uint16", "int32", "float32")
 DECLARED = (*TYPES, "int8")
 NUMBERED = "".join(f"#define {DTYPES[name].enum} {DTYPES[name].value}\n" for name in DECLARED)
@@ -52,6 +55,12 @@ def conditions(atoms):
 
 
 NAMES = ("A", "B", "DTYPE_X", "ORIG_DTYPE_X", "DTYPE_S")
+# Settings of the build that binopt is not told, each with what a toolkit defines for ascend910b.
+BUILDS = (
+    ["-D__CCE_AICORE__=220"],
+    ["-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-DARCH=1", "-DDT_FLOAT32=6"],
+    ["-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-DARCH=6", "-DDTYPE_MODE=1"],
+)
 MACROS = "#define F(a) a\n#define S(a) #a\n#define Q(a) S(a)\n#define J(a, b) a##b\n"
 
 
@@ -65,13 +74,15 @@ def condition(random, depth=0):
         return shape.format(condition(random, depth + 1), condition(random, depth + 1))
     compared = f"{operand(random)} {random.choice(['==', '==', '!=', '<', '-', '&'])} {operand(random)}"
     by_type = f"ORIG_DTYPE_X == {random.choice(['DT_INT16', 'DT_FLOAT', '9', 'DT_UINT16'])}"
-    return random.choice([compared, by_type, f"{random.choice(['!', ''])}defined({random.choice(NAMES)})", "A", "F(B)"])
+    defined = f"{random.choice(['!', ''])}defined({random.choice([*NAMES, 'DTYPE_MODE', '__NPU_ARCH__', 'DT_INT8'])})"
+    soc = random.choice(["__CCE_AICORE__ < 220", "__CCE_AICORE__ == 220", "__NPU_ARCH__ == 2201", "DTYPE_MODE"])
+    return random.choice([compared, by_type, by_type, defined, soc, "A", "F(B)"])
 
 
 def phrase(random, depth=0):
     if depth < 2 and random.random() < 0.4:
         return f"{random.choice(['sizeof', 'sizeof', 'F', 'Q'])}({phrase(random, depth + 1)})"
-    odd = ['"DTYPE_X"', "/* \" */ 1'0", "ORIG_DTYPE_X == 6", "1 || 0", "J(DTYPE_, X)", "DTY\\\nPE_X", "9"]
+    odd = ['"DTYPE_X"', "/* \" */ 1'0", "ORIG_DTYPE_X == 6", "1 || 0", "J(DTYPE_, X)", "DTY\\\nPE_X", "__LINE__"]
     return random.choice([*NAMES, "DTYPE_X", "9", random.choice(odd), random.choice(odd)])
 
 
@@ -83,6 +94,12 @@ def directive(random, depth=0):
     return random.choice([define, define, define, f"#undef {name}", '#include "a.h"', TOOLKIT])
 
 
+def redefinition(random):
+    """Of a tensor's macro, to a value that the driver could have given it."""
+    macro, value = random.choice(list(driver_macros(random.choice(TYPES)).items()))
+    return branches(random, lambda: f"#undef {macro}\n#define {macro} {value}")
+
+
 def branches(random, body):
     heads = [f"#if {condition(random)}", *random.choice([[], [], ["#else"], [f"#elif {condition(random)}", "#else"]])]
     return "".join(f"{head}\n{body()}\n" for head in heads) + "#endif"
@@ -92,9 +109,9 @@ def preprocessor_kernel(random):
     """Directives, then few uses: one plain use would set all columns apart and hide any other mistake."""
 
     def use():
-        return random.choice([f"use {phrase(random)};", "use DTYPE_X;", "other;"])
+        return random.choice([f"use {phrase(random)};", "use DTYPE_X;", "other;", "at __LINE__;"])
 
-    setup = [directive(random) for _ in range(random.randrange(4))]
+    setup = [random.choice([directive, directive, redefinition])(random) for _ in range(random.randrange(4))]
     last = branches(random, use) if random.random() < 0.75 else use()
     return "\n".join([MACROS, random.choice([TOOLKIT, TOOLKIT, ""]), *setup, last, ""])
 
@@ -117,7 +134,7 @@ BLOCKS = st.recursive(
         | fill(
             "{{ {} {} = {}; {} }}",
             one_of("constexpr auto", "constexpr uint8_t", "constexpr bool", "const int"),
-            one_of("n", "m"),
+            one_of("n", "m", "int16_t"),
             one_of("2", "4", "sizeof(DTYPE_X)", "sizeof(DTYPE_X) * 128 + 2"),
             inner,
         )
@@ -141,7 +158,9 @@ def driver_macros(name):
 
 
 def compiler(*arguments):
-    return subprocess.run(["g++", "-std=c++17", "-w", "-o-", *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        ["g++", "-std=c++17", "-w", "-fpermissive", "-o-", *arguments], capture_output=True, text=True, check=False
+    )
 
 
 def with_sizes(text):
@@ -152,31 +171,39 @@ def with_sizes(text):
 
 
 @needs_compiler
-@given(st.randoms(use_true_random=True), one_of("-UARCH", "-DARCH=1", "-DARCH=6"))
-def test_one_class_preprocesses_alike(random, arch):
-    """Many kernels go through one run of the preprocessor, each from a clean state."""
+@pytest.mark.parametrize("build", BUILDS)
+def test_one_class_preprocesses_alike(tmp_path, build):
+    """Many kernels go through one run of the preprocessor, each from a clean state. It rejects a few of them."""
+    random = Random(None if FUZZ else len(" ".join(build)))
     reset = "".join(f"#undef {name}\n" for name in (*NAMES, "A_H", *(DTYPES[name].enum for name in DECLARED)))
-    with tempfile.TemporaryDirectory() as scratch:
-        cases, main = [], ""
-        for index in range(25):
-            root = Path(scratch, f"case{index}_")
-            kernel, header = preprocessor_kernel(random), f"#ifndef A_H\n#define A_H\n{directive(random)}\n#endif\n"
-            for group in folded_types(root, kernel, header):
-                cases.append((root.name, kernel + header, group))
-                for name in group:
-                    macros = "".join(f"#define {macro} {value}\n" for macro, value in driver_macros(name).items())
-                    main += f'{reset}{macros}NEXT\n#include "{root}/op_kernel/pick.cpp"\n'
-        write(Path(scratch), {"kernel_operator.h": NUMBERED, "main.cpp": main})
-        done = compiler("-E", "-P", arch, "-I", scratch, f"{scratch}/main.cpp")
-    outputs = iter(done.stdout.split("NEXT")[1:])
+    cases, main = [], ""
+    for index in range(FUZZ or 300):
+        root = tmp_path / f"case{index}_"
+        inner = random.choice([directive, directive, redefinition])(random)
+        kernel, header = preprocessor_kernel(random), f"#ifndef A_H\n#define A_H\n{inner}\n#endif\n"
+        for group in folded_types(root, kernel, header):
+            cases.append((root.name, kernel + header, group))
+            for name in group:
+                macros = "".join(f"#define {macro} {value}\n" for macro, value in driver_macros(name).items())
+                main += f'{reset}{macros}NEXT\n#include "{root}/op_kernel/pick.cpp"\n'
+    write(tmp_path, {"kernel_operator.h": NUMBERED, "main.cpp": main})
+    done = compiler("-E", "-P", *build, "-I", tmp_path, tmp_path / "main.cpp")
+    outputs = done.stdout.split("NEXT")[1:]
+    assert len(outputs) == sum(len(group) for *_, group in cases), done.stderr[:1000]
+    rejected = set(re.findall(r"case\d+_", done.stderr))
+    texts = map(with_sizes, outputs)
     for folder, text, group in cases:
-        first, *others = (with_sizes(next(outputs)) for _ in group)
-        assert folder in done.stderr or all(other == first for other in others), f"{group} differ in\n{text}"
+        first, *others = (next(texts) for _ in group)
+        assert folder in rejected or all(other == first for other in others), f"{group} differ in\n{text}"
+    assert len({folder for folder, *_ in cases} - rejected) > (FUZZ or 300) / 3
 
 
 @needs_compiler
 @given(BLOCKS, one_of("-DARCH=0", "-DARCH=1"))
+@example("run<std::conditional_t<sizeof(DTYPE_X) == 2, char, float>>();", "-DARCH=0")
+@example("{ const int int16_t = 2; run<std::conditional_t<sizeof(DTYPE_X) == 2, char, float>>(); }", "-DARCH=0")
 def test_one_class_compiles_alike(block, arch):
+    """A kernel in which a variable hides a type may be rejected. Every other one must compile."""
     kernel = f"{TOOLKIT}constexpr auto n = sizeof(DTYPE_X);\nconstexpr int m = 2;\nvoid entry() {{\n{block}\n}}\n"
     with tempfile.TemporaryDirectory() as scratch:
         write(Path(scratch), {"kernel_operator.h": NUMBERED + PRELUDE})
@@ -185,7 +212,9 @@ def test_one_class_compiles_alike(block, arch):
             runs = [
                 compiler("-S", "-O1", arch, "-I", scratch, *own, f"{scratch}/pick/op_kernel/pick.cpp") for own in flags
             ]
-            assert len({run.stdout for run in runs if run.returncode == 0}) <= 1
+            compiled = [run.stdout for run in runs if run.returncode == 0 and "entry" in run.stdout]
+            assert len(compiled) == len(runs) or "int16_t =" in block, runs[0].stderr
+            assert len(set(compiled)) <= 1
 
 
 NOISE = st.lists(

@@ -1,5 +1,7 @@
 """What a kernel's text proves, and the hazards that must not be taken for a proof."""
 
+from itertools import product
+
 import pytest
 from support.source import (
     ALL_APART,
@@ -23,6 +25,18 @@ NARROW_FOLDED = (0, 0, 0, 1, 2)
 NARROW = "sizeof(DTYPE_X) == 2"
 IS_HALF = "ORIG_DTYPE_X == DT_FLOAT16"
 XY = (*X, Param("y", "output", "required"))
+
+
+def twice(code):
+    return f"#if {IS_HALF}\n{code}\n#else\n{code}\n#endif"
+
+
+def retype(dtype, name, macro="DTYPE_X"):
+    return f"#if ORIG_DTYPE_X == {dtype}\n#undef {macro}\n#define {macro} {name}\n#endif\n"
+
+
+USE = "A<DTYPE_X> a;\n"
+AS_HALF = retype("DT_BF16", "half")
 
 KERNELS = {
     # names
@@ -64,14 +78,33 @@ KERNELS = {
     "one branch": (f"#if {IS_HALF}\nA();\n#else\nB();\n#endif", HALF_APART),
     "equal branches": (f"#if {IS_HALF}\nA();\n#elif ORIG_DTYPE_X == DT_BF16\n A(); // too\n#endif", (0, 0, 1, 1, 1)),
     "branches that differ in a string": (f'#if {IS_HALF}\nA("a");\n#else\nA("b");\n#endif', HALF_APART),
+    "equal branches with a line number": (twice("f(__LINE__);"), HALF_APART),
+    "a line number behind a macro": ("#define L __LINE__\n#define M f(L)\n" + twice("M;"), HALF_APART),
+    "a line number in a toolkit's check": (twice("ASCENDC_ASSERT(n, {});"), HALF_APART),
+    "a line number as a default": ("void f(int n = __builtin_LINE());\n" + twice("f();"), HALF_APART),
+    "a line number elsewhere": ("f(__LINE__);\n" + twice("f();"), ALL_ONE),
     "a use in a branch": ("#if ORIG_DTYPE_X == DT_FLOAT || ORIG_DTYPE_X == 3\nA<DTYPE_X>();\n#endif", NARROW_FOLDED),
     "a flag": (f"#if {IS_HALF}\n#define FAST\n#endif\n#ifdef FAST\nA();\n#endif", HALF_APART),
     "an alias in a test": ("#define O ORIG_DTYPE_X\n#if O == DT_FLOAT16\nA();\n#endif", HALF_APART),
     "a call in a test": ("#define IS(t) (ORIG_DTYPE_X == t)\n#if IS(DT_BF16)\nA();\n#endif", ALL_APART),
-    "an undefined name is 0": ("#if ORIG_DTYPE_X == DT_FLOAT32\nA();\n#endif", (0, 0, 0, 1, 0)),
+    "a switch named like a number": ("#if DT_GENERIC\nA<DTYPE_X>();\n#endif", ALL_APART),
+    "a number that is not CANN's": ("#if ORIG_DTYPE_X == DT_FLOAT32\nA();\n#endif", ALL_APART),
+    "a switch named like a type": ("#ifdef DTYPE_GENERIC\nA<DTYPE_X>();\n#endif", ALL_APART),
+    "the value of such a switch": ("#if ORIG_DTYPE_MODE > 1\nA<DTYPE_X>();\n#endif", ALL_APART),
+    "such a switch behind a macro": ("#define ON DTYPE_MODE\n#if ON\nA<DTYPE_X>();\n#endif", ALL_APART),
+    "a number that is defined": ("#ifndef DT_INT32\nA<DTYPE_X>();\n#endif", ALL_ONE),
     "a C++ type is 0": ("#if DTYPE_X == half\nA();\n#else\nB<DTYPE_X>();\n#endif", ALL_ONE),
-    "either SoC": ("#if __CCE_AICORE__ == 220\nA();\n#else\nB<DTYPE_X>();\n#endif", ALL_APART),
-    "a SoC and a type": (f"#if __NPU_ARCH__ == 3510 && {IS_HALF}\nA();\n#endif", HALF_APART),
+    "either core": ("#ifdef __DAV_C220_VEC__\nA();\n#else\nB<DTYPE_X>();\n#endif", ALL_APART),
+    "another SoC": ("#if __CCE_AICORE__ < 220 || __NPU_ARCH__ == 3510\nB<DTYPE_X>();\n#endif", ALL_ONE),
+    "another SoC behind a macro": ("#define OLD (__CCE_AICORE__ < 220)\n#if OLD\nB<DTYPE_X>();\n#endif", ALL_ONE),
+    "this SoC": ("#if __CCE_AICORE__ == 220\nB<DTYPE_X>();\n#endif", ALL_APART),
+    "this SoC in a newer toolkit": ("#if __NPU_ARCH__ == 2201\nB<DTYPE_X>();\n#endif", ALL_APART),
+    "this SoC in an older toolkit": ("#ifndef __NPU_ARCH__\nB<DTYPE_X>();\n#endif", ALL_APART),
+    "a SoC's macro that is redefined": (
+        "#define __NPU_ARCH__ 3510\n#if __NPU_ARCH__ == 3510\nB<DTYPE_X>();\n#endif",
+        ALL_APART,
+    ),
+    "a SoC and a type": (f"#if __NPU_ARCH__ == 2201 && {IS_HALF}\nA();\n#endif", HALF_APART),
     "an unknown number": ("#if ORIG_DTYPE_X == LIMIT\nA();\n#endif", ALL_APART),
     "a macro that regroups": ("#define ON 1 || 0\n#if ON && ORIG_DTYPE_X == 99\nA<DTYPE_X>();\n#endif", ALL_APART),
     "never compiled": ("#if 0\nA<DTYPE_X>();\n#endif\n#ifdef __CCE_KT_TEST__\nA<DTYPE_X>();\n#endif", ALL_ONE),
@@ -79,6 +112,22 @@ KERNELS = {
         "#undef ORIG_DTYPE_X\n#define ORIG_DTYPE_X 99\n#if ORIG_DTYPE_X == 99\nA<DTYPE_X>();\n#endif",
         ALL_APART,
     ),
+    # redefined types
+    "redefined before its use": (AS_HALF + USE, (0, 0, 1, 2, 3)),
+    "redefined for all": (f"#undef DTYPE_X\n#define DTYPE_X float\n{USE}", ALL_ONE),
+    "redefined, and its size": (retype("DT_BF16", "float") + "n = sizeof(DTYPE_X);", (0, 1, 0, 1, 1)),
+    "redefined, but not its number": (f"{AS_HALF}{USE}f(ORIG_DTYPE_X);", ALL_APART),
+    "redefined with its number": (
+        AS_HALF + retype("DT_BF16", "DT_FLOAT16", "ORIG_DTYPE_X") + f"{USE}f(ORIG_DTYPE_X);",
+        (0, 0, 1, 2, 3),
+    ),
+    "redefined after a use": (USE + AS_HALF + USE, ALL_APART),
+    "redefined after a use of an alias": (f"#define T DTYPE_X\nA<T> a;\n{AS_HALF}", ALL_APART),
+    "redefined by a switch": (retype("DT_BF16 && FAST", "half") + USE, ALL_APART),
+    "redefined under a switch": (f"#ifdef FAST\n{AS_HALF}#endif\n{USE}", ALL_APART),
+    "redefined beside code": (AS_HALF.replace("#endif", "f();\n#endif") + USE, ALL_APART),
+    "redefined beside a flag": (AS_HALF.replace("#endif", "#define FAST\n#endif") + USE, ALL_APART),
+    "only undefined": ("#if ORIG_DTYPE_X == DT_BF16\n#undef DTYPE_X\n#endif\nf();", (0, 1, 0, 0, 0)),
     # dead arms
     "if constexpr": (f"if constexpr ({NARROW}) {{ A<short>(); }} else {{ A<DTYPE_X>(); }}", NARROW_FOLDED),
     "a chain": (
@@ -87,13 +136,16 @@ KERNELS = {
     ),
     "after the chain": (f"if constexpr ({NARROW}) {{ A(); }} else {{ B(); }} C<DTYPE_X>();", ALL_APART),
     "a plain if": (f"if ({NARROW}) {{ A<short>(); }} else {{ A<DTYPE_X>(); }}", ALL_APART),
-    "an arm in a macro": (f"#define GO if constexpr (!({NARROW})) {{ A<DTYPE_X>(); }}\nGO", NARROW_FOLDED),
+    "an arm in a macro": (f"#define GO if constexpr (!({NARROW})) {{ A<DTYPE_X>(); }}\nGO;", NARROW_FOLDED),
     "a macro in an arm": (f"#define GO A<DTYPE_X>()\nif constexpr (!({NARROW})) {{ GO; }}", NARROW_FOLDED),
     "by number": (f"if constexpr ({IS_HALF}) {{ A<DTYPE_X>(); }}", HALF_APART),
     "by sameness": ("if constexpr (std::is_same_v<DTYPE_X, int32_t>) { A<DTYPE_X>(); }", (0, 0, 0, 0, 1)),
     "types that may be one": ("if constexpr (IsSameType<DTYPE_X, half>::value) { A(); }", (0, 1, 2, 2, 2)),
     "a template parameter": ("if constexpr (sizeof(DTYPE_X) == N) { A<DTYPE_X>(); }", ALL_APART),
-    "a brace in a macro": ("#define END }\nif constexpr (sizeof(DTYPE_X) == 9) { END { A<DTYPE_X>(); }", ALL_APART),
+    "a brace in a macro": (
+        "#define END }\n#define BEGIN {\nif constexpr (sizeof(DTYPE_X) == 9) { END BEGIN A<DTYPE_X>(); }",
+        ALL_APART,
+    ),
     "a brace in a branch": (
         "if constexpr (sizeof(DTYPE_X) == 9) {\n#if A\n{\n#else\n{\n#endif\n} } A<DTYPE_X>(); }",
         ALL_APART,
@@ -140,6 +192,92 @@ def test_classes(tmp_path, text, classes):
     view = view_of(tmp_path, f"{TOOLKIT}{text}\n")
     assert view.classes == classes
     assert not unexplained(view, columns_of(TYPES))
+    assert view_kernel(operator_in(tmp_path), "ascend910b", X, columns_of(TYPES), quick=True).classes == classes
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "template <typename half> void f();",
+        "template <class A, class half = float> void f();",
+        "template <class... half> void f();",
+        "struct half { float a; };",
+        "typedef float one, half;",
+        "typedef struct { float a; } half;",
+        "using wide::half;",
+        "void f(long half) {}",
+        "void f(char* half, int n) {}",
+        "void f() { const long half = n / 2; }",
+        "void f() { long one, half, none; }",
+        "void f() { Vector<int> half(3); }",
+        "enum Part : long { whole, half };",
+    ],
+)
+def test_a_type_name_that_is_declared_again_has_no_size(tmp_path, declaration):
+    assert view_of(tmp_path, f"{declaration}\nn = sizeof(DTYPE_X);").classes == (0, 1, 1, 2, 2)
+
+
+def test_a_type_name_that_is_only_used_keeps_its_size(tmp_path):
+    uses = (
+        "using T = half; using std::int16_t; enum E : int16_t { a }; A<int, half, const half> b(half(1), 2 * half(2));"
+        "half f(__gm__ half* p, half, int) { return half{sizeof( half )} + (const half)1; } using half = int16_t;"
+    )
+    assert view_of(tmp_path, f"{uses}\nn = sizeof(DTYPE_X);").classes == BY_WIDTH
+
+
+@pytest.mark.parametrize(
+    ("text", "classes"),
+    [
+        (f'#include "a.h"\n{USE}', (0, 1, 1)),
+        ('#include "a.h"\n#include "use.h"\n', (0, 1, 1)),
+        (f'#include "use.h"\n#include "a.h"\n{USE}', (0, 1, 2)),
+        (f'#ifdef FAST\n#include "a.h"\n#endif\n{USE}', (0, 1, 2)),
+        (f'#define A_H\n#include "a.h"\n{USE}', (0, 1, 2)),
+        ('#include "a.h"\n#define S(a) #a\n#define Q(a) S(a)\nf(Q(DTYPE_X));', (0, 1, 2)),
+    ],
+)
+def test_int4_that_is_packed_into_int32(tmp_path, text, classes):
+    header = f"#ifndef A_H\n#define A_H\n{retype('DT_INT32', 'AscendC::int4b_t')}#endif\n"
+    types, files = ["int8", "int4", "int32"], {"op_kernel/a.h": header, "op_kernel/use.h": USE}
+    assert view_of(tmp_path, TOOLKIT + text, types, files=files).classes == classes
+    assert view_kernel(operator_in(tmp_path), "ascend910b", X, columns_of(types), quick=True).classes == classes
+
+
+def test_one_tensor_may_decide_the_type_of_another(tmp_path):
+    types = [("int8", "int8"), ("int32", "int8"), ("bool", "int8")]
+    view = view_of(tmp_path, TOOLKIT + retype("DT_INT32", "float", "DTYPE_Y") + "A<DTYPE_Y> a;", types, XY)
+    assert view.classes == (0, 1, 0)
+    assert not unexplained(view, columns_of(types))
+
+
+def test_a_missing_header_does_not_matter_if_all_columns_differ_already(tmp_path):
+    text = f'#include "gemm/tile.h"\n{USE}'
+    together = view_of(tmp_path, text, [("int8", "int8"), ("bool", "bool")], XY)
+    alone = view_of(tmp_path, text, [("int8", "int8"), ("bool", "bool"), ("bool", "int8")], XY)
+    assert (together.classes, together.unknown, alone.classes) == ((0, 1), "", None)
+
+
+def test_the_namesake_of_a_missing_header_is_named_and_not_used(tmp_path):
+    write(tmp_path, {"CMakeLists.txt": "project(p)", "helpers/lanes.h": ""})
+    view = view_of(tmp_path / "pick", '#include "lanes.h"\n')
+    assert view.classes is None
+    assert "helpers" in view.unknown
+
+
+def test_a_proof_lists_what_it_read_and_trusted(tmp_path):
+    text = '#include "a.h"\n#if __CCE_AICORE__ < 220\nA<DTYPE_X> a;\n#endif\n'
+    view = view_of(tmp_path, text, files={"op_kernel/a.h": "n = sizeof(DTYPE_X);", "op_kernel/unused.h": ""})
+    assert view.read == (str(tmp_path / "op_kernel/pick.cpp"), str(tmp_path / "op_kernel/a.h"))
+    assert all(any(word in phrase for phrase in view.trusted) for word in ("CANN", "ascend910b", "usual sizes"))
+    assert view_of(tmp_path, USE).trusted == ()
+
+
+def test_too_many_conditions_for_a_wide_table_are_refused(tmp_path):
+    params = [Param(f"t{row}", "input", "required") for row in range(4)]
+    text = "".join(f"#if ORIG_DTYPE_T{n % 4} == {n}\nf();\n#endif\n" for n in range(100))
+    view = view_of(tmp_path, TOOLKIT + text, product(TYPES, repeat=4), params)
+    assert view.classes is None
+    assert "625 columns times 100 #if branches" in view.unknown
 
 
 def test_type_numbers_are_zero_until_a_toolkit_header_defines_them(tmp_path):

@@ -46,7 +46,7 @@ def view_of(
 
 
 def unexplained(view: KernelView, columns: Sequence[Column]) -> list[tuple[int, int]]:
-    """Pairs of equal formats in different classes that no type_use separates on a row where they differ."""
+    """Pairs of equal formats in different classes that no use of a type separates on a row where they differ."""
     classes = view.classes or ()
     return [
         (a, b)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
-from ...base.findings import BinoptError, Span, error
+from ...base.findings import BinoptError, Span
 from ...model import Column, Operator, Param
 from ...read.project.layout import operator_directory
 from ...read.project.tree import SourceTree, remembered, searched
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
-from .options import compile_options
+from .options import Options, compile_options
 from .unit import Unit
 from .view import build_view
 
-__all__ = ["find_kernel", "kernel_files", "remembered", "searched", "view_kernel"]
+__all__ = ["find_kernel", "kernel_files", "kernel_unit", "remembered", "searched", "view_kernel"]
 
 
 def find_kernel(op: Operator, soc: str | None, tree: SourceTree | None = None) -> str | None:
@@ -35,11 +36,13 @@ def view_kernel(
     kernel: str | None = None,
     include_paths: Sequence[str] = (),
     doubt_entry: bool = False,
+    quick: bool = False,
     tree: SourceTree | None = None,
 ) -> KernelView:
     """What the kernel can tell apart. Whatever goes wrong is in the view's `unknown`, and is never raised.
 
     With `doubt_entry`, the file must look like a kernel. One that a package was built from is known to be one.
+    With `quick`, reading stops once all columns are told apart: the classes are the same, but `type_uses` may be fewer.
     """
     path, tree = None, tree or SourceTree()
     try:
@@ -47,10 +50,14 @@ def view_kernel(
         path = entries[0] if os.path.lexists(entries[0]) else None
         if len(columns) < 2:
             return KernelView(path, True, (0,) * len(columns), proof="there is nothing to tell apart")
-        unit = _unit(tree, op, entries, include_paths)
-        if doubt_entry:
-            _require_a_kernel(unit, named=kernel is not None)
-        return build_view(unit, op, soc, params, columns)
+        options = _options(tree, op, entries)
+        if quick:
+            with suppress(BinoptError):  # the whole unit gives the reason
+                near = Unit(tree, entries, options, include_paths, partial=True)
+                view = build_view(near, op, soc, params, columns, doubt_entry)
+                if len(set(view.classes or ())) == len(set(columns)):
+                    return view
+        return build_view(Unit(tree, entries, options, include_paths), op, soc, params, columns, doubt_entry)
     except BinoptError as refusal:
         reason, span = refusal.finding.message, refusal.finding.span
     except OSError as cause:
@@ -69,29 +76,25 @@ def kernel_files(
     tree: SourceTree | None = None,
 ) -> tuple[str, ...]:
     """The entry file, then every project file that it may include under any condition. Empty with no kernel."""
-    tree = tree or SourceTree()
     try:
-        unit = _unit(tree, op, _entries(tree, op, soc, kernel), include_paths)
+        unit = kernel_unit(tree or SourceTree(), op, soc, kernel, include_paths)
     except BinoptError:
         return ()
-    files = (file.path for file in unit.edges if file in unit.entries or file not in unit.roots)
-    return tuple(dict.fromkeys((*files, *unit.unread)))
+    return tuple(dict.fromkeys((*unit.paths, *unit.unread)))
 
 
-def _require_a_kernel(unit: Unit, named: bool) -> None:
-    """A file that is no kernel names no type either, and would prove every fold."""
-    entry = unit.entries[0]
-    if not entry.text.strip():
-        raise error("kernel-unknown", "the kernel file has no code in it", Span(entry.path))
-    if named and not any("__global__" in file.text for file in unit.edges):
-        message = "the file has no __global__ function, so it is not a kernel's entry file"
-        raise error("kernel-unknown", message, Span(entry.path))
+def kernel_unit(
+    tree: SourceTree, op: Operator, soc: str | None, kernel: str | None, include_paths: Sequence[str]
+) -> Unit:
+    """Raises BinoptError if the kernel is not there, or its build is not understood."""
+    entries = _entries(tree, op, soc, kernel)
+    return Unit(tree, entries, _options(tree, op, entries), include_paths)
 
 
 def _entries(tree: SourceTree, op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:
     return entry_files(tree, op, soc) if kernel is None else (os.path.abspath(kernel),)
 
 
-def _unit(tree: SourceTree, op: Operator, entries: Sequence[str], include_paths: Sequence[str]) -> Unit:
+def _options(tree: SourceTree, op: Operator, entries: Sequence[str]) -> Options:
     folders = [operator_directory(tree, op.span.path)] if op.span else []
-    return Unit(tree, entries, compile_options(tree, [*folders, os.path.dirname(entries[0])], op.name), include_paths)
+    return compile_options(tree, [*folders, os.path.dirname(entries[0])], op.name)

@@ -13,8 +13,8 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from .files import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, Macro, SourceFile
-from .lexer import is_name, token_offsets, tokens
+from .files import Macro, SourceFile
+from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, token_offsets, tokens
 
 _BRACKET = re.compile(f"[(){{}}{MARK_IF}{MARK_ELSE}{MARK_ENDIF}{MARK_INCLUDE}]")
 _OPENING = {")": "(", "}": "{", MARK_ENDIF: MARK_IF, MARK_ELSE: MARK_IF}

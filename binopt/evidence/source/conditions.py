@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Collection, Hashable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from . import toolkit
@@ -19,6 +19,9 @@ Tokens = tuple[str, ...]
 _HAS_FEATURE = re.compile(r"__has_\w+\s*\([^()]*\)")
 _DEFINED = re.compile(r"(?<![\w$])defined(?:\s*\(\s*([\w$]+)\s*\)|\s+([\w$]+))")
 _IS_DEFINED = "defined$"  # in front of a name, this makes one token of the test
+_GIVEN = toolkit.KERNEL_TYPES.union(
+    prefix + name for name in (*toolkit.TYPE_NUMBERS, *toolkit.SOC_MACRO_NAMES) for prefix in ("", _IS_DEFINED)
+)
 _SIZEOF = re.compile(r"(?<!\S)sizeof \( ([\w$]+) \)")
 _SAME_TYPE = re.compile(
     r"(?<!\S)(?<!:: )(?:AscendC :: )?(?:(?:std|Std) :: is_same_v < ([\w$]+) , ([\w$]+) >"
@@ -38,39 +41,38 @@ class _Site(NamedTuple):
 
 
 class Conditions:
-    """`known` has the token that each tensor macro certainly expands to, or None if it is certainly undefined.
+    """`known` has the token that each tensor macro certainly expands to, or None if it is certainly undefined."""
 
-    `early` allows for a toolkit that lacks the later DT_* numbers.
-    """
-
-    def __init__(self, unit: Unit, known: Mapping[str, str | None], carriers: Collection[str], early: bool) -> None:
-        self._unit, self._known, self._carriers = unit, known, carriers
-        self._numberings = [toolkit.TYPE_NUMBERS, *[toolkit.EARLY_TYPE_NUMBERS] * early]
+    def __init__(
+        self, unit: Unit, known: Mapping[str, str | None], carriers: Collection[str], target: toolkit.Target
+    ) -> None:
+        self._unit, self._known, self._carriers, self._target = unit, known, carriers, target
         self._steps = 0
 
     def directive(self, file: SourceFile, group: Group) -> Hashable:
         """True or False; or a value that is equal for two columns only if they take the branch alike; or None."""
+        if group.condition == "1":
+            return True
         site = _Site(file, group.start, group.parent, True)
         readings = self._expand(_directive_tokens(group.condition), site)
         if readings is None:
             return None
         outcomes = []
         for reading in readings:
-            numbered = "DT_" in "".join(reading)
-            too_soon = numbered and group.start < self._unit.before_type_numbers.get(file, 0)
-            for numbers in self._numberings + [{}] * too_soon:
-                outcome = evaluate(self._with_numbers(reading, numbers))
-                outcomes.append(bool(outcome) if isinstance(outcome, int) else outcome)
-        if None in outcomes:
+            too_soon = "DT_" in "".join(reading) and group.start < self._unit.before_type_numbers.get(file, 0)
+            own = frozenset(name for name in _GIVEN.intersection(reading) if _tested(name) in self._unit.macros)
+            outcomes.append(_outcomes(reading, own, self._target, too_soon))
+        distinct = set().union(*outcomes)
+        if None in distinct:
             return None
-        return outcomes[0] if len(set(outcomes)) == 1 else (group.start, *outcomes)
+        return distinct.pop() if distinct in ({True}, {False}) else (group.start, *outcomes)
 
     def constant(self, expression: Tokens, file: SourceFile, offset: int) -> bool | None:
         """The value of a C++ condition; None if it is not certain."""
         readings = self._expand(expression, _Site(file, offset, file.group_at(offset), False))
         if readings is None or len(readings) > 1:
             return None
-        text = _SIZEOF.sub(lambda match: str(self._unit.sizes.get(match[1], match[0])), " ".join(readings[0]))
+        text = _SIZEOF.sub(lambda match: str(self._unit.size(match[1]) or match[0]), " ".join(readings[0]))
         words = _SAME_TYPE.sub(self._same_type, text).split()
         words = [word if word in self._unit.macros else str(toolkit.TYPE_NUMBERS.get(word, word)) for word in words]
         if any(is_name(word) and after == "<" for word, after in itertools.pairwise(words)):
@@ -80,21 +82,12 @@ class Conditions:
 
     def _same_type(self, match: re.Match[str]) -> str:
         pair = {name for name in match.groups() if name}
-        sizes = {self._unit.sizes.get(name) for name in pair}
-        if None in sizes or any(name in pair for name, _ in self._unit.renamed_types):
+        sizes = set(map(self._unit.size, pair))
+        if None in sizes or any(map(self._unit.meanings, pair)):
             return match[0]
         if len(pair) == 1:
             return "true"
         return "false" if len(sizes) > 1 or pair <= toolkit.DISTINCT_TYPES else match[0]
-
-    def _with_numbers(self, reading: Tokens, numbers: Mapping[str, int]) -> Tokens:
-        """`#if` reads a name that is no macro as 0."""
-        values = {
-            name: str(numbers.get(name, 0))
-            for name in set(reading) - toolkit.UNSETTLED_NUMBERS
-            if (name.startswith("DT_") or name in toolkit.KERNEL_TYPES) and name not in self._unit.macros
-        }
-        return tuple(map(values.get, reading, reading))
 
     def _expand(self, text: Tokens, at: _Site) -> list[Tokens] | None:
         self._steps = _MOST_STEPS
@@ -121,10 +114,10 @@ class Conditions:
 
     def _is_special(self, name: str) -> bool:
         listed = name in self._unit.macros or name in self._known or name in toolkit.CPU_ONLY
-        return listed or "DTYPE_" in name or name.startswith(_IS_DEFINED)
+        return listed or name in self._carriers or name.startswith(_IS_DEFINED)
 
     def _meanings(self, name: str, at: _Site, busy: frozenset[str]) -> list[Tokens] | None:
-        tested = name.removeprefix(_IS_DEFINED)
+        tested = _tested(name)
         macros = self._unit.macros.get(tested, [])
         if tested in self._known:
             value = self._known[tested]
@@ -132,8 +125,7 @@ class Conditions:
                 return [("0",) if value is None else ("1",)]
             return [("0" if at.in_directive else name,)] if value is None else self._meanings(value, at, busy)
         if not macros and tested not in self._carriers:
-            undefined = tested in toolkit.CPU_ONLY or toolkit.TENSOR_MACRO.fullmatch(tested)
-            return [("0",) if undefined and at.in_directive else (name,)]
+            return [("0",) if tested in toolkit.CPU_ONLY and at.in_directive else (name,)]
         certain = len(macros) == 1 and _precedes(macros[0], at) and not toolkit.TENSOR_MACRO.fullmatch(tested)
         if tested != name:
             return [("1",) if certain else (name,)]
@@ -151,6 +143,34 @@ class Conditions:
                     return None
                 readings += expanded
         return readings
+
+
+def _tested(name: str) -> str:
+    return name.removeprefix(_IS_DEFINED)
+
+
+@lru_cache(maxsize=16384)
+def _outcomes(reading: Tokens, own: frozenset[str], target: toolkit.Target, too_soon: bool) -> tuple[Hashable, ...]:
+    """The value under each toolkit. The names in `own` are macros of the project, so they stay as they are."""
+    names = sorted(_GIVEN.intersection(reading) - own)
+    settings = [tuple(given.get(name, name) for name in names) for given in _settings(target, too_soon)]
+    values = {}
+    for setting in set(settings):
+        value = evaluate(tuple(map(dict(zip(names, setting)).get, reading, reading)))
+        values[setting] = bool(value) if isinstance(value, int) else value
+    return tuple(values[setting] for setting in settings)
+
+
+@cache
+def _settings(target: toolkit.Target, too_soon: bool) -> list[dict[str, str]]:
+    """What `#if` reads for the toolkit's own names: 0 for one that is no macro. The build may define any other name."""
+    numberings = [toolkit.TYPE_NUMBERS, *[toolkit.EARLY_TYPE_NUMBERS] * target.early, *[{}] * too_soon]
+    settings = []
+    for numbers, soc in itertools.product(numberings, target.socs):
+        macros = {name: numbers.get(name) for name in toolkit.TYPE_NUMBERS} | dict(soc)
+        given = dict.fromkeys(toolkit.KERNEL_TYPES, "0") | {name: str(value or 0) for name, value in macros.items()}
+        settings.append(given | {_IS_DEFINED + name: str(int(value is not None)) for name, value in macros.items()})
+    return settings
 
 
 @lru_cache(maxsize=16384)

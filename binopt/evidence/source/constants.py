@@ -11,8 +11,8 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from .arms import layout_of
-from .files import MARK_INCLUDE, SourceFile
-from .lexer import is_name, tokens
+from .files import SourceFile
+from .lexer import MARK_INCLUDE, is_name, tokens
 from .unit import Unit
 
 Declaration = re.Match[str]  # its groups are the type, the name and the value

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import time
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -12,11 +10,9 @@ from typing import NamedTuple
 
 from ...base import limits
 from ...base.findings import BinoptError, Span, error
-from ...read.text import read_text
-from .lexer import SOFT_BREAK, WORD, count_lines, lex, occurrences, tokens
-
-# What is left of a directive in `SourceFile.code`.
-MARK_IF, MARK_ELSE, MARK_ENDIF, MARK_INCLUDE, MARK_OTHER = "\x01\x02\x03\x04\x05"
+from ...read.text import Lines, read_text, version
+from .damage import cut_short, not_source
+from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, MARK_OTHER, SOFT_BREAK, WORD, lex, occurrences, tokens
 
 _DIRECTIVE = re.compile(r"#[^\S\n]*(\w*)([^\n]*)")
 _DEFINITION = re.compile(r"\s*([\w$]+)(?:\(([^)]*)\))?")
@@ -25,10 +21,8 @@ _MARKS = {"if": MARK_IF, "ifdef": MARK_IF, "ifndef": MARK_IF, "elif": MARK_ELSE,
 _MARKS |= {"endif": MARK_ENDIF, "include": MARK_INCLUDE}
 _NOT_FOLLOWED = ("include_next", "import", "embed", "elifdef", "elifndef")
 _NOT_UNDERSTOOD = {"%:": "a digraph", "<%": "a digraph", "pop_macro": "#pragma pop_macro"}
-_PLACEHOLDER = re.compile(r"version https://git-lfs|(?!//)[\w./\\-]{1,1000}\.\w{1,4}\s*\Z")
 _LARGEST_FILE = 2 * 2**20  # characters
 _MOST_DIRECTIVES = 20_000  # in one file
-_SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
 
 
 @dataclass(eq=False)
@@ -88,7 +82,10 @@ class SourceFile:
             message = f"the file has {len(source):,} characters; the limit for a kernel's is {_LARGEST_FILE:,}"
             raise error("limit-exceeded", message, Span(path))
         self.path = path
-        self.text, self.literals = lex(source)
+        self.text, self.literals, self._unclosed = lex(source)
+        if reason := not_source(source, self.text):
+            raise error("kernel-unknown", reason, Span(path, 1))
+        self._lines = Lines(self.text, end=r"[\r\n]")
         self.root = Group(0, end=len(self.text))
         self.chains: list[list[Group]] = []
         self.includes: list[Include] = []
@@ -101,7 +98,11 @@ class SourceFile:
                 raise self._refuse(f"{what} is not understood", at)
 
     def span(self, offset: int) -> Span:
-        return Span(self.path, count_lines(self.text, 0, offset) + 1)
+        return Span(self.path, self._lines.number(offset))
+
+    def require_whole(self) -> None:
+        if damage := ("the file ends inside a comment", len(self.text)) if self._unclosed else cut_short(self):
+            raise self._refuse(f"{damage[0]}, so it is truncated or is not C++", damage[1])
 
     def group_at(self, offset: int) -> Group:
         return self._groups[bisect_right(self._switches, offset) - 1]
@@ -185,20 +186,15 @@ class SourceFile:
         return error("kernel-unknown", message, self.span(offset))
 
 
-def version(path: str) -> tuple[int, ...]:
-    """A value that changes whenever the file or directory does, so that a cache never outlives an edit."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ()
-    now = time.time_ns()
-    recent = 0 <= now - status.st_ctime_ns < _SETTLED_NS
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, now * recent
-
-
 def load(path: str) -> SourceFile:
     """Each version of a file is lexed once. Raises BinoptError."""
     return _load(path, version(path))
+
+
+def mentions(path: str, needles: tuple[str, ...]) -> bool:
+    """Whether the file has one of these texts, comments included. Far quicker than `load`. Raises BinoptError."""
+    text = _text(path, version(path))
+    return any(needle in text for needle in needles)
 
 
 def quote(span: Span) -> str:
@@ -209,16 +205,19 @@ def quote(span: Span) -> str:
 
 @lru_cache(maxsize=8192)
 def _load(path: str, _version: tuple[int, ...]) -> SourceFile:
-    text = read_text(path).text
-    if _PLACEHOLDER.match(text):
-        message = "the file holds a link's target or a Git LFS pointer, not its source; check it out properly"
-        raise error("kernel-unknown", message, Span(path, 1))
-    return SourceFile(path, text)
+    file = SourceFile(path, _text(path, _version))
+    file.require_whole()
+    return file
+
+
+@lru_cache(maxsize=64)
+def _text(path: str, _version: tuple[int, ...]) -> str:
+    return read_text(path).text
 
 
 @lru_cache(maxsize=16)
 def _lines(path: str, _version: tuple[int, ...]) -> list[str]:
     try:
-        return read_text(path).text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        return _text(path, _version).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     except BinoptError:
         return []

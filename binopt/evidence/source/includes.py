@@ -16,7 +16,7 @@ from ...base.findings import Span
 from ...read.project.discovery import walk
 from ...read.project.layout import is_library, project_root
 from ...read.project.tree import SourceTree, remembered, searched
-from .files import version
+from ...read.text import version
 from .options import Options
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root

@@ -11,6 +11,9 @@ from typing import NamedTuple
 # Stands for a line end that does not end a directive. It is white space, and counts as a line.
 SOFT_BREAK = "\r"
 
+# What is left of a directive in a file's code.
+MARK_IF, MARK_ELSE, MARK_ENDIF, MARK_INCLUDE, MARK_OTHER = MARKS = "\x01\x02\x03\x04\x05"
+
 _SPLICE = re.compile(r"\\[ \t]*\n")
 _BROKEN_TOKEN = re.compile(r"\r[\S\r]+")
 _OPAQUE = re.compile(
@@ -27,16 +30,18 @@ WORD = re.compile(r"[\w$]+")
 class Lexed(NamedTuple):
     code: str  # with no comments or splices; a literal reads "N", where N indexes `literals`
     literals: tuple[str, ...]  # with their quotes
+    unclosed: bool  # the text ends inside a comment
 
 
 def lex(text: str) -> Lexed:
     """The result has as many lines as the text, if soft breaks are counted."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _BROKEN_TOKEN.sub(_join, _SPLICE.sub(SOFT_BREAK, text))
+    if "\\" in text:
+        text = _BROKEN_TOKEN.sub(_join, _SPLICE.sub(SOFT_BREAK, text))
     literals: dict[str, int] = {}
     pieces: list[str] = []
-    at = 0
+    at = closing = 0
     while match := _OPAQUE.search(text, at):
         start, end = match.span()
         found = match[0]
@@ -56,7 +61,7 @@ def lex(text: str) -> Lexed:
             pieces.append(f'"{number}"' + SOFT_BREAK * count_lines(text, start, end))
         at = end
     pieces.append(text[at:])
-    return Lexed("".join(pieces), tuple(literals))
+    return Lexed("".join(pieces), tuple(literals), closing < 0)
 
 
 def count_lines(code: str, start: int, end: int) -> int:

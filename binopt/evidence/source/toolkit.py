@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ...base.dtypes import DTYPES
 
@@ -51,16 +52,30 @@ KEY_BIASES = {f"{marker}_BIAS": side for marker, side in KEY_MARKERS.items()}
 
 # DT_* as the kernel's preprocessor has them. Only some toolkits may have those that are left out.
 TYPE_NUMBERS = {dtype.enum: dtype.value for dtype in DTYPES.values() if dtype.name != "hifloat4"}
-UNSETTLED_NUMBERS = frozenset({"DT_HIFLOAT4", "DT_MAX"})
 
 # CANN 8.1 builds for these SoCs and has none of the later numbers, so there `#if` reads them as 0: DT_FLOAT.
 _EARLY_SOCS = (None, "ascend310b", "ascend310p", "ascend910", "ascend910b", "ascend910_93")
 _LATER_TYPES = frozenset(dtype.name for dtype in DTYPES.values() if dtype.value > DTYPES["uint2"].value)
 EARLY_TYPE_NUMBERS = {dtype.enum: dtype.value for dtype in DTYPES.values() if dtype.name not in _LATER_TYPES}
 
-# What the compiler defines for a SoC, in every toolkit; None: undefined.
-_CORES = {"ascend910": "100", "ascend310p": "200", "ascend910b": "220", "ascend910_93": "220", "ascend310b": "300"}
-SOC_MACROS = {soc: (("__CCE_AICORE__", core), ("__DAV_C310__", None)) for soc, core in _CORES.items()}
+# What the compiler defines for a SoC: one setting for each generation of the toolkit. None: undefined.
+# CANN 8.1 has no __NPU_ARCH__, and the first toolkits for ascend950 gave it as 3101.
+SocMacros = tuple[tuple[str, int | None], ...]
+_OLDER_CORES = {
+    "ascend910": (100, 1001), "ascend310p": (200, 2002), "ascend910b": (220, 2201), "ascend910_93": (220, 2201),
+    "ascend310b": (300, 3002),
+}  # fmt: skip
+SOC_MACROS: dict[str | None, tuple[SocMacros, ...]] = {
+    soc: tuple((("__CCE_AICORE__", core), ("__NPU_ARCH__", each), ("__DAV_C310__", None)) for each in (None, arch))
+    for soc, (core, arch) in _OLDER_CORES.items()
+}
+SOC_MACROS["ascend950"] = tuple((("__CCE_AICORE__", 310), ("__NPU_ARCH__", arch)) for arch in (3101, 3510))
+SOC_MACROS |= {"kirinx90": ((("__NPU_ARCH__", 3003),),), "kirin9030": ((("__NPU_ARCH__", 3113),),)}
+SOC_MACRO_NAMES = frozenset(name for settings in SOC_MACROS.values() for name, _ in settings[0])
+
+# Names that put their own line number into the code: the language's, and the toolkit's macros for checks and logs.
+LINE_NUMBER = re.compile(r"__LINE__|assert|ascendc_assert|[A-Z_]*(?:ASSERT|LOG|WARNING|CHECK|CHK_|HCCL_)[A-Z_\d]*")
+LINE_OF_CALLER = ("__builtin_LINE", "source_location")  # as a default argument, these give any call its line
 
 KERNEL_TYPES = frozenset(dtype.kernel_type for dtype in DTYPES.values() if dtype.kernel_type)
 SIZES = {d.kernel_type: d.bits // 8 for d in DTYPES.values() if d.kernel_type and d.bits and d.bits >= 8}
@@ -70,6 +85,19 @@ SIZES |= {"char": 1, "short": 2, "int": 4, "fp4x2_e2m1_t": 1, "fp4x2_e1m2_t": 1}
 DISTINCT_TYPES = frozenset(
     {"bool", "half", "float", "double"} | {f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 )
+
+
+class Target(NamedTuple):
+    """The toolkits that may compile a table."""
+
+    early: bool = False  # one of them lacks the later DT_* numbers
+    socs: tuple[SocMacros, ...] = ((),)
+
+
+def unqualified(name: str) -> str:
+    """The integer types of under a byte are the same with and without their namespace."""
+    bare = name.removeprefix("AscendC::")
+    return bare if bare in ("int4b_t", "int2b_t", "uint1b_t") else name
 
 
 def may_be_early(soc: str | None, types: Iterable[str | None]) -> bool:

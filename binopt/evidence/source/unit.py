@@ -13,9 +13,10 @@ from ...base import limits
 from ...base.findings import BinoptError, Span
 from ...read.project.tree import SourceTree
 from . import toolkit
-from .files import Group, Include, Macro, SourceFile, load
+from .files import Group, Include, Macro, SourceFile, load, mentions
 from .includes import Resolver
 from .options import Options
+from .typenames import meanings
 
 _KEYWORDS = ("if", "else", "constexpr", "sizeof", "defined", "true", "false", "std", "type", "value")
 _MOST_SPELLINGS = 200  # includes of one file that are searched for another spelling
@@ -27,6 +28,7 @@ class Gap(NamedTuple):
 
     reason: str
     span: Span
+    missing: str = ""  # the include, if it was not found
 
 
 _Targets = tuple[tuple[SourceFile, ...], Gap | None]
@@ -39,11 +41,22 @@ class Edge(NamedTuple):
 
 
 class Unit:
-    """Raises BinoptError if an entry file cannot be read."""
+    """Raises BinoptError if an entry file cannot be read.
+
+    A `partial` unit has only the entry files, and those of their own includes that name a type. It can show that
+    columns differ, and never that they are alike.
+    """
 
     def __init__(
-        self, tree: SourceTree, entries: Sequence[str], options: Options, include_paths: Sequence[str]
+        self,
+        tree: SourceTree,
+        entries: Sequence[str],
+        options: Options,
+        include_paths: Sequence[str],
+        partial: bool = False,
     ) -> None:
+        self.options, self.partial = options, partial
+        self._meanings: dict[str, list[str]] = {}
         self._resolver = Resolver(tree, entries[0], (*include_paths, *options.directories))
         self._resolved: dict[tuple[str, str, bool], _Targets] = {}
         self.entries = [load(path) for path in entries]
@@ -53,14 +66,24 @@ class Unit:
         queue = [(file, 0) for file in self.roots]
         for file, depth in queue:
             if file not in self.edges:
-                self.edges[file] = [self._edge(file, include, depth) for include in file.includes]
+                follow = self._near_edge if partial else self._edge
+                self.edges[file] = [follow(file, include, depth) for include in file.includes]
                 queue += [(target, depth + 1) for edge in self.edges[file] for target in edge.files]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Unit) and (self.roots, self.edges) == (other.roots, other.edges)
+        return isinstance(other, Unit) and (self.roots, self.edges, self.partial) == (
+            other.roots,
+            other.edges,
+            other.partial,
+        )
 
     def __hash__(self) -> int:
         return hash(tuple(self.edges))
+
+    @property
+    def paths(self) -> list[str]:
+        """Of the source files that were read, the entry file first."""
+        return [file.path for file in self.edges if file in self.entries or file not in self.roots]
 
     @cached_property
     def macros(self) -> dict[str, list[Macro]]:
@@ -95,23 +118,50 @@ class Unit:
     def definitions(self) -> list[Macro]:
         return [macro for file in self.edges for macro in file.macros if macro.body]
 
-    @cached_property
-    def sizes(self) -> dict[str, int]:
-        """The sizes of the types to which the project gives no meaning of another size."""
-        sizes = dict(toolkit.SIZES)
-        for name, meaning in self.renamed_types:
-            if toolkit.SIZES.get(meaning) != sizes.get(name) or any(
-                meaning == other for other, _ in self.renamed_types
-            ):
-                sizes.pop(name, None)
-        return sizes
+    def reached_from(self, files: Iterable[SourceFile]) -> list[SourceFile]:
+        """These files, and all that they may include."""
+        found = dict.fromkeys(files)
+        queue = list(found)
+        for file in queue:
+            fresh = {target: None for edge in self.edges[file] for target in edge.files if target not in found}
+            found |= fresh
+            queue += fresh
+        return queue
+
+    def size(self, name: str) -> int | None:
+        """The size of a type, unless the project gives its name a meaning of another size."""
+        size = toolkit.SIZES.get(name)
+        same = size and all(
+            toolkit.SIZES.get(other) == size and not self.meanings(other) for other in self.meanings(name)
+        )
+        return size if same else None
+
+    def meanings(self, name: str) -> list[str]:
+        """The project's own meanings for the name of a kernel type."""
+        if name not in self._meanings:
+            macros = [macro.body.strip() for macro in self.macros.get(name, ()) if macro.body is not None]
+            self._meanings[name] = macros + [other for file in self.edges for other in meanings(file, name)]
+        return self._meanings[name]
+
+    def unqualified(self, name: str) -> str:
+        bare = toolkit.unqualified(name)
+        return name if bare != name and (self.meanings(bare) or "AscendC" in self.macros) else bare
+
+    def may_give_line_number(self, word: str) -> bool:
+        return self._line_macros is None or word in self._line_macros or bool(toolkit.LINE_NUMBER.fullmatch(word))
 
     @cached_property
-    def renamed_types(self) -> list[tuple[str, str]]:
-        """The project's own meanings for the names of kernel types."""
-        macros = [macro for name in toolkit.SIZES.keys() & self.macros.keys() for macro in self.macros[name]]
-        aliases = [alias for file in self.edges for alias in _type_aliases(file)]
-        return aliases + [(macro.name, macro.body.strip()) for macro in macros if macro.body is not None]
+    def _line_macros(self) -> set[str] | None:
+        """None if any call may be given its line."""
+        if any(name in file.text for file in self.edges for name in toolkit.LINE_OF_CALLER):
+            return None
+        pasting = (macro.name for macro in self.definitions if "##" in (macro.body or ""))
+        return self.dependents((*filter(toolkit.LINE_NUMBER.fullmatch, self.users), *pasting))
+
+    @cached_property
+    def tests_the_soc(self) -> bool:
+        conditions = (group.words for file in self.edges for chain in file.chains for group in chain)
+        return any(not toolkit.SOC_MACRO_NAMES.isdisjoint(words) for words in (self.users, *conditions))
 
     @cached_property
     def before_type_numbers(self) -> dict[SourceFile, int]:
@@ -139,7 +189,7 @@ class Unit:
         def defines(edge: Edge) -> bool:
             if edge.files:
                 return all(point(file) is not None for file in edge.files)
-            return toolkit.defines_type_numbers(edge.include.name or "")
+            return self.partial or toolkit.defines_type_numbers(edge.include.name or "")
 
         early: dict[SourceFile, int] = {}
         queue = list(self.roots)
@@ -166,11 +216,21 @@ class Unit:
         files, gap = self._targets(file, name, include.quoted)
         if not files and not gap and not toolkit.is_toolkit_header(name):
             files, gap = self._same_file_elsewhere(file, include)
-            gap = gap or (None if files else Gap(f"the include {name} was not found", file.span(include.offset)))
+            gap = gap or (None if files else Gap(f"the include {name} was not found", file.span(include.offset), name))
         if depth >= limits.INCLUDE_DEPTH and not all(target in self.edges for target in files):
             reason = f"includes are nested more than {limits.INCLUDE_DEPTH} deep"
             files, gap = (), Gap(reason, file.span(include.offset))
         return Edge(include, files, gap)
+
+    def _near_edge(self, file: SourceFile, include: Include, depth: int) -> Edge:
+        if depth or include.name is None or toolkit.is_toolkit_header(include.name):
+            return Edge(include, (), None)
+        paths = self._resolver.resolve(include.name, include.quoted, file.path)
+        return Edge(include, tuple(load(path) for path in paths if mentions(path, ("DTYPE_", "ASCENDC_TPL_"))), None)
+
+    def namesake(self, gap: Gap) -> str | None:
+        """The directory that has the only file with the name of a missing include."""
+        return self._resolver.namesake(gap.missing) if gap.missing else None
 
     def _targets(self, file: SourceFile, name: str, quoted: bool) -> _Targets:
         key = (os.path.dirname(file.path), name, quoted)
@@ -219,14 +279,3 @@ def _balanced(code: str) -> bool:
         elif not expected or expected.pop() != bracket:
             return False
     return not expected
-
-
-_TYPE_NAME = "|".join(toolkit.SIZES)
-_USING = re.compile(rf"using\s+({_TYPE_NAME})\s*=([^;]{{0,200}})")
-_TYPEDEF = re.compile(rf"typedef\b([^;]{{0,200}}?)\b({_TYPE_NAME})\s*;")
-
-
-@lru_cache(maxsize=8192)
-def _type_aliases(file: SourceFile) -> list[tuple[str, str]]:
-    found = _USING.findall(file.text) + [(name, meaning) for meaning, name in _TYPEDEF.findall(file.text)]
-    return [(name, meaning.strip()) for name, meaning in found]

@@ -7,14 +7,17 @@ from typing import get_args
 
 from ...base.dtypes import DTYPES
 from ...base.findings import Span
+from ...base.paths import shown, where
 from ...base.wording import count, series
 from ...model import Column, Operator, Param, place
 from ..views import KernelView, TypeUse
+from . import toolkit
 from .bindings import Types, bindings
-from .files import quote
-from .toolkit import may_be_early
-from .trace import Kind, Place, Trace, shared_tracer
-from .unit import Unit
+from .entry import entry_functions
+from .files import SourceFile, quote
+from .reach import Kind, Place
+from .trace import Trace, Tracer, shared_tracer
+from .unit import Gap, Unit
 
 _HOW: dict[Kind, str] = {
     "type": "uses {} as a type",
@@ -34,44 +37,76 @@ _RANK = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 
 
 def build_view(
-    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column]
+    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column], doubt_entry: bool
 ) -> KernelView:
+    """Raises BinoptError. For a partial unit, only a view that tells all columns apart means anything."""
     path = unit.entries[0].path
     macros = bindings(op, params, [column.types for column in columns])
-    early = may_be_early(soc, (name for column in columns for name in column.types))
-    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()), early)
+    early = toolkit.may_be_early(soc, (name for column in columns for name in column.types))
+    socs = toolkit.SOC_MACROS.get(soc) if unit.tests_the_soc else None
+    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()), toolkit.Target(early, socs or ((),)))
     variants = _numbered(tuple(column.types[row] for row in tracer.rows) for column in columns)
-    examples = {variant: column.types for variant, column in zip(variants, columns)}
-    traces = [tracer.trace(types, soc) for types in examples.values()]
-    outside = list(_outside_the_source(op, params, columns, path))
-    type_uses = _sights(traces, variants, tracer.unit) + outside
+    examples = list({variant: column.types for variant, column in zip(variants, columns)}.values())
+    traces = tracer.traces(examples)
+    entries = tracer.unit.entries if doubt_entry else []
+    gaps, no_kernel = _gaps(tracer.unit, entries, op, soc, traces)
+    outside = list(outside_the_source(op, params, columns, path))
+    type_uses = _type_uses(traces, examples, variants, tracer) + outside
 
-    gaps = [trace.gap for trace in traces if trace.gap]
-    if len(gaps) == len(traces):
-        return KernelView(path, True, None, tuple(type_uses), "", gaps[0].reason, gaps[0].span)
-    if gaps:
-        apart = _numbered(column.types if traces[variant].gap else None for variant, column in zip(variants, columns))
-        how = f"cannot be followed for some columns: {gaps[0].reason}"
-        varying = [row for row in range(len(params)) if len({column.types[row] for column in columns}) > 1]
-        outside += [TypeUse(row, gaps[0].span, how, quote(gaps[0].span), apart) for row in varying]
-        type_uses += outside[len(outside) - len(varying) :]
     codes = _numbered(frozenset(trace.seen.items()) for trace in traces)
     own = ((codes[variant], column.formats, _absent(column.types)) for variant, column in zip(variants, columns))
     classes = _numbered(zip(own, *(type_use.classes or () for type_use in outside)))
-    return KernelView(path, True, classes, tuple(type_uses), _proof(unit, params, columns, classes, traces, variants))
+    gap = next(filter(None, gaps), None)
+    if gap and (no_kernel or classes != _numbered(columns)):  # what cannot be read could only tell more columns apart
+        if all(gaps):
+            return KernelView(path, True, None, tuple(type_uses), "", _reason(unit, gap), gap.span, _read(unit))
+        apart = _numbered(column.types if gaps[variant] else None for variant, column in zip(variants, columns))
+        how = f"cannot be followed for some columns: {_reason(unit, gap)}"
+        varying = [row for row in range(len(params)) if len({column.types[row] for column in columns}) > 1]
+        type_uses += [TypeUse(row, gap.span, how, quote(gap.span), apart) for row in varying]
+        classes = _numbered(zip(classes, apart))
+    kinds = _kinds_in_folds(columns, classes, traces, variants)
+    trusted = tuple(_trusted(tracer, soc, kinds)) if kinds else ()
+    proof = _proof(tracer, kinds)
+    return KernelView(path, True, classes, tuple(type_uses), proof, read=_read(unit), trusted=trusted)
+
+
+def _gaps(
+    unit: Unit, entries: Sequence[SourceFile], op: Operator, soc: str | None, traces: Sequence[Trace]
+) -> tuple[list[Gap | None], bool]:
+    """Per trace, why it may be incomplete; and whether one of these entry files is no kernel at all."""
+    gaps, no_kernel = [trace.reach.gap for trace in traces], False
+    info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
+    for entry in entries:
+        sites = entry_functions(unit, entry, (op.name, info.get("opInterface.value") or op.name))
+        found = [any(trace.reach.is_live(*site) for site in sites) for trace in traces]
+        what = "defines no __global__ function" + " for these types and this SoC" * bool(sites)
+        reason = f"the file {what if entry.text.strip() else 'has no code in it'}, so it is not a kernel's entry file"
+        gaps = [gap or (None if live else Gap(reason, Span(entry.path))) for gap, live in zip(gaps, found)]
+        no_kernel |= not any(found)
+    return gaps, no_kernel
+
+
+def _reason(unit: Unit, gap: Gap) -> str:
+    folder = unit.namesake(gap)
+    return gap.reason + (f" (if it is the one in {shown(folder)}, add that include path)" if folder else "")
+
+
+def _read(unit: Unit) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*unit.paths, *unit.options.read)))
 
 
 def _numbered(values: Iterable[Hashable]) -> tuple[int, ...]:
     """Equal numbers for equal values, from 0 in order of appearance."""
     numbers: dict[Hashable, int] = {}
-    return tuple(numbers.setdefault(value, len(numbers)) for value in values)
+    return tuple([numbers.setdefault(value, len(numbers)) for value in values])
 
 
 def _absent(types: Types) -> tuple[int, ...]:
     return tuple(row for row, name in enumerate(types) if name is None) if None in types else ()
 
 
-def _outside_the_source(
+def outside_the_source(
     op: Operator, params: Sequence[Param], columns: Sequence[Column], path: str
 ) -> Iterator[TypeUse]:
     """The driver writes some types into the object or its sidecar, whatever the source says."""
@@ -99,58 +134,80 @@ def _element_size(name: str | None) -> str | None:
     return str(bits) if bits and bits >= 8 else name
 
 
-def _sights(traces: Sequence[Trace], variants: Sequence[int], unit: Unit) -> list[TypeUse]:
+def _type_uses(
+    traces: Sequence[Trace], examples: Sequence[Types], variants: Sequence[int], tracer: Tracer
+) -> list[TypeUse]:
     """Per row, the most telling place, then each that separates columns which those before it do not."""
-    order = {file: index for index, file in enumerate(unit.edges)}
-    places = {place for trace in traces for place in trace.seen}
+    order = {file: index for index, file in enumerate(tracer.unit.edges)}
+    places = set[Place]().union(*(trace.seen for trace in traces))
     so_far: dict[int, tuple[int, ...]] = {}
+    finished = set()  # the rows in which every two types are told apart
     type_uses = []
     for at in sorted(places, key=lambda at: (_RANK[at.kind], order[at.file], at.offset, at.row, at.name)):
-        if at.row in so_far and max(so_far[at.row]) == len(traces) - 1:
+        if at.row in finished:
             continue
-        classes = _numbered(trace.seen.get(at, at) for trace in traces)
+        classes = _numbered([trace.seen.get(at, at) for trace in traces])
         joint = _numbered(zip(so_far.get(at.row, classes), classes))
         if so_far.get(at.row) != joint:
             so_far[at.row] = joint
+            if len({(number, types[at.row]) for number, types in zip(joint, examples)}) == max(joint) + 1:
+                finished.add(at.row)
             span = at.file.span(at.offset)
-            spread = tuple(classes[variant] for variant in variants)
+            spread = tuple(map(classes.__getitem__, variants))
             type_uses.append(TypeUse(at.row, span, _HOW[at.kind].format(at.name), quote(span), spread))
-    return type_uses
+    return type_uses + list(_redefinitions(tracer))
 
 
-def _proof(
-    unit: Unit,
-    params: Sequence[Param],
-    columns: Sequence[Column],
-    classes: Sequence[int],
-    traces: Sequence[Trace],
-    variants: Sequence[int],
-) -> str:
-    """Says what is seen of the tensors that differ within a class."""
+def _redefinitions(tracer: Tracer) -> Iterator[TypeUse]:
+    """A test of one tensor may decide the type of another."""
+    for key, chain in tracer.chains.items():
+        for at in chain.places if key in tracer.retyping.chains else ():
+            span = at.file.span(at.offset)
+            yield TypeUse(at.row, span, f"redefines a type by {at.name}", quote(span))
+
+
+def _kinds_in_folds(
+    columns: Sequence[Column], classes: Sequence[int], traces: Sequence[Trace], variants: Sequence[int]
+) -> dict[int, set[Kind]]:
+    """For each row that differs within a class, in what ways the kernel sees it there."""
     first: dict[int, Types] = {}
     kinds: dict[int, set[Kind]] = {}
     done = set()
     for column, number, variant in zip(columns, classes, variants):
-        for row, (one, other) in enumerate(zip(first.setdefault(number, column.types), column.types)):
-            if one != other and (row, variant) not in done:
-                done.add((row, variant))
-                kinds.setdefault(row, set()).update(_kinds(traces[variant].seen, row))
-    included = len(unit.edges) - len(unit.roots)
-    subject = (
-        f"the kernel, with the {count(included, 'project file')} that it may include," if included else "the kernel"
-    )
+        if first.setdefault(number, column.types) != column.types:
+            for row, (one, other) in enumerate(zip(first[number], column.types)):
+                if one != other and (row, variant) not in done:
+                    done.add((row, variant))
+                    kinds.setdefault(row, set()).update(at.kind for at in traces[variant].seen if at.row == row)
+    return kinds
+
+
+def _proof(tracer: Tracer, kinds: dict[int, set[Kind]]) -> str:
     if not kinds:
-        return f"{subject} tells apart every two columns that differ"
+        return "the kernel tells apart every two columns that differ"
+    included = len(tracer.unit.edges) - len(tracer.unit.roots)
+    subject = "the kernel" + f", with the {count(included, 'project file')} that it may include," * bool(included)
+    names = {row: tracer.params[row].name for row in sorted(kinds)}
+    redefined = {row for macro in tracer.retyping.macros for row in tracer.rows_of(macro.name, None)}
     clauses = []
-    if unseen := [params[row].name for row in sorted(kinds) if not kinds[row]]:
+    if unseen := [name for row, name in names.items() if not kinds[row]]:
         clauses.append(f"never sees the type of {series(dict.fromkeys(unseen), joint='or')}")
-    parts = [
-        text.format(params[row].name) for row in sorted(kinds) for kind, text in _PROOF.items() if kind in kinds[row]
-    ]
+    parts = [text.format(name) for row, name in names.items() for kind, text in _PROOF.items() if kind in kinds[row]]
+    parts += [f"the type that it redefines {name} to" for row, name in names.items() if row in redefined and kinds[row]]
     if parts:
         clauses.append(f"sees only {series(dict.fromkeys(parts))}, on which the folded columns agree")
     return f"{subject} {', and '.join(clauses)}"
 
 
-def _kinds(places: Iterable[Place], row: int) -> set[Kind]:
-    return {at.kind for at in places if at.row == row and at.kind in _PROOF}
+def _trusted(tracer: Tracer, soc: str | None, kinds: dict[int, set[Kind]]) -> Iterator[str]:
+    seen = set().union(*kinds.values())
+    yield "the headers of CANN and of the C++ library name no tensor's macro"
+    yield "no option on the build's command line names a tensor's macro"
+    yield from (f"{label.text} ({where(label.span)})" for label in tracer.unit.options.trusted)
+    if any(tracer.target.socs):
+        names = series(name for name, value in tracer.target.socs[-1] if value)
+        yield f"the compiler defines {names} as CANN does for {soc}"
+    if seen & {"size", "choice"}:
+        yield "the kernel types have their usual sizes"
+    if "choice" in seen:
+        yield "std::conditional, std::is_same and IsSameType mean what they usually do"
