@@ -106,8 +106,17 @@ class OperatorContext:
         elif theirs:
             seen = common_view([graph.kernel for graph in theirs])
         else:
+            every_use = self.settings.explaining or self._shares or any(self._written.values())
             seen = view_kernel(
-                op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree, doubt_entry=True
+                op,
+                soc,
+                params,
+                columns,
+                kernel=kernel,
+                include_paths=paths,
+                tree=self.tree,
+                doubt_entry=True,
+                quick=not every_use,
             )
         if seen.classes and (static := self.builds.static_entry(soc)):
             why = "an entry has static shapes, so tiling runs at compile time and sees its types"

@@ -26,6 +26,7 @@ class OperatorOptions(EvidenceOptions, total=False):
     soc: str | None
     routes: Iterable[str]
     strict: bool
+    verbose: bool
     mechanism: Iterable[str]
     ignore: Iterable[str]
     time_limit: float
@@ -85,7 +86,7 @@ _READERS: dict[str, Callable[[str, Any], Any]] = {
     ),
     **dict.fromkeys(("max_binaries", "max_growth", "min_saving", "jobs"), _whole),
     **dict.fromkeys(
-        ("trust_objects", "strict", "record", "skip_unrelated"),
+        ("trust_objects", "strict", "verbose", "record", "skip_unrelated"),
         lambda name, value: require(name, value, bool, "a bool"),
     ),
     "time_limit": lambda name, value: require(name, value, (int, float), "a number of seconds"),

@@ -36,6 +36,7 @@ class Settings:
     jobs: int | None = None  # processes; None is every core
     editing: bool = False  # --write or --diff: only what may be written is suggested
     needs_edits: bool = False  # work out the new bytes of each file
+    verbose: bool = False  # also look for the notes that take time to find
     explaining: bool = False  # work out why each column keeps its binary
 
     def __post_init__(self) -> None:
