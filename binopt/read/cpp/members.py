@@ -9,6 +9,7 @@ from tree_sitter import Node
 from . import library
 from .builders import LISTS, Builder, Call, Config
 from .calls import call, invoke, overrider
+from .chains import plain_chain
 from .conversions import bind, convert, create
 from .faults import Fault, Stuck
 from .machine import Machine
@@ -49,6 +50,8 @@ def member(m: Machine, node: Node, scope: Scope) -> object:
 
 def call_chain(m: Machine, node: Node, scope: Scope) -> object:
     """`a.b().c()`, from the left and without recursion, since chains are long."""
+    if (plain := plain_chain(m, node, scope)) is not None:
+        return plain
     links = []
     while node.type == "call_expression" and (callee := field(node, "function")).type == "field_expression":
         links.append((callee, field(node, "arguments")))

@@ -41,11 +41,11 @@ class Syntax:
     def __init__(self, text: str) -> None:
         self.text = text
         self.literals: dict[int, list[scalars.Enum]] = {}  # `{ge::DT_..., ...}` by offset; the parser sees `{0}`
-        self._code = _LITERAL_LIST.sub(self._collapse, text if text.isascii() else _FOREIGN.sub("_", text))
-        self.size = len(self._code) - sum(map(self._code.count, " \t\n"))
+        self.code = _LITERAL_LIST.sub(self._collapse, text if text.isascii() else _FOREIGN.sub("_", text))
+        self.size = len(self.code) - sum(map(self.code.count, " \t\n"))
         if self.size > faults.CODE_CHARACTERS:
             raise PastLimit(f"the file and its headers have more than {faults.CODE_CHARACTERS:,} characters of code")
-        self._bytes = self._code.encode()
+        self._bytes = self.code.encode()
         self._reparsed: dict[tuple[int, int], list[Node]] = {}
 
     def _collapse(self, match: re.Match[str]) -> str:
@@ -67,7 +67,7 @@ class Syntax:
 
     def _declarations(self) -> Iterator[tuple[tuple[str, ...], int, int]]:
         """Cut the text by its brackets alone, so that error recovery cannot run on into the next declaration."""
-        code, start, depth, opened = self._code, 0, 0, 0
+        code, start, depth, opened = self.code, 0, 0, 0
         blocks: list[tuple[str, ...]] = [()]
         for match in _PUNCTUATION.finditer(code):
             mark, at = match[0], match.end()
@@ -92,20 +92,20 @@ class Syntax:
             yield blocks[-1], start, len(code)
 
     def _ends_declaration(self, mark: str, start: int, opened: int, at: int) -> bool:
-        following = _NEXT.match(self._code, at)
+        following = _NEXT.match(self.code, at)
         word = following[1][:1].isalpha() if following else False
         if mark == ")":  # a macro of the toolkit, with no semicolon
-            return word and _MACRO_CALL.fullmatch(self._code, start, opened + 1) is not None
+            return word and _MACRO_CALL.fullmatch(self.code, start, opened + 1) is not None
         if mark == "}":
-            return word and not _CLASS_HEAD.search(self._code, max(start, opened - 200), opened)
+            return word and not _CLASS_HEAD.search(self.code, max(start, opened - 200), opened)
         return True
 
     def is_inside_declaration(self, offset: int) -> bool:
         """Whether a bracket other than a namespace's is open here."""
-        if "{" not in self._code[:offset] and "(" not in self._code[:offset]:
+        if "{" not in self.code[:offset] and "(" not in self.code[:offset]:
             return False
         start = next((start for _, start, end in self._declarations() if start < offset < end), offset)
-        marks = _PUNCTUATION.finditer(self._code, start, offset)
+        marks = _PUNCTUATION.finditer(self.code, start, offset)
         return sum((mark[0] in ("{", "(")) - (mark[0] in ("}", ")")) for mark in marks) > 0
 
     def expressions(self, start: int, end: int) -> list[Node]:

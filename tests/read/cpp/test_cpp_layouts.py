@@ -139,8 +139,8 @@ def test_macros_from_the_command_line():
 
 def test_a_macro_that_changes_a_table_is_named_and_can_be_given_for_an_edit(tmp_path, capsys):
     path = write(tmp_path / "a.cpp", definition(f"#ifdef WIDE\n{X}#else\n{X.replace('BF16', 'FLOAT')}#endif\n"))
-    status, out, _ = run(capsys, "check", path)
-    assert status == 2 and "-D WIDE" in out
+    status, _, err = run(capsys, "check", path)
+    assert status == 2 and "-D WIDE" in err
     run(capsys, "suggest", path, "--write", "--share", "any", "-D", "WIDE")
     wide, narrow = path.read_text().split("#else")
     assert ("Query" in wide, "Query" in narrow) == (True, False)
