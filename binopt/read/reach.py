@@ -6,22 +6,21 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from glob import escape, glob
 
 from ..base.findings import BinoptError, Span
 from ..base.paths import is_within, shown, where
 from ..model import Operator
-from .cpp import Outcome, evaluate, evaluate_neighbour
+from .cpp import Outcome, evaluate, evaluate_neighbour, evaluate_strictly
 from .cpp.builds import advice
 from .cpp.operators import Built
 from .options import ReadOptions
-from .project.layout import operator_directory
+from .project.hostoptions import host_options
+from .project.links import file_id, home_of, linked_operator, neighbours, other_names
 from .project.sources import (
     HOST_DIRECTORIES,
     Sources,
     host_of,
     included_names,
-    is_source,
     search_root,
     searchable,
     sources_in,
@@ -50,7 +49,7 @@ def unseen_reach(op: Operator, options: ReadOptions) -> Obstacle | None:
 class _Search:
     def __init__(self, op: Operator, path: str, options: ReadOptions) -> None:
         self._op, self._path, self._options, self._tree = op, path, options, options.tree
-        self._home = self._home_of(path)
+        self._home = home_of(self._tree, path)
         self._root = search_root(self._tree, path)
         self._project = sources_in(self._tree, self._root)
         self._own = evaluate(read_text(path), options)
@@ -59,32 +58,37 @@ class _Search:
     def obstacles(self) -> Iterator[Obstacle]:
         if question := self._own.unanswered:
             yield "the build's macros combine in too many ways to find every SoC", advice([question])
-        nearby = [path for path in _neighbours(self._tree, self._home) if not is_within(path, self._root)]
-        twins = [path for path in (*self._project.code, *nearby) if _file(self._tree, path) == self._file]
         for failure in self._project.failures:
             if failure.code != "limit-exceeded" or host_of(failure.path or ""):  # huge files elsewhere hold data
                 yield _unread(failure.span or Span(self._root), failure.message)
-        real = os.path.realpath(self._path)
-        for twin in (*twins, *[real] * bool(host_of(real))):
-            if self._home_of(twin) != self._home and (host_of(twin) or twin != real):
-                cause = f"{shown(twin)} is the same file, so a query would also reach that operator's kernel"
-                yield cause, "replace the link with a copy"
+        if twin := linked_operator(self._tree, self._path, self._path):
+            cause = f"{shown(twin)} is the same file, so a query would also reach that operator's kernel"
+            yield cause, "replace the link with a copy"
+        yield from self._guesses()
         yield from self._scripts()
         yield from self._variables()
-        names = {os.path.basename(path) for path in (self._path, *twins)}
+        names = {os.path.basename(path) for path in (self._path, *other_names(self._tree, self._path, self._path))}
+        nearby = neighbours(self._tree, self._path)
         for path in dict.fromkeys((self._path, *self._suspects(names), *_including(nearby, names))):
             try:
                 yield from self._reached(path, evaluate_neighbour(path, self._options), names)
             except BinoptError as failure:
                 yield _unread(failure.finding.span or Span(path), failure.finding.message)
 
-    @property
-    def _file(self) -> object:
-        return _file(self._tree, self._path)
+    def _is_own(self, path: str) -> bool:
+        return file_id(self._tree, path) == file_id(self._tree, self._path)
 
-    def _home_of(self, path: str) -> str:
-        host = host_of(path)
-        return os.path.realpath(os.path.dirname(host) if host else operator_directory(self._tree, path))
+    def _guesses(self) -> Iterator[Obstacle]:
+        """What is good enough to report on, but not to edit by."""
+        for finding in evaluate_strictly(read_text(self._path), self._options).findings:
+            if finding.op in (None, self._op.name):
+                yield f"the definition is read with a guess ({finding.message})", finding.help
+        for macro in host_options(self._tree, self._path).macros:
+            if macro.name not in self._options.undefines and any(
+                macro.name in unit.text and _words([macro.name]).search(unit.text) for unit in self._own.units
+            ):
+                cause = f"{where(macro.span)} makes {macro.name} a macro, and the definition uses that name"
+                yield cause, f"give it with -D {macro.name}=VALUE, if that is how the definition is built"
 
     def _suspects(self, file_names: Collection[str]) -> list[str]:
         """The sources that may include this file, name its operator or its functions, or register any config."""
@@ -101,9 +105,9 @@ class _Search:
         return [shown(path) for path in found if os.path.abspath(path) != os.path.abspath(self._path)]
 
     def _reached(self, path: str, other: Outcome, file_names: Collection[str]) -> Iterator[Obstacle]:
-        op, is_own = self._op, _file(self._tree, path) == self._file
+        op, is_own = self._op, self._is_own(path)
         for name, built in (*other.registered.items(), *other.built.items()):
-            is_same = name == op.name and self._home_of(path) == self._home
+            is_same = name == op.name and home_of(self._tree, path) == self._home
             if is_same or (name == op.name and name in other.registered):
                 for config in (one for one in built.operator.configs if one not in op.configs):
                     if name in other.registered or self._passes_through(built):
@@ -123,7 +127,7 @@ class _Search:
                 yield f"{call[0]} at {where(unit.span(call.start()))} may use or extend this definition", None
             for gap in (gap for gap in unit.missing if os.path.basename(gap.name) in file_names and not is_own):
                 yield f"{where(gap.span)} may include this file, but its path is not known", "use --include-path"
-            includes = not is_own and any(_file(self._tree, file) == self._file for file in unit.files)
+            includes = not is_own and any(self._is_own(file) for file in unit.files)
             if other.unanswered and (includes or other.registered):
                 yield f"the build's macros combine in too many ways in {path}", advice([other.unanswered])
             for finding in other.findings:
@@ -137,7 +141,7 @@ class _Search:
     def _passes_through(self, built: Built) -> bool:
         """Whether a call on one of the operator's tensors stands in this file."""
         paths = {chain.unit.span(call.opening).path for chain in built.chains.values() for call in chain.calls}
-        return any(_file(self._tree, path) == self._file for path in paths)
+        return any(self._is_own(path) for path in paths)
 
     def _scripts(self) -> Iterator[Obstacle]:
         """A build that compiles this file for another operator, or makes another source from it."""
@@ -152,7 +156,7 @@ class _Search:
                 code = _COMMENT.sub(b"", data)
                 if any(named.search(line) and _DERIVES.search(line) for line in code.splitlines()):
                     yield f"{shown(path)} makes another file from this one", _OWN_CHAINS
-                home = self._home_of(path)
+                home = home_of(self._tree, path)
                 is_operator = any(os.path.isdir(os.path.join(home, part)) for part in ("op_kernel", *HOST_DIRECTORIES))
                 if is_operator and not is_within(self._home, home) and borrowed.search(code):
                     yield f"{shown(path)} compiles this file for another operator", _OWN_CHAINS
@@ -178,32 +182,11 @@ def _words(names: Collection[str], following: str = "") -> re.Pattern[str]:
 
 
 @searched
-def _file(tree: SourceTree, path: str) -> object:
-    """Equal for all the names of one file, by symbolic or by hard links."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return path
-    return status.st_dev, status.st_ino
-
-
-@searched
 def _host_code(tree: SourceTree, project: Sources) -> dict[str, bytes]:
     """The files that can hold a builder. Code that never sees `OpDef` or its parts cannot call on a chain."""
     return {
         path: project.code[path] for path in (*project.building, *project.users(project.building), *project.macro_made)
     }
-
-
-def _neighbours(tree: SourceTree, home: str) -> list[str]:
-    """The sources of the operators beside this one, which may be projects of their own."""
-    return _host_sources(tree, os.path.dirname(home))
-
-
-@searched
-def _host_sources(tree: SourceTree, folder: str) -> list[str]:
-    patterns = (os.path.join(escape(folder), "*", host, "*") for host in HOST_DIRECTORIES)
-    return [path for pattern in patterns for path in sorted(glob(pattern)) if is_source(path)]
 
 
 def _including(paths: Collection[str], file_names: Collection[str]) -> Iterator[str]:

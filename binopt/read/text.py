@@ -72,8 +72,8 @@ def read_bytes(path: str) -> bytes:
         if status.st_size > limits.FILE_BYTES:
             message = f"the file has {status.st_size:,} bytes; the limit is {limits.FILE_BYTES:,}"
             raise error("limit-exceeded", message, Span(path))
-        with open(path, "rb") as file:
-            return file.read()
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
     except OSError as cause:
         raise error("unreadable-input", f"cannot read the file: {cause.strerror}", Span(path)) from None
     except ValueError:

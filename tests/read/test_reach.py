@@ -84,6 +84,13 @@ REACHING = {
     "default that a script overrides": {
         **own(f"if (NEW > 8) {NEW_SOC}", DEFAULT % 8), "build.sh": "cmake -DCMAKE_CXX_FLAGS=-DNEW=$1",
     },
+    "default after a missing header": own(f"if (NEW > 8) {NEW_SOC}", '#include "level.h"\n' + DEFAULT % 8),
+    "include that is found by its name alone": {**own('#include "more.inc"\n'), "docs/more.inc": ""},
+    "include that a setting of the build chooses": {
+        **own('#include "more.inc"\n'), "copy/old/more.inc": "", "copy/new/more.inc": NEW_SOC,
+        "copy/CMakeLists.txt": "if(NOT NEW)\ninclude_directories(old)\nelse()\ninclude_directories(new)\nendif()",
+    },
+    "renamed by the build": {"copy/CMakeLists.txt": "add_compile_definitions(Copy=Other)"},
     "default that a header overrides": {
         **own(f"if (NEW > 8) {NEW_SOC}", '#include "level.h"\n' + DEFAULT % 8), "inc/level.h": "#define NEW 9",
     },
@@ -101,6 +108,9 @@ HARMLESS = {
     "a SoC under a macro, with a proof": own(f"#ifdef A\n{NEW_SOC.replace('typed', 'copy')}#endif\n"),
     "a default that nothing overrides": own(f"if (NEW > 8) {NEW_SOC}", DEFAULT % 8),
     "a missing header outside the class": own("", '#include "log.h"\nnamespace a {\n#include "b.h"\n}\n'),
+    "an include on the build's path": {
+        **own('#include "more.inc"\n'), "copy/inc/more.inc": "", "copy/CMakeLists.txt": "include_directories(inc)",
+    },
     "a unity build": {"copy/op_host/all.cpp": '#include "copy_def.cpp"'},
 }  # fmt: skip
 

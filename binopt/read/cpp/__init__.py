@@ -15,11 +15,11 @@ from ..project.tree import SourceTree, remembered
 from ..text import Text, read_text
 from .builds import Readings, join, read_builds
 from .files import File
-from .headers import Headers
+from .headers import Headers, Search
 from .operators import with_registered
 from .program import Outcome
 
-__all__ = ["Outcome", "evaluate", "evaluate_neighbour", "read_cpp"]
+__all__ = ["Outcome", "evaluate", "evaluate_neighbour", "evaluate_strictly", "read_cpp"]
 
 
 def read_cpp(source: Text, options: ReadOptions | None = None) -> Loaded:
@@ -36,16 +36,21 @@ def read_cpp(source: Text, options: ReadOptions | None = None) -> Loaded:
 def evaluate(source: Text, options: ReadOptions) -> Outcome:
     """What `read_cpp` finds, with the positions that an edit needs. Raises BinoptError if preprocessing fails."""
     main = File(source)
-    headers = Headers(main.path, options, thorough=False)
+    headers = Headers(main.path, options, Search.NEAR)
     readings = read_builds(main, options, headers)
     others = _registering(main.path, options)
     outcome = _joined(readings, others)
     uses_defaults = any(reading.outcome.unit.defaults for reading in readings.all)
     if headers.guessed or (headers.lacking and (outcome.findings or not outcome.built or uses_defaults)):
-        headers = Headers(main.path, options, thorough=True)
+        headers = Headers(main.path, options, Search.PROJECT)
         outcome = _joined(read_builds(main, options, headers), others)
     outcome.findings = [_with_namesakes(finding, headers) for finding in outcome.findings]
     return outcome
+
+
+def evaluate_strictly(source: Text, options: ReadOptions) -> Outcome:
+    """With no header taken by its name alone, and no default trusted after a missing header. Raises BinoptError."""
+    return join(read_builds(File(source), options, Headers(source.path, options, Search.BUILD), strict=True))
 
 
 def evaluate_neighbour(path: str, options: ReadOptions) -> Outcome:
@@ -55,15 +60,15 @@ def evaluate_neighbour(path: str, options: ReadOptions) -> Outcome:
 
 @remembered
 def _neighbour(tree: SourceTree, path: str, options: ReadOptions) -> Outcome:
-    return join(read_builds(File(read_text(path)), options, Headers(path, options, thorough=True)))
+    return join(read_builds(File(read_text(path)), options, Headers(path, options, Search.PROJECT)))
 
 
 def _registering(path: str, options: ReadOptions) -> list[Outcome]:
     """The other files of the definition's `op_host/` that may register a config."""
     if (host := host_of(path)) is None or not os.path.isdir(host):
         return []
-    known = next((files for root, files in discovered(options.tree).items() if is_within(host, root)), None)
-    files = sources_in(options.tree, host).registering if known is None else known
+    around = (found for root, found in discovered(options.tree).items() if found.complete and is_within(host, root))
+    files = (next((found.sources for found in around), None) or sources_in(options.tree, host)).registering
     own = os.path.abspath(path)
     return [evaluate_neighbour(shown(file), options) for file in files if file != own and is_within(file, host)]
 

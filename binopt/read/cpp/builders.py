@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -83,10 +82,14 @@ class Builder(Compound):
         return self
 
     def copy(self, copier: Any) -> Builder:
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))
         for name, value in vars(self).items():
             if isinstance(value, dict):
-                setattr(twin, name, {key: copier(item) for key, item in value.items()})
+                setattr(
+                    twin,
+                    name,
+                    {key: copier(item) if isinstance(item, Compound) else item for key, item in value.items()},
+                )
             elif isinstance(value, list):
                 setattr(twin, name, list(value))
             else:

@@ -35,7 +35,7 @@ class Readings(NamedTuple):
     unanswered: Question | None  # if there were too many to combine
 
 
-def read_builds(main: File, options: ReadOptions, headers: Headers) -> Readings:
+def read_builds(main: File, options: ReadOptions, headers: Headers, strict: bool = False) -> Readings:
     """A reading for each different text. Few macros at a time come first. Raises BinoptError."""
     budget, texts = Budget(), set()
     readings: list[Reading] = []
@@ -48,7 +48,8 @@ def read_builds(main: File, options: ReadOptions, headers: Headers) -> Readings:
         if (text := (unit.text, unit.refused, *unit.missing)) not in texts:
             texts.add(text)
             readings.append(Reading(run(in_a_class(unit), budget), questions))
-        for key, value, question in _other_answers(unit, options) if len(pending) <= faults.BUILD_VARIANTS else ():
+        others = _other_answers(unit, options, doubt_defaults=strict and bool(headers.lacking))
+        for key, value, question in others if len(pending) <= faults.BUILD_VARIANTS else ():
             wider = {**answers, key: value}
             if key not in answers and (plan := frozenset(wider.items())) not in planned:
                 planned.add(plan)
@@ -56,11 +57,17 @@ def read_builds(main: File, options: ReadOptions, headers: Headers) -> Readings:
     return Readings(readings, None)
 
 
-def _other_answers(unit: Unit, options: ReadOptions) -> Iterator[tuple[str, str | None, Question]]:
+def _other_answers(
+    unit: Unit, options: ReadOptions, doubt_defaults: bool
+) -> Iterator[tuple[str, str | None, Question]]:
     for key, question in unit.undecided.items():
         yield key, None, question
     for name, (default, span) in unit.defaults.items():
-        values = [_OPPOSITE.get(default, default), *_set_by_the_build(name, unit.main.path, options)]
+        values = [
+            _OPPOSITE.get(default, default),
+            *_set_by_the_build(name, unit.main.path, options),
+            *[None] * doubt_defaults,
+        ]
         yield from ((name, value, Question((name,), span)) for value in values if value != default)
 
 

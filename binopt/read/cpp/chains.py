@@ -1,6 +1,6 @@
 """A short cut for builder chains whose arguments are literals or plain names, which is nearly all of them.
 
-It reads the text, not the syntax tree, and so takes a third of the time. Any other chain goes to `members`.
+It reads the text, not the syntax tree, which is slow to walk. Any other chain goes to `members`.
 """
 
 from __future__ import annotations
@@ -28,7 +28,8 @@ def plain_chain(m: Machine, node: Node, scope: Scope) -> Cell | None:
     head = _HEAD.match(code, node.start_byte, end)
     if head is None:
         return None
-    calls, at = [], head.end()
+    calls: list[tuple[Call, list[object], int]] = []
+    at = head.end()
     while at < end:
         link = _LINK.match(code, at, end)
         if link is None or (calls and link[1] != "."):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
 
 from ..options import ReadOptions
 from ..project.layout import project_root
 from ..project.sources import search_root, sources_in
+from ..text import read_bytes
 from .faults import Stuck
 from .files import File
 
@@ -22,11 +24,17 @@ def is_of_the_project(name: str) -> bool:
     return "." in name and not _TOOLKIT.fullmatch(name)
 
 
-class Headers:
-    """With `thorough`, the project's CMake is evaluated and its files are listed, which is too slow to do always."""
+class Search(IntEnum):
+    """How far to look. Each takes in those before it, and takes longer."""
 
-    def __init__(self, definition: str, options: ReadOptions, thorough: bool) -> None:
-        self._definition, self._options, self._thorough = definition, options, thorough
+    NEAR = 0  # beside the file, on the given include path, and above the definition
+    BUILD = 1  # in the include directories of the project's CMake
+    PROJECT = 2  # for the only file of that name
+
+
+class Headers:
+    def __init__(self, definition: str, options: ReadOptions, search: Search) -> None:
+        self._definition, self._options, self.search = definition, options, search
         self.guessed = False  # a header was found where the build may not look
         self.lacking: dict[str, list[str]] = {}  # the project's own headers that were not found, and their namesakes
 
@@ -39,28 +47,28 @@ class Headers:
         if _TOOLKIT.fullmatch(name):
             return name, None
         may_be_ours = quoted or is_of_the_project(name)
-        for folder in self._folders(file if quoted else None, self._thorough and may_be_ours):
+        for folder in (*[os.path.dirname(file.path)] * quoted, *self._options.include_paths):
             if path := _file_in(folder, name):
                 return name, path
-        for folder in self._above() if quoted else ():
+        found = self._on_the_builds_path(name) if may_be_ours and self.search >= Search.BUILD else []
+        for folder in self._above() if quoted and not found else ():
             if path := _file_in(folder, name):
                 self.guessed = True
                 return name, path
+        if not found and self.search >= Search.PROJECT and (quoted or "/" in name):
+            found = self._namesakes(name)
+        if len(found) == 1:
+            return name, found[0]
         if may_be_ours:
-            namesakes = self._namesakes(name) if self._thorough and (quoted or "/" in name) else []
-            if len(namesakes) == 1:
-                return name, namesakes[0]
-            self.lacking[name] = namesakes
+            self.lacking[name] = found
         return name, None
 
-    def _folders(self, beside: File | None, of_the_build: bool) -> Iterator[str]:
-        if beside:
-            yield os.path.dirname(beside.path)
-        yield from self._options.include_paths
-        if of_the_build:
-            from ..project.hostoptions import host_options
+    def _on_the_builds_path(self, name: str) -> list[str]:
+        """All that differ, since the order of the directories may depend on a setting of the build."""
+        from ..project.hostoptions import host_options
 
-            yield from host_options(self._options.tree, self._definition).directories
+        folders = host_options(self._options.tree, self._definition).directories
+        return _different(filter(None, (_file_in(folder, name) for folder in folders)))
 
     def _above(self) -> Iterator[str]:
         """From the definition's directory up to its project's root."""
@@ -75,7 +83,14 @@ class Headers:
         tree = self._options.tree
         ending = os.sep + os.path.normpath(name).replace(os.pardir + os.sep, "")
         found = (path for path in sources_in(tree, search_root(tree, self._definition)).paths if path.endswith(ending))
-        return list({os.path.realpath(path): path for path in found}.values())
+        return _different(found)
+
+
+def _different(paths: Iterable[str]) -> list[str]:
+    first: dict[bytes, str] = {}
+    for path in paths:
+        first.setdefault(read_bytes(path), path)
+    return list(first.values())
 
 
 def _file_in(folder: str, name: str) -> str | None:

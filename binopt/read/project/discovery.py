@@ -4,12 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
 from .config import Config, config_for
-from .sources import HEADER_SUFFIXES, SOURCE_SUFFIXES, Sources, discovered, host_of, is_source, searchable, walk
+from .sources import (
+    HEADER_SUFFIXES,
+    SOURCE_SUFFIXES,
+    Discovered,
+    Sources,
+    discovered,
+    host_of,
+    is_source,
+    searchable,
+    walk,
+)
 from .tree import SourceTree
 
 __all__ = ["HEADER_SUFFIXES", "SOURCE_SUFFIXES", "Found", "discover", "identity", "searchable", "span_of", "walk"]
@@ -43,21 +53,36 @@ def identity(path: str) -> tuple[str, str | None]:
 
 def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
     findings: list[Finding] = []
-    sources = Sources(root, _Exclusions(tree, exclude, findings))
-    findings += sources.failures
-    sources.failures.clear()
+    top, exclusions = _absolute(root), _Exclusions(tree, exclude, findings)
+    sources = Sources(top, exclusions)
+    unlisted = len(sources.failures)
+
+    def named(path: str) -> str:
+        """As the user would write it."""
+        return os.path.normpath(root + os.sep + path[len(top) :])
+
     defining = [path for path, data in sources.building.items() if _defines(path, data)]
     wanted = {*sources.users(defining), *sources.registering, *sources.macro_made}
     wanted.update(path for path in sources.code if path.endswith("_def.cpp") and host_of(path))
-    prototypes = [path for path in sources.paths if _is_prototype(path, sources.failures)]
-    for failure in sources.failures:  # only a file that is named like an operator's is likely to be one if it is huge
-        path = os.path.normpath(failure.path or "")
-        if path.lower().endswith(("_def.cpp", "op.json")) or (
-            failure.code != "limit-exceeded" and (is_source(path) or path.lower().endswith(".json"))
+    failures = list(sources.failures)
+    prototypes = [path for path in sources.paths if _is_prototype(path, failures)]
+    for number, failure in enumerate(failures):  # a huge file is likely to be an operator's only if it is named so
+        path = named(failure.path or top)
+        if (
+            number < unlisted
+            or path.lower().endswith(("_def.cpp", "op.json"))
+            or (failure.code != "limit-exceeded" and (is_source(path) or path.lower().endswith(".json")))
         ):
             findings.append(Finding(failure.code, failure.message, Span(path)))
-    discovered(tree)[os.path.abspath(root)] = list(map(os.path.abspath, sources.registering))
-    return Found(_distinct([path for path in sources.code if path in wanted]), _distinct(prototypes), findings)
+    discovered(tree)[top] = Discovered(sources, complete=not exclusions.any)
+    definitions = [named(path) for path in sources.code if path in wanted]
+    return Found(_distinct(definitions), _distinct(map(named, prototypes)), findings)
+
+
+def _absolute(path: str) -> str:
+    """`..` after a symbolic link leads elsewhere than it seems to."""
+    short = os.path.abspath(path)
+    return short if os.path.isdir(short) and os.path.samefile(short, path) else os.path.realpath(path)
 
 
 def _defines(path: str, data: bytes) -> bool:
@@ -79,9 +104,9 @@ def _is_prototype(path: str, failures: list[Finding]) -> bool:
     return name == "op.json" or bool(_PROTOTYPE.search(data) and not _OTHER_JSON.search(data))
 
 
-def _distinct(paths: Sequence[str]) -> list[str]:
+def _distinct(paths: Iterable[str]) -> list[str]:
     first: dict[object, str] = {}
-    for path in map(os.path.normpath, paths):
+    for path in paths:
         first.setdefault(identity(path), path)
     return list(first.values())
 
@@ -91,8 +116,8 @@ class _Exclusions:
 
     def __init__(self, tree: SourceTree, patterns: Sequence[str], findings: list[Finding]) -> None:
         self._tree, self._findings = tree, findings
-        self._cwd = os.getcwd()
-        self._given = Config(os.path.join(self._cwd, "binopt.toml"), exclude=tuple(patterns))
+        self.any = False  # whether something may have been left out
+        self._given = Config(os.path.join(os.getcwd(), "binopt.toml"), exclude=tuple(patterns))
         self._in_force: dict[str, list[Config] | None] = {}  # by directory, those that exclude anything
 
     def __call__(self, folder: str, names: list[str]) -> list[str]:
@@ -102,14 +127,14 @@ class _Exclusions:
             parent in self._in_force and _SETTINGS.isdisjoint(map(str.lower, names)) and not os.path.islink(folder)
         )
         configs = self._in_force[folder] = self._in_force[parent] if inherits else self._settings(folder)
+        self.any |= configs != []
         if not configs:
             return [] if configs is None else names
-        folder = os.path.normpath(os.path.join(self._cwd, folder))
         return [name for name in names if not any(config.excludes(os.path.join(folder, name)) for config in configs)]
 
     def _settings(self, folder: str) -> list[Config] | None:
         try:
-            own = config_for(self._tree, os.path.normpath(os.path.join(self._cwd, folder)))
+            own = config_for(self._tree, folder)
         except BinoptError as failure:
             if failure.finding not in self._findings:
                 self._findings.append(failure.finding)

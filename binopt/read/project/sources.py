@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
@@ -183,12 +184,18 @@ def is_source(path: str) -> bool:
 @searched
 def sources_in(tree: SourceTree, root: str) -> Sources:
     """Whatever the settings exclude: an operator that is not checked can still be reached."""
-    return Sources(root)
+    known = discovered(tree).get(root)
+    return known.sources if known and known.complete else Sources(root)
+
+
+class Discovered(NamedTuple):
+    sources: Sources
+    complete: bool  # nothing was excluded
 
 
 @searched
-def discovered(tree: SourceTree) -> dict[str, list[str]]:
-    """The directories that this run has searched for operators, each with its `Sources.registering`."""
+def discovered(tree: SourceTree) -> dict[str, Discovered]:
+    """The directories that this run has searched for operators, by their absolute paths."""
     return {}
 
 
