@@ -26,6 +26,7 @@ HELPER = definition("Fill(*this);").replace(
     "class", f"void Fill(OpDef& d) {{ {CHAINS.replace('this->', 'd.')} }} class"
 )
 HEIR = "namespace ops { struct Heir : Copy { Heir(const char* n) : Copy(n) {} }; OP_ADD(Heir); }"
+COUNTING = "".join(f"#ifdef M{n}\n++n;\n#endif\n" for n in range(8))
 DEFAULT = "#ifndef NEW\n#define NEW %s\n#endif\n"
 
 
@@ -75,7 +76,7 @@ REACHING = {
     "missing include in a helper": own("More(*this);", 'static void More(OpDef& d) {\n#include "more.inc"\n}\n'),
     "two macros": own(f"#ifdef A\n#ifndef B\n#else\n{NEW_SOC}#endif\n#endif\n", "#ifdef B\n#endif\n"),
     "two macros through a third": own(f"#if defined(C) && B\n{NEW_SOC}#endif\n", "#ifdef A\n#define C\n#endif\n"),
-    "too many macros": own("".join(f"#ifdef M{n}\n++n;\n#endif\n" for n in range(8)).join(["int n = 0;\n", f"if (n == 8) {NEW_SOC}"])),
+    "too many macros": own(f"int n = 0;\n{COUNTING}if (n == 8) {NEW_SOC}"),
     "default in a condition": own(f"#if NEW >= 9\n{NEW_SOC}#endif\n", DEFAULT % 8),
     "default in the code": own(f"if (NEW) {NEW_SOC}", DEFAULT % "false"),
     "default that CMake overrides": {
