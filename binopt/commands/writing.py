@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..base.findings import BinoptError, Finding, Span
+from ..base.paths import shown
 from ..base.wording import series
 from ..read.options import ReadOptions
+from ..read.project.links import linked_operator
 from ..read.project.scaffolds import scaffold
 from ..read.text import Text
 from ..rewrite.buildlist import edit_build_list
@@ -64,6 +66,9 @@ def _objection(context: OperatorContext, change: Change) -> Finding | None:
     elif change.entries and sum(os.path.samefile(change.entries[0].path, path) for path in lists) > 1:
         code, help_line, span = "no-safe-edit", "give each SoC a copy", change.entries[0].start
         message = "several SoCs read this one file, and a proof holds for one SoC only"
+    elif change.entries and span and (twin := linked_operator(context.tree, span.path, change.entries[0].path)):
+        code, help_line = "no-safe-edit", "replace the link with a copy"
+        message = f"{shown(twin)} is the same file, and the proof does not hold for that operator"
     else:
         return None
     return Finding(code, message, span, help_line, op.name, next(filter(context.settings.wants, change.socs), None))
