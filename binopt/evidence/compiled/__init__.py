@@ -1,0 +1,90 @@
+"""`compiled` evidence: which columns compile, with a stock clang, to code that moves the same bits.
+
+A plain run only counts the columns that this could decide, and reads the lock if there is one.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ...base.findings import BinoptError, Finding
+from ...model import Column, Operator, Param
+from ...read.project.layout import operator_directory
+from ...read.project.tree import SourceTree
+from ..views import KernelView
+from .groups import candidates, joined
+from .lock import lock_path, new_lock, read_lock
+from .targets import CORES
+from .view import CompiledView, Compiler, Difference, Proof
+
+__all__ = [
+    "CompiledView",
+    "Compiler",
+    "Difference",
+    "Proof",
+    "common_proof",
+    "find_compiler",
+    "new_lock",
+    "view_compiled",
+]
+
+
+def find_compiler(
+    clang: str | None, headers: Sequence[str], jobs: int | None, report: Callable[[str], None] | None = None
+) -> Compiler:
+    """Raises BinoptError if clang or the headers are missing."""
+    from .clang import find_clang
+    from .headers import find_headers
+
+    return Compiler(find_clang(clang), find_headers(headers), jobs, report)
+
+
+def common_proof(views: Sequence[tuple[KernelView, CompiledView]]) -> CompiledView:
+    """For columns that several kernels are built from: two are alike only if they are in each."""
+    findings = tuple(finding for _, view in views for finding in view.findings)
+    proven = next((view for _, view in views if view.classes), None)
+    if proven is None:
+        return CompiledView(findings=findings)
+    each = list(zip(*(view.classes or seen.classes or () for seen, view in views)))
+    return CompiledView(tuple(map(each.index, each)), proven.proof, findings=findings)
+
+
+def view_compiled(
+    op: Operator,
+    soc: str | None,
+    params: Sequence[Param],
+    columns: Sequence[Column],
+    seen: KernelView,
+    *,
+    compiler: Compiler | None = None,
+    kernel: str | None = None,
+    include_paths: Sequence[str] = (),
+    tree: SourceTree,
+) -> CompiledView:
+    """Joins classes of `seen`, the view of the source. With no compiler, only as the lock says."""
+    if seen.path is None or op.span is None:
+        return CompiledView()
+    soc = soc and soc.lower()
+    groups = candidates(op, params, columns, seen)
+    at_best = joined(seen, groups) if groups and soc in CORES else None
+    if not groups and seen.classes:
+        return CompiledView()
+    home = operator_directory(tree, op.span.path)
+    lock = lock_path(tree, home)
+    name = f"{os.path.relpath(home, os.path.dirname(lock)).replace(os.sep, '/')} {op.name} {soc}"
+    try:
+        entry = read_lock(tree, lock).get(name)
+        findings: tuple[Finding, ...] = ()
+    except BinoptError as failure:
+        entry, findings = None, (replace(failure.finding, code="lock-unreadable"),)
+    if compiler is None and entry is None:
+        return CompiledView(at_best=at_best, findings=findings)
+    from .table import Table
+
+    table = Table(
+        op, soc, params, columns, seen, groups, Proof(lock, name, seen.path, entry), tree, kernel, include_paths
+    )
+    view = table.compiled(compiler) if compiler else table.locked(at_best)
+    return replace(view, findings=(*findings, *view.findings))

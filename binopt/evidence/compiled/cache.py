@@ -1,0 +1,63 @@
+"""Results on disk, each under a digest of all that it was made from. Several processes may share them."""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ...base.findings import Span, error
+
+VARIABLE = "BINOPT_CACHE"
+HERE = Path(__file__).parent
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+@cache
+def own_digest() -> str:
+    """Of this package, so that a new binopt never uses an older one's results."""
+    return digest(*(path.read_bytes() for path in sorted((*HERE.glob("*.py"), *HERE.glob("prelude/*.h")))))
+
+
+def directory(name: str) -> Path:
+    """Raises BinoptError."""
+    usual = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "binopt")
+    path = Path(os.environ.get(VARIABLE) or usual, name).absolute()
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as cause:
+        message = f"--compile cannot write to its cache: {cause.strerror}"
+        raise error("bad-setting", message, Span(str(path)), f"set ${VARIABLE} to a directory for it") from None
+    return path
+
+
+def stored(path: Path, make: Callable[[], Any]) -> Any:
+    """The JSON value in the file, which is made first if it is missing or damaged."""
+    with contextlib.suppress(OSError, EOFError, ValueError):
+        return json.loads(gzip.decompress(path.read_bytes()))
+    text = json.dumps(make())
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        file.write(gzip.compress(text.encode(), 1))
+    os.replace(file.name, path)
+    return json.loads(text)
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait until no other process or thread holds this file."""
+    import fcntl
+
+    with open(path, "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield

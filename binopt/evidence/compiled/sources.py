@@ -1,0 +1,207 @@
+"""All that a proof reads of the project: the kernel's files, its build options, and the host's tiling structs."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ...base.dtypes import DTYPES
+from ...base.findings import Span
+from ...model import Column, Operator, Param
+from ...read.text import read_text
+from ..source.bindings import bindings
+from ..source.files import Macro, SourceFile
+from ..source.unit import Edge, Unit
+from .cache import digest
+from .tiling import HostStructs, host_structs
+
+# The driver defines these for some builds only.
+_SWITCH = re.compile(
+    r"DETERMINISTIC_MODE|CONST_TILING|(?:HIGH_PRECISION|(?:HIGH|SUPER)_PERFORMANCE|SUPPORT_OUT_OF_BOUND_INDEX|KEEP_FP16"
+    r"|ENABLE_(?:HI_)?FLOAT32_EXECUTION)_?|__\w+"
+)
+# These say which chip or which kind of build it is, and are settled for a kernel that is built for the NPU.
+_SETTLED = re.compile(r"__(?:DAV_\w+|CCE_\w+|NPU_\w+|ASC_NPU_HOST__|cplusplus|has_\w+|GNUC__|clang\w+)")
+_VALUE_NOT_KNOWN = re.compile(r"TILING_KEY_VAR_\d+|ASC_DEVKIT_(?:VERSION\w*|TIMESTAMP)")
+_CONSTANT_KEY = re.compile(r"\bconstexpr\b[^;{]*\bTILING_KEY_(?:VAR|IS)\b")
+_INCLUDE = re.compile(r'#\s*include\s*(?:"[^"\n]*"|<[^>\n]*>)')
+_HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*["<]([^">\n]*)[">]\s*\)')
+_MOST_SWITCHES = 3
+_MOST_HOST_FILES = 2000
+
+
+class Unknown(Exception):
+    """Why nothing is proven. The reason completes "the kernel was not compiled: ..."."""
+
+    def __init__(self, reason: str, span: Span | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.span = reason, span
+
+
+class Sources:
+    """Raises BinoptError for a file that cannot be read."""
+
+    def __init__(self, unit: Unit, op: Operator, soc: str | None) -> None:
+        self._unit, self._op, self._soc = unit, op, soc
+        self._options = [file for file in unit.roots if file not in unit.entries]
+        self._files = [file for file in unit.edges if file not in self._options]
+        self.texts = {file.path: _text(file.path) for file in self._files}
+        self.words = frozenset[str]().union(*(file.words for file in unit.edges))
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Per file. A line's end and the file's encoding make no difference."""
+        return {path: digest(text) for path, text in self.texts.items()}
+
+    @cached_property
+    def build_digest(self) -> str:
+        """Of what is not in the kernel's files: the options, what each include means, and the tiling structs."""
+        number = {file: at for at, file in enumerate(self._unit.edges)}
+        includes = [[[number[file] for file in edge.files] for edge in edges] for edges in self._unit.edges.values()]
+        options = [(file.text.strip(), file.literals) for file in self._options]
+        return digest(len(self._unit.entries), options, includes, self.generated, self.registered)
+
+    @cached_property
+    def generated(self) -> str:
+        """The host's structs that the driver would generate, and that the kernel does not define itself."""
+        wanted = {name for _, name in self.registered} | self.words.intersection(self._host.names)
+        own = {name for file in self._files for name in re.findall(r"\b(?:struct|class)\s+(\w+)\s*[{:]", file.text)}
+        return self._host.code(sorted(wanted - own))
+
+    @cached_property
+    def registered(self) -> list[tuple[str, str]]:
+        """Each tiling key that the host gives a struct, and that struct. The key "" is for all others."""
+        own = (
+            (re.fullmatch(rf"{re.escape(self._op.name)}(?:_(\d+))?", key), names)
+            for key, names in self._host.registered.items()
+        )
+        return sorted((key[1] or "", name) for key, names in own if key for name in names)
+
+    @cached_property
+    def needs_constant_key(self) -> bool:
+        tested = {"TILING_KEY_VAR", "TILING_KEY_IS", "TILING_KEY_LIST"} & self._tested
+        return bool(tested) or any(_CONSTANT_KEY.search(file.text) for file in self._files)
+
+    @property
+    def tests_the_core(self) -> bool:
+        return any(re.search("CUBE|_VEC", word) for word in self._tested)
+
+    def macros(self, params: Sequence[Param], columns: Sequence[Column]) -> list[str]:
+        """Per column, the directives that the driver passes as options."""
+        bound = bindings(self._op, params, [column.types for column in columns])
+        for name in bound.keys() & self.words:
+            if len(bound[name].rows) != 1 or (not bound[name].certain and name in self._tested):
+                raise Unknown(f"it is not certain which tensor {name} stands for")
+        rows = {name[6:]: each.rows[0] for name, each in bound.items() if not each.numeric and len(each.rows) == 1}
+        return ["".join(_column_macros(rows, column)) for column in columns]
+
+    def choices(self, folder: Path, defined: frozenset[str]) -> list[list[str]]:
+        """Copy the files into `folder`. Returns the lines that a build may start with: one of each list, in order.
+
+        `defined` are the macros of the compiler and of the vendor's headers. Raises Unknown.
+        """
+        self._require_settled_conditions()
+        copies = {file: folder / f"{at}.h" for at, file in enumerate(self._unit.edges)}
+        for file in self._files:
+            copies[file].write_text(self._copy(file, copies), "utf-8", errors="replace")
+        switches = {
+            word: ["", f"#define {word} 1\n"]
+            for word in sorted(self._tested - defined - self._unit.macros.keys())
+            if _SWITCH.fullmatch(word) and not _SETTLED.fullmatch(word)
+        }
+        used = frozenset[str]().union(*(file.words for file in self._files))
+        used |= {word for file in self._options for macro in file.macros for word in macro.words}
+        for file in self._options:  # each may be passed or not
+            for macro in file.macros:
+                if macro.name in used and macro.body is not None:
+                    switches.setdefault(macro.name, [""]).append(_as_directive(macro))
+            for edge in self._unit.edges[file]:
+                switches[f"-include {edge.include.name}"] = ["", f"{self._include(edge, copies)}\n"]
+        if len(switches) > _MOST_SWITCHES:
+            raise Unknown(f"it depends on more than {_MOST_SWITCHES} options that may vary: {', '.join(switches)}")
+        entries = [f'#include "{copies[file].name}"\n' for file in self._unit.entries]
+        return [*(list(dict.fromkeys(lines)) for lines in switches.values()), entries]
+
+    def _require_settled_conditions(self) -> None:
+        if names := sorted(filter(_VALUE_NOT_KNOWN.fullmatch, self._tested)):
+            raise Unknown(f"it tests {names[0]}, whose value is not known")
+        # The precompiled headers come first. A real build reads DT_* as 0 until it has included them.
+        by_type = self._unit.dependents(word for word in self.words if word.startswith(("DT_", "ORIG_DTYPE_")))
+        for file, end in self._unit.before_type_numbers.items():
+            for group in (group for chain in file.chains for group in chain if group.start < end):
+                if by_type & group.words and not re.fullmatch(r"\s*!?\s*defined\W*\w+\W*", group.condition):
+                    raise Unknown("it tests a type before kernel_operator.h is included", file.span(group.start))
+
+    @cached_property
+    def _tested(self) -> set[str]:
+        """The words that an `#if` may read."""
+        words = {word for file in self._files for chain in file.chains for group in chain for word in group.words}
+        queue = list(words)
+        for word in queue:
+            fresh = {inner for macro in self._unit.macros.get(word, ()) for inner in macro.words} - words
+            words |= fresh
+            queue += fresh
+        return words
+
+    def _copy(self, file: SourceFile, copies: dict[SourceFile, Path]) -> str:
+        """The file with each include pointed at a copy, so that clang can read no other file of the project."""
+        lines = self.texts[file.path].split("\n")
+        for edge in self._unit.edges[file]:
+            if edge.files or edge.gap:
+                span = file.span(edge.include.offset)
+                at, new = (span.line or 1) - 1, self._include(edge, copies)
+                lines[at], done = _INCLUDE.subn(new.replace("\\", "/"), lines[at], 1)
+                if not done:
+                    raise Unknown("an #include is not understood", span)
+        found = {edge.include.name for edge in self._unit.edges[file] if edge.files}
+        text = _HAS_INCLUDE.sub(lambda test: "1" if test[1] in found else test[0], "\n".join(lines))
+        name = file.path.replace("\\", "\\\\").replace('"', '\\"')
+        return f'#line 1 "{name}"\n{text}\n'
+
+    def _include(self, edge: Edge, copies: dict[SourceFile, Path]) -> str:
+        if edge.gap:
+            return f"#error {edge.gap.reason}"
+        if len({self.texts[file.path] for file in edge.files}) > 1:
+            return f"#error the include {edge.include.name} may mean any of {len(edge.files)} files"
+        return f'#include "{copies[edge.files[0]].name if edge.files else edge.include.name}"'
+
+    @cached_property
+    def _host(self) -> HostStructs:
+        """From the operator's own op_host/, and from that of each operator whose kernel files it includes."""
+        homes = [path.rpartition(f"{os.sep}op_kernel{os.sep}")[0] for path in self.texts]
+        paths = [
+            path for home in dict.fromkeys(filter(None, homes)) for path in sorted(Path(home, "op_host").rglob("*"))
+        ]
+        texts = {
+            str(p): _text(str(p))
+            for p in paths[:_MOST_HOST_FILES]
+            if p.suffix in (".h", ".hpp", ".cpp") and p.is_file()
+        }
+        # A library keeps the host code of ascend950 apart, under the name of its architecture.
+        wanted = [
+            text for path, text in texts.items() if ("arch35" in path) == (self._soc in ("ascend950", "ascend910_95"))
+        ]
+        found, preferred = host_structs(texts.values()), host_structs(wanted)
+        return HostStructs(found.bodies | preferred.bodies, found.registered | preferred.registered)
+
+
+def _text(path: str) -> str:
+    return read_text(path).text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _as_directive(macro: Macro) -> str:
+    body = re.sub(r'"(\d+)"', lambda literal: macro.file.literals[int(literal[1])], macro.body or "")
+    parameters = "" if macro.parameters is None else f"({', '.join(macro.parameters[:-1])})"
+    return f"#define {macro.name}{parameters} {body}\n"
+
+
+def _column_macros(rows: dict[str, int], column: Column) -> Iterator[str]:
+    for name, row in sorted(rows.items()):
+        if (kind := column.types[row]) is not None and name.isidentifier():
+            dtype = DTYPES.get(kind)
+            yield f"#define DTYPE_{name} {(dtype and dtype.kernel_type) or f'no_kernel_type_for_{kind}'}\n"
+            yield f"#define ORIG_DTYPE_{name} {dtype.enum if dtype else '@'}\n"
+            yield f"#define FORMAT_{name} FORMAT_{column.formats[row]}\n"

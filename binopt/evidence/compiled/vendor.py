@@ -1,0 +1,177 @@
+"""Precompile the vendor's headers for one kind of core.
+
+They are preprocessed into one text in the cache. The names that it uses and never declares are the compiler's, and get
+declarations here. What clang still rejects is made opaque, so that it can only keep columns apart.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from . import cache
+from .clang import Clang, Failure, Message
+from .headers import Headers
+from .intrinsics import declarations
+from .targets import Core
+from .tiling import host_structs
+
+_PRECOMPILED = (
+    "kernel_tiling/kernel_tiling.h",
+    "kernel_operator.h",
+    "kernel_operator_list_tensor_intf.h",
+    "tiling/template_argument.h",
+)
+_SIMT = tuple(f"simt_api/asc_{name}.h" for name in ("simt", "fp16", "bf16", "fp8"))
+_START = "int binopt_vendor_starts_here;"
+_MOST_ROUNDS = 12
+_NEARBY = 10_000  # characters
+_DIRECTIVE = re.compile(r"^#(?:define|undef) .*\n", re.M)
+_CLASH = re.compile(r"redefinition of|cannot be redeclared|differ only in their return|redefinition of default")
+_BRACE = re.compile(r"""[{};]|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
+_FUNCTION_HEAD = re.compile(r"\)[\s\w&]*\Z")
+
+
+class Vendor(NamedTuple):
+    folder: str  # has vendor.pch, and macros.h for the preprocessor alone
+    options: tuple[str, ...]  # that every compile with it needs
+    merged: tuple[str, ...]  # functions whose overloads differ only in address spaces, so that one stands for all
+    intrinsics: tuple[str, ...]
+    tested: tuple[str, ...]  # macros that the headers test or use, and a kernel could define
+
+
+def precompile(clang: Clang, headers: Headers, core: Core) -> Vendor:
+    """Raises Failure."""
+    folder = cache.directory("headers-" + cache.digest(cache.own_digest(), clang.identity, headers, core))
+    numbers = zip(("MAJOR", "MINOR", "PATCH"), headers.version)
+    macros = (*core.macros, *(f"ASC_DEVKIT_{part}={number}" for part, number in numbers))
+    paths = (*headers.directories, str(folder / "include"))
+    options = (*(f"-D{macro}" for macro in macros), *(f"-I{path}" for path in paths))
+
+    def build() -> dict[str, object]:
+        try:
+            return _build(clang, headers, folder, options)
+        except Failure as failure:
+            if not failure.messages:
+                raise
+            return {"error": str(failure)}
+
+    with cache.locked(folder / "lock"):
+        found = cache.stored(folder / "facts", build)
+    if "error" in found:
+        raise Failure(found["error"])
+    return Vendor(str(folder), options, *(tuple(found[name]) for name in Vendor._fields[2:]))
+
+
+def _build(clang: Clang, headers: Headers, folder: Path, options: tuple[str, ...]) -> dict[str, object]:
+    _fill_include(folder / "include", headers)
+    names = (*_PRECOMPILED, *(_SIMT if "-D__NPU_ARCH__=3510" in options else ()))
+    includes = "".join(f'#if __has_include("{name}")\n#include "{name}"\n#endif\n' for name in names)
+    dialect, driver = ((cache.HERE / "prelude" / name).read_text() for name in ("dialect.h", "driver.h"))
+    (folder / "all.h").write_text(f"{dialect}\n{_START}\n{includes}\n{driver}")
+    whole = clang.run([*options, "-E", "-P", "-dD", "-xc++", "all.h"], str(folder))
+    macros = "".join(_DIRECTIVE.findall(whole))
+    (folder / "macros.h").write_text(macros)
+    ours, _, theirs = _DIRECTIVE.sub("", whole).partition(_START)
+    theirs = re.sub(r'"([+=])l"(?=\s*\()', r'"\1r"', theirs)  # a register class of the NPU, in inline assembly
+    theirs = re.sub(r"#\s*pragma (?:unroll|nounroll|clang loop).*", "", theirs)  # clang 14 cannot precompile these
+    merged: set[str] = set()
+    missed: set[str] = set()
+    for _ in range(_MOST_ROUNDS):
+        declared, intrinsics = declarations(ours, theirs, missed)
+        makers = "".join(re.findall(r"^#define BINOPT_.*\n", macros, re.M))
+        head = ours + makers + declared
+        (folder / "vendor.h").write_text(head + theirs + macros)
+        late = ("-fdelayed-template-parsing", "-fpch-instantiate-templates", "-ferror-limit=0")
+        try:
+            clang.run(
+                [*options, *late, "-ftemplate-backtrace-limit=0", "-xc++-header", "vendor.h", "-ovendor.pch"],
+                str(folder),
+            )
+        except Failure as failure:
+            known = len(missed)
+            repaired = _repair(theirs, head.count("\n"), failure.messages, merged, missed)
+            if repaired == theirs and len(missed) == known:
+                raise
+            theirs, last = repaired, failure
+        else:
+            return {"merged": sorted(merged), "intrinsics": intrinsics, "tested": _tested(headers)}
+    raise last
+
+
+def _fill_include(folder: Path, headers: Headers) -> None:
+    """What an installation has and a checkout lacks. It comes last on the include path."""
+    for name, target in headers.links:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(folder / name):
+            (folder / name).symlink_to(target)
+    files = [path for path in headers.files() if path.name.endswith("tilingdata.h") and "include" in path.parts]
+    structs = host_structs([path.read_text(errors="replace") for path in files])
+    exports = "".join(f"using AscendC::tiling::{name};\n" for name in structs.names if name.endswith("Tiling"))
+    text = f"namespace AscendC::tiling {{\n{structs.code(structs.names)}}}\n{exports}"
+    (folder / "kernel_tiling").mkdir(parents=True, exist_ok=True)
+    (folder / "kernel_tiling/kernel_tiling.h").write_text(
+        f"#ifndef BINOPT_TILING_H\n#define BINOPT_TILING_H\n{text}#endif\n"
+    )
+
+
+def _tested(headers: Headers) -> list[str]:
+    conditions = (re.findall(rb"#\s*(?:el)?if\w*(.*)", path.read_bytes()) for path in headers.files() if path.exists())
+    return sorted({word.decode() for lines in conditions for word in re.findall(rb"\w+", b" ".join(lines))})
+
+
+def _repair(text: str, skipped: int, messages: list[Message], merged: set[str], missed: set[str]) -> str:
+    """One round: rename overloads that clash, note the calls that are undeclared, and empty other faulty functions."""
+    lines = text.split("\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    bodies, tried = list(_bodies(text)), set(missed)
+    edits: dict[int, tuple[int, str]] = {}
+    for first, blamed in _errors(messages):
+        line = (blamed.span.line or 0) - skipped - 1
+        if not 0 <= line < len(lines):
+            continue
+        at = starts[line] + len(lines[line].encode()[: blamed.column - 1].decode(errors="ignore"))
+        start, end = bodies[bisect_right(bodies, (at, len(text))) - 1] if bodies else (0, 0)
+        undeclared = re.fullmatch(r"use of undeclared identifier '([a-z_]\w*)'", first.text)
+        if _CLASH.search(first.text) and first is blamed and (name := re.compile(r"\w+(?=\s*[(<])").match(text, at)):
+            merged.add(name[0])
+            head = re.compile(re.escape(text[at : text.find("{", at)].rstrip()) + r"\s*\{")
+            for twin in head.finditer(text, at, at + _NEARBY):  # clang may report only the first of several
+                edits[twin.start()] = twin.start() + len(name[0]), f"{name[0]}_binopt_{twin.start()}"
+        elif undeclared and undeclared[1] not in tried and f"{undeclared[1]}(" in text:
+            missed.add(undeclared[1])
+        elif start < at < end:
+            edits[start] = end, "{ binopt::opaque(__PRETTY_FUNCTION__); }"
+    pieces: list[str] = []
+    done = 0
+    for start, (end, new) in sorted(edits.items()):
+        if start >= done:
+            pieces += text[done:start], new
+            done = end
+    return "".join((*pieces, text[done:]))
+
+
+def _errors(messages: list[Message]) -> Iterator[tuple[Message, Message]]:
+    """Each error, with the place outside all templates that led to it."""
+    starts = [at for at, message in enumerate(messages) if message.kind == "error"]
+    for start, end in zip(starts, [*starts[1:], len(messages)]):
+        requests = [note for note in messages[start:end] if note.text.endswith("requested here")]
+        yield messages[start], requests[-1] if requests else messages[start]
+
+
+def _bodies(text: str) -> Iterator[tuple[int, int]]:
+    """The extent of each function's body, in order."""
+    depth = start = after = 0
+    for mark in _BRACE.finditer(text):
+        if mark[0] == "{" and (depth or _FUNCTION_HEAD.search(text, max(after, mark.start() - 60), mark.start())):
+            start, depth = start if depth else mark.start(), depth + 1
+        elif mark[0] == "}" and depth:
+            depth -= 1
+            if not depth:
+                yield start, mark.end()
+        after = mark.end()
