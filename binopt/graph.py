@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .base.bitset import bits, lowest, members, sets_by
+from .evidence.compiled import CompiledView
 from .evidence.declared import BY_WIDTH, Rules
 from .evidence.views import KernelView, ObjectsView, TypeUse
 from .model import Basis, Column, Param
@@ -18,7 +19,7 @@ from .model import Basis, Column, Param
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-_STRONGEST_FIRST: tuple[Basis, ...] = ("objects", "source", "declared", "assumed", "unproven")
+_STRONGEST_FIRST: tuple[Basis, ...] = ("objects", "source", "compiled", "declared", "assumed", "unproven")
 
 
 def weakest(bases: Iterable[Basis | None]) -> Basis | None:
@@ -33,6 +34,7 @@ class ColumnGraph:
     kernel: KernelView = field(default_factory=KernelView)
     objects: ObjectsView = field(default_factory=ObjectsView)
     assume: bool = False  # take types of equal width to be interchangeable
+    compiled: CompiledView = field(default_factory=CompiledView)
 
     def basis(self, guest: int, host: int) -> Basis | None:
         """The strongest evidence for the edge; None if there is no edge."""
@@ -100,12 +102,15 @@ class ColumnGraph:
 
     def type_uses(self, one: int, other: int) -> list[TypeUse]:
         """The places where the kernel tells two columns apart, best first."""
-        if self._same(self.kernel.classes, one, other):
+        if self._same(self.kernel.classes, one, other) or self._same(self.compiled.classes, one, other):
             return []
         rows = self.differing(one, other)
-        return [
+        uses = [
             s for s in self.kernel.type_uses if s.row in rows and (not s.classes or s.classes[one] != s.classes[other])
         ]
+        if uses and (found := self.compiled.difference(one, other)):
+            uses.insert(0, TypeUse(uses[0].row, found.span or uses[0].span, found.how, found.text))
+        return uses
 
     @staticmethod
     def _same(classes: Sequence[int | None] | None, one: int, other: int) -> bool:
@@ -121,6 +126,7 @@ class ColumnGraph:
         found: dict[Basis, Sequence[int | None] | None] = {
             "objects": self.objects.classes,
             "source": self.kernel.classes,
+            "compiled": self.compiled.classes,
         }
         return {basis: classes for basis, classes in found.items() if classes}
 

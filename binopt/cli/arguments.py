@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import fields
 
 from ..commands.settings import DEFAULT_TIME_LIMIT, Settings
+from .report.terminal import show_status
 
 PATH_HELP = "an op.json, a C++ definition, bare builder calls, a directory, or - for standard input"
 
 
 def settings_of(args: Namespace) -> Settings:
     given = {each.name: getattr(args, each.name) for each in fields(Settings) if hasattr(args, each.name)}
+    given["status"] = show_status if given.get("compile") and sys.stderr.isatty() else None
     return Settings(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})  # type: ignore[arg-type]
 
 
@@ -50,6 +53,17 @@ def add_evidence_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--objects", metavar="PACKAGE", help="a built package whose objects show which columns are equal"
     )
+    group.add_argument(
+        "--compile", action="store_true", help="compile columns with clang, to prove that a kernel only moves its data"
+    )
+    group.add_argument(
+        "--headers",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="for --compile: a CANN installation, or a checkout of asc-devkit or opbase; may be repeated",
+    )
+    group.add_argument("--clang", metavar="PROGRAM", help="for --compile; default: $BINOPT_CLANG, or clang on PATH")
     group.add_argument(
         "--route",
         dest="routes",

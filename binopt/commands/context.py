@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..base.findings import Finding, error
+from ..evidence.compiled import CompiledView, Proof, common_proof, view_compiled
 from ..evidence.declared import parse_share, require_tensors, rules_by_row, tensor_names, written_shares
 from ..evidence.views import KernelView, ObjectsView
 from ..graph import ColumnGraph
@@ -20,6 +21,7 @@ from ..read.project.config import config_of as config_of
 from ..read.project.routes import find_routes
 from ..read.project.tree import SourceTree
 from ..toolchain.project import Builds, Routes
+from .compiling import compiler_for
 from .prototypes import Generated, common_view, generated_from
 from .settings import Settings
 
@@ -116,13 +118,27 @@ class OperatorContext:
                 include_paths=paths,
                 tree=self.tree,
                 doubt_entry=True,
-                quick=not every_use,
+                quick=not (every_use or self.settings.compile),
             )
         if seen.classes and (static := self.builds.static_entry(soc)):
             why = "an entry has static shapes, so tiling runs at compile time and sees its types"
             seen = replace(seen, classes=None, unknown=why, unknown_at=static)
         vetoes = (share for each in self.definitions for share in each._shares if share.tensor and share.rule == "none")
-        return ColumnGraph(params, columns, rules_by_row(params, [*self._shares, *vetoes], self._written), seen, built)
+        rules = rules_by_row(params, [*self._shares, *vetoes], self._written)
+        if theirs:
+            compiled = common_proof([(g.kernel, g.compiled) for g in theirs]) if seen.classes else CompiledView()
+        else:
+            tools = compiler_for(self.tree, self.settings)
+            compiled = view_compiled(
+                op, soc, params, columns, seen, compiler=tools, kernel=kernel, include_paths=paths, tree=self.tree
+            )
+        self.findings += compiled.findings
+        return ColumnGraph(params, columns, rules, seen, built, compiled=compiled)
+
+    def proofs(self) -> list[Proof]:
+        """What --compile has found so far, as entries for binopt.lock."""
+        own = [graph.compiled.record for graph in self._known.values() if graph.compiled.record]
+        return own + [proof for each in self.definitions for proof in each.proofs()]
 
     def or_assumed(self, found: Sequence[ColumnGraph]) -> list[ColumnGraph]:
         """The evidence on all of the operator's tables; equal width is assumed only if there is none on any."""

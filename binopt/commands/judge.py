@@ -121,6 +121,8 @@ def _advice(code: str, evidence: ColumnGraph, pair: Pair) -> str:
     if evidence.vetoed(*pair):
         return "undo the fold, or remove the `none`"
     accept = "if you have checked the results, accept the fold with `binopt check --record`"
+    if code == "fold-seen-by-kernel" and evidence.compiled.may_decide(*pair):
+        return f"if the kernel only moves this data, --compile can prove it; else undo the fold; or, {accept}"
     if code != "fold-unproven":
         return f"undo the fold; or, {accept}"
     return (

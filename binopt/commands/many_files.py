@@ -14,6 +14,7 @@ from ..evidence.declared import parse_share
 from ..read.project.layout import operator_directory
 from ..read.project.tree import SourceTree
 from ..toolchain.project import ROUTES
+from .compiling import compiler_for
 from .one_file import Command, Worker
 from .results import RunResult
 from .selection import require_matches, settings_findings, withdraw_for_unused_settings
@@ -38,6 +39,8 @@ def make_worker(command: Command, settings: Settings, tree: SourceTree) -> Worke
     for folder in settings.include_paths:
         if not os.path.isdir(folder):
             raise error("bad-setting", "the include path is not a directory", Span(folder))
+    if command != "read":
+        compiler_for(tree, settings)
     if settings.objects is None:
         return Worker(command, settings, None, tree)
     from ..evidence.objects import load_objects

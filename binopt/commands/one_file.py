@@ -15,6 +15,7 @@ from ..read.project.config import config_of
 from ..read.project.tree import SourceTree
 from ..read.text import Text, read_text
 from ..toolchain.table import socs
+from .compiling import unrecorded
 from .context import OperatorContext, read_options
 from .results import RunResult, Seen
 from .settings import Settings
@@ -91,6 +92,10 @@ class Worker:
             checked = check_operator(context)
             result.checked += checked.tables
             result.findings += checked.findings
+            if self.settings.compile:
+                needed = any("compiled" in table._folds.values() for table in checked.tables)
+                result.proofs += (proof if needed else proof._replace(entry=None) for proof in context.proofs())
+                result.findings += unrecorded(context.proofs(), op.name) if needed and not self.settings.record else ()
         except BinoptError as failure:
             result.findings.append(replace(failure.finding, op=op.name))
         return []

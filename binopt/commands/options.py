@@ -19,6 +19,9 @@ class EvidenceOptions(TypedDict, total=False):
     kernel: Path | None
     objects: Path | Audit | None
     trust_objects: bool
+    compile: bool
+    headers: Iterable[Path]
+    clang: Path | None
     include_paths: Iterable[Path]
 
 
@@ -80,15 +83,16 @@ def _whole(name: str, value: object) -> int:
 
 
 _READERS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(("soc", "kernel", "since"), text),
+    **dict.fromkeys(("soc", "kernel", "since", "clang"), text),
     **dict.fromkeys(
         ("share", "include_paths", "routes", "ignore", "op", "exclude", "defines", "undefines", "mechanism"), texts
     ),
     **dict.fromkeys(("max_binaries", "max_growth", "min_saving", "jobs"), _whole),
     **dict.fromkeys(
-        ("trust_objects", "strict", "verbose", "record", "skip_unrelated"),
+        ("trust_objects", "compile", "strict", "verbose", "record", "skip_unrelated"),
         lambda name, value: require(name, value, bool, "a bool"),
     ),
+    "headers": texts,
     "time_limit": lambda name, value: require(name, value, (int, float), "a number of seconds"),
     "objects": lambda name, value: value._location if isinstance(value, Audit) else text(name, value),
 }

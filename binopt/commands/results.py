@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..base.findings import Finding, Span
+from ..evidence.compiled import Proof
 from ..model import Basis, Column, Mechanism, Operator, Param, Query, ServedBy
 from ..rewrite.files import Edit
 
@@ -125,6 +126,7 @@ class RunResult:
     findings: list[Finding] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
     edited: list[tuple[str, str | None]] = field(default_factory=list)  # each operator with a file that may change
+    proofs: list[Proof] = field(default_factory=list)  # for binopt.lock
     seen: list[Seen] = field(default_factory=list)
 
 

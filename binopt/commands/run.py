@@ -12,6 +12,7 @@ from ..base.paths import shown
 from ..base.wording import count, series
 from ..read.project.tree import SourceTree
 from ..rewrite.files import Edit, apply_edit, patch, uninterrupted
+from .compiling import lock_edits
 from .json import Json, checked_json, render_json, suggestion_json
 from .many_files import Progress, make_worker, run_paths, run_tasks
 from .results import CheckedTable, Suggestion, ranked
@@ -134,6 +135,8 @@ def run_check(paths: Sequence[str], settings: Settings, progress: Progress | Non
         recording = record_existing(worker.tree, results, tasks.folders, settings)
         edits, summary = recording.edits, recording.summary()
     total = results.total()
+    if settings.record and (locks := lock_edits(total.proofs, total.findings)):
+        edits, summary = [*edits, *locks], f"{summary} The compiled proofs are in binopt.lock."
     findings = (*total.findings, *_over_limit(total.checked, settings))
     return Run(tuple(total.checked), findings, tuple(edits), _recorded=summary)
 
@@ -167,10 +170,12 @@ def run_suggest(paths: Sequence[str], settings: Settings, progress: Progress | N
     if settings.since is not None or settings.max_growth is not None:
         raise error("bad-setting", "since and max_growth are options of check, not of suggest")
     result = run_paths("suggest", paths, replace(settings, record=False), progress)
+    result.edits += lock_edits(result.proofs, result.findings) if settings.needs_edits else []
     anchored = replace(
         settings,
         kernel=settings.kernel and os.path.abspath(settings.kernel),
         objects=settings.objects and os.path.abspath(settings.objects),
+        headers=tuple(map(os.path.abspath, settings.headers)),
         include_paths=tuple(map(os.path.abspath, settings.include_paths)),
     )
     suggestions, sharing = tuple(ranked(result.suggestions)), anchored if settings.share else None

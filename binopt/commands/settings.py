@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..toolchain.chips import compute_unit
@@ -21,6 +22,10 @@ class Settings:
     kernel: str | None = None
     objects: str | None = None
     trust_objects: bool = False
+    compile: bool = False  # prove by compiling
+    headers: tuple[str, ...] = ()  # directories with the vendor's headers; none is the installed toolkit
+    clang: str | None = None
+    status: Callable[[str], None] | None = None  # told what a long step is doing, and "" after it
     include_paths: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()  # finding codes
     routes: tuple[str, ...] = ()  # besides those that are seen

@@ -42,6 +42,8 @@ def propose(context: OperatorContext, result: RunResult) -> list[Change]:
     if sum(best.saved for best in advice.suggestions) < context.settings.min_saving:
         result.findings += (finding for finding in advice.findings if finding.severity != "note")
         return []
+    if not any(objections) and any("compiled" in (best.basis, *best.evidence) for best in advice.suggestions):
+        result.proofs += context.proofs()
     result.suggestions += advice.suggestions
     result.findings += (*advice.findings, *refusals)
     return [

@@ -82,6 +82,14 @@ class Terminal:
         return Style.parse(_STYLES.get(style, style)).render(text)
 
 
+def show_status(text: str) -> None:
+    """One line on standard error, which the next replaces. It gives way to a progress bar, and workers draw nothing."""
+    import multiprocessing
+
+    if sys.stderr is sys.__stderr__ and not multiprocessing.parent_process():
+        print(f"\r\x1b[K{printable(text)[:79]}", end="", file=sys.stderr, flush=True)
+
+
 @contextmanager
 def progress_bar(least: int = 8) -> Iterator[Callable[[int, int, str], None] | None]:
     """A callback that draws on standard error if that is a terminal, for jobs of at least `least` steps."""

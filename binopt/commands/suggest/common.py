@@ -110,6 +110,11 @@ class SuggestContext:
         if unknown and kernel.unknown and not evidence.assume:
             help_line = "name missing headers with --include-path, or the kernel with --kernel; or declare --share"
             self.note(table, "kernel-unknown", f"no fold is proven: {kernel.unknown}", help_line, kernel.unknown_at)
+        if (at_best := evidence.compiled.at_best) and kernel.classes and not evidence.rules:
+            spare = len({kernel.classes[column] for column in kept}) - len({at_best[column] for column in kept})
+            message = f"up to {count(spare, 'more binary')} could go, if the kernel only moves its data"
+            if spare:
+                self.note(table, "compile-possible", message, "add --compile to find out; it needs clang")
         obstacles = reasons.obstacles(evidence, kept)
         if gone:
             closing = [f"How it is called: {self.context.routes.why}."]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import combinations
 
 from ...base.findings import Span
 from ...base.paths import where
@@ -39,6 +40,7 @@ def grounds(evidence: ColumnGraph, bases: Collection[Basis]) -> list[str]:
     sentences: dict[Basis, str] = {
         "objects": f"Proof: the package holds the same code for the folded columns; {sources}.",
         "source": f"Proof, from {where(Span(kernel.path or ''))}: {kernel.proof.rstrip('.')}.",
+        "compiled": f"Proof, by compiling {where(Span(kernel.path or ''))}: {evidence.compiled.proof}.",
         "declared": "Declared: the shares allow these folds. binopt takes them on trust.",
         "assumed": UNPROVEN,
     }
@@ -48,7 +50,9 @@ def grounds(evidence: ColumnGraph, bases: Collection[Basis]) -> list[str]:
 def obstacles(evidence: ColumnGraph, compiled: Collection[int]) -> tuple[Obstacle, ...]:
     """For each tensor that keeps binaries apart, the first kernel line that sees it."""
     found: dict[int, Obstacle] = {}
-    for type_use in evidence.kernel.type_uses:
+    pairs = combinations(sorted(compiled)[:_NEIGHBOURS], 2) if evidence.compiled.differences else ()
+    operations = [use for pair in pairs if evidence.compiled.difference(*pair) for use in evidence.type_uses(*pair)[:1]]
+    for type_use in (*operations, *evidence.kernel.type_uses):
         types = {evidence.columns[column].types[type_use.row] for column in compiled}
         told_apart = type_use.classes is None or len({type_use.classes[column] for column in compiled}) > 1
         if len(types) > 1 and told_apart:
