@@ -18,8 +18,13 @@ def bits(indexes: Iterable[int]) -> int:
 
 def members(mask: int) -> list[int]:
     """The indexes in a set, in order."""
+    found: list[int] = []
+    if mask.bit_count() <= 32:  # cheaper than a string of all the digits
+        while mask:
+            found.append(mask.bit_length() - 1)
+            mask ^= 1 << found[-1]
+        return found[::-1]
     digits = bin(mask)[:1:-1]
-    found = []
     at = digits.find("1")
     while at >= 0:
         found.append(at)
