@@ -14,7 +14,6 @@ from ...model import Column, Operator, Param
 from ...read.project.layout import operator_directory
 from ...read.project.tree import SourceTree
 from ..views import KernelView
-from .groups import candidates, joined
 from .lock import lock_path, new_lock, read_lock
 from .targets import CORES
 from .view import CompiledView, Compiler, Difference, Proof
@@ -66,6 +65,8 @@ def view_compiled(
     """Joins classes of `seen`, the view of the source. With no compiler, only as the lock says."""
     if seen.path is None or op.span is None:
         return CompiledView()
+    from .groups import candidates, joined
+
     soc = soc and soc.lower()
     groups = candidates(op, params, columns, seen)
     at_best = joined(seen, groups) if groups and soc in CORES else None

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import gzip
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -31,6 +29,8 @@ def own_digest() -> str:
 
 def directory(name: str) -> Path:
     """Raises BinoptError."""
+    import tempfile
+
     usual = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "binopt")
     path = Path(os.environ.get(VARIABLE) or usual, name).absolute()
     try:
@@ -44,6 +44,9 @@ def directory(name: str) -> Path:
 
 def stored(path: Path, make: Callable[[], Any]) -> Any:
     """The JSON value in the file, which is made first if it is missing or damaged."""
+    import gzip
+    import tempfile
+
     with contextlib.suppress(OSError, EOFError, ValueError):
         return json.loads(gzip.decompress(path.read_bytes()))
     text = json.dumps(make())

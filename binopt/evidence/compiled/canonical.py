@@ -15,7 +15,7 @@ from typing import NamedTuple
 from .irtypes import WORD, NotUnderstood, as_words, bits, layout, pattern
 
 # The caller writes each global as @ and its number, and then one of these where it applies.
-ZEROS, COPY, FILL = "zeros", "copy", "fill"
+ZEROS, COPY, FILL, READER = "zeros", "copy", "fill", "reader"  # the last: a function that changes no memory
 MAKE, READ, WRITE = "make", "read", "write"  # members of the prelude's `Real`; its mangled type of bits follows
 
 # Promises to the optimiser and rules of the host's calling convention. None changes what the code computes.
@@ -30,6 +30,7 @@ _CALL = re.compile(rf"({WORD})(?: \([^()]*\))? ([%@]\w+)\((.*)\)")
 _PURE = re.compile(
     r"f?(?:add|sub|mul|neg)|[ls]?shl|[al]shr|and|x?or|[if]cmp|[sz]ext|(?:fp)?trunc|fpext|(?:fp|[su]i|ptr|int)to\w+"
 )
+_NO_WRITE = re.compile(r"(?:br|switch|ret|unreachable|[fsu]div|[fsu]rem|extractvalue|insertvalue)\b")
 _WHOLE = (1, 2, 4, 8)  # a copy of so many bytes is a load and a store
 
 
@@ -37,6 +38,11 @@ class Line(NamedTuple):
     text: str  # with values by their place in the list of lines
     origin: int  # the line of the function's text
     symbol: int | None  # the global that it stands for
+
+
+class Form(NamedTuple):
+    lines: tuple[Line, ...]
+    writes: bool  # it may change memory that is not its own
 
 
 @dataclass(eq=False)
@@ -52,10 +58,10 @@ class _Node:
 
 
 @lru_cache(maxsize=20_000)
-def canonical(text: str) -> tuple[Line, ...]:
+def canonical(text: str) -> Form:
     """`text` is the parameter list on one line, then the body. Raises NotUnderstood."""
     try:
-        return _Function(_HINTS.sub("", as_words(text)).split("\n")).lines()
+        return _Function(_HINTS.sub("", as_words(text)).split("\n")).form()
     except (ValueError, LookupError, RecursionError, OverflowError) as cause:
         raise NotUnderstood(f"an instruction ({cause})") from None
 
@@ -197,6 +203,7 @@ class _Function:
     def _effects(self) -> list[_Node]:
         """The steps that keep their order once variables are values. Loads too are marked with their place in it."""
         effects: list[_Node] = []
+        writes = 0
         for block, steps in enumerate(self._steps):
             for step in _parameters_first(steps) if block == 0 else steps:
                 place = step.inputs[0] if step.text in ("load", "store") else None
@@ -206,12 +213,15 @@ class _Function:
                     else:
                         step.same, step.text = place.stores.get(block), f"value on entry to block {block}"
                     continue
-                is_effect = step.text != "load"
-                step.text += f" {step.size or ''} at {block}.{len(effects)}"
-                effects += [step] * is_effect
+                if step.text == "load":  # it gives the same value anywhere between two writes
+                    step.text = f"load {step.size} in block {block} after {writes} writes"
+                else:
+                    step.text += f" {step.size or ''} as step {len(effects)} in block {block}"
+                    effects.append(step)
+                    writes += _writes(step)
         return effects
 
-    def lines(self) -> tuple[Line, ...]:
+    def form(self) -> Form:
         lines = [Line(f"function {self._signature}", 0, None)]
         numbers: dict[object, int] = {}
         variables: list[_Node] = []
@@ -222,7 +232,7 @@ class _Function:
             if node not in numbers:
                 text = " ".join((node.text, *(f"#{number(each)}" for each in node.inputs)))
                 is_variable = node.text == "variable"
-                key = node if is_variable else (text, node.symbol)
+                key = node if is_variable or node.symbol is not None else text  # two globals may be one in a column
                 if key not in numbers:
                     numbers[key] = len(lines)
                     lines.append(Line(f"{text} {node.size}" if is_variable else text, node.origin, node.symbol))
@@ -230,12 +240,25 @@ class _Function:
                 numbers[node] = numbers[key]
             return numbers[node]
 
-        for effect in self._effects():
+        effects = self._effects()
+        for effect in effects:
             number(effect)
         for variable in variables:  # grows meanwhile; one that is never read is left out
             for block, value in variable.stores.items():
                 lines.append(Line(f"set #{number(variable)} #{number(value)} in block {block}", value.origin, None))
-        return tuple(lines)
+        return Form(tuple(lines), any(_writes(effect) and not _is_local_store(effect) for effect in effects))
+
+
+def _writes(effect: _Node) -> bool:
+    is_reader = re.match(r"call \d", effect.text) and effect.inputs[0].text == f"global {READER}"
+    return not is_reader and not _NO_WRITE.match(effect.text)
+
+
+def _is_local_store(effect: _Node) -> bool:
+    if not effect.text.startswith("store "):
+        return False
+    address = effect.inputs[0]
+    return (address.inputs[0] if address.text.startswith("offset") else address).text == "variable"
 
 
 def _parameters_first(steps: list[_Node]) -> list[_Node]:

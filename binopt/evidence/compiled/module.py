@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...base.findings import Span
 from .cache import digest
-from .canonical import COPY, FILL, MAKE, READ, WRITE, ZEROS, Line, canonical
+from .canonical import COPY, FILL, MAKE, READ, READER, WRITE, ZEROS, Line, canonical
 from .irtypes import WORD, NotUnderstood, as_words, bits, layout, pattern
 from .view import Difference
 
@@ -43,6 +43,7 @@ _OPERATIONS = {
 
 class _Function(NamedTuple):
     lines: tuple[Line, ...]
+    writes: bool
     symbols: list[str]
 
 
@@ -114,7 +115,7 @@ class Module:
         if name not in self._digests:
             self._digests[name] = None
             if name in self._heads:
-                lines, symbols = self._functions[name] = self._function(name)
+                lines, _, symbols = self._functions[name] = self._function(name)
                 called = [self._digest(symbols[line.symbol]) for line in lines if line.symbol is not None]
                 label = name if self._by_name.search(name) else ""
                 self._digests[name] = digest("\n".join(line.text for line in lines), called, label)
@@ -135,13 +136,15 @@ class Module:
         return head[3] + "\n" + _SWITCH.sub(lambda m: m[0].replace("\n", " ") + "\0" * m[0].count("\n"), body)
 
     def _function(self, name: str) -> _Function:
-        numbers: dict[str, int] = {}
+        numbers: dict[str, str] = {}
 
         def numbered(symbol: re.Match[str]) -> str:
-            return f"@{numbers.setdefault(symbol[1], len(numbers))}{self._kind(symbol[1])}"
+            if symbol[1] not in numbers:
+                numbers[symbol[1]] = f"@{len(numbers)}{self._kind(symbol[1])}"
+            return numbers[symbol[1]]
 
         text = _NAMED_TYPE.sub(self._word, _METADATA.sub("", self._body(name)).replace("\0", "\n"))
-        return _Function(canonical(_SYMBOL.sub(numbered, text)), list(numbers))
+        return _Function(*canonical(_SYMBOL.sub(numbered, text)), list(numbers))
 
     def _kind(self, name: str) -> str:
         if name in self._globals:
@@ -150,6 +153,8 @@ class Module:
         for kind, mangled in _MEMBERS.items() if "6binopt4Real" in name[:17] else ():
             if member := mangled.match(name):
                 return kind + member[1]
+        if name in self._heads and self._digest(name):
+            return "" if self._functions[name].writes else READER
         return COPY if name.startswith("llvm.memcpy.p") else FILL if name.startswith("llvm.memset.p") else ""
 
     def _content(self, name: str) -> tuple[bool, str]:
