@@ -14,14 +14,21 @@ from ..base.findings import Span, error
 from ..model import Column, Operator, Param
 from ..toolchain.build import Binary
 from ..toolchain.buildlist import BuildList
-from ..toolchain.entries import ATTRIBUTE_KEYS, TENSOR_KEYS, TENSOR_VALUES, AttributeValue, Members, TensorForm
+from ..toolchain.entries import (
+    ATTRIBUTE_KEYS,
+    ENTRY_KEYS,
+    TENSOR_KEYS,
+    TENSOR_VALUES,
+    AttributeValue,
+    Members,
+    TensorForm,
+)
 from ..toolchain.table import Table
 from .jsontext import Node, parse_json
 from .project.layout import operator_directory
 from .project.tree import SourceTree
 from .text import Text
 
-ENTRY_KEYS = ("bin_filename", "inputs", "outputs", "attrs", "simplified_key")
 _QUERIES = ("dtypeForBinQuery", "formatForBinQuery")
 
 

@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+FILE_KEYS = ("op_type", "op_list", "optional_input_mode", "optional_output_mode", "dynamic_param_mode")
+FILE_VALUES: dict[str, tuple[str, ...]] = {
+    "optional_input_mode": ("gen_placeholder", "no_placeholder"),
+    "optional_output_mode": ("gen_placeholder", "no_placeholder"),
+    "dynamic_param_mode": ("folded_with_desc", "unfolded"),
+}
+ENTRY_KEYS = ("bin_filename", "inputs", "outputs", "attrs", "simplified_key")
 TENSOR_KEYS = (
     "name", "index", "dtype", "format", "paramType", "shape", "format_match_mode", "dtype_match_mode", "formatMode",
     "dtypeForBinQuery", "formatForBinQuery",

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..base.findings import Finding
 from ..base.wording import count
 from ..model import Column, spell, varying_rows
 from ..toolchain.build import GraphFault
+from ..toolchain.buildlist import BuildList
 from ..toolchain.project import Builds, Routes, SocBuild
 from ..toolchain.queries import lookup_key
 from ..toolchain.table import Table
+from .lists import list_findings
 from .mapping import query_span
 
 _UNREAD = {
@@ -72,10 +74,15 @@ def _subject(table: Table, columns: Sequence[Column]) -> str:
     return spell(table.params, columns[0], varying_rows(table.columns), 3) + more
 
 
-def listing_faults(build: SocBuild) -> list[Finding]:
+def listing_faults(build: SocBuild, routes: Callable[[], Routes] = lambda: Routes((), "", ())) -> list[Finding]:
+    """All that is wrong with a SoC's build list, whatever the kernel does."""
+    return [*_query_faults(build.listing), *list_findings(build.listing, routes)] if build.listing else []
+
+
+def _query_faults(listing: BuildList) -> list[Finding]:
     """Query lists that drop an entry's own column, or claim one that another entry serves."""
-    table, _, listing = build
-    if listing is None or listing.custom_key or listing.mismatch:
+    table = listing.table
+    if listing.custom_key or listing.mismatch:
         return []
     faults = []
     for at, entry in enumerate(listing.binaries):
