@@ -10,6 +10,7 @@ from ..base.findings import Finding
 from ..base.wording import count, series
 from ..graph import ColumnGraph, weakest
 from ..model import label
+from ..read.project.list_files import list_file_findings
 from ..solver.budget import Budget
 from ..toolchain import queries as toolchain
 from ..toolchain.project import Builds, SocBuild
@@ -26,7 +27,8 @@ _MOST_ENTRIES_NAMED = 3
 def check_operator(context: OperatorContext) -> CheckResult:
     op = context.op
     builds = context.builds
-    findings = [f for f in (*op._remarks, *builds.failures) if context.settings.wants(f.soc)]
+    unread = list_file_findings(context.tree, op, builds)
+    findings = [f for f in (*op._remarks, *builds.failures, *unread) if context.settings.wants(f.soc)]
     tables = []
     for build in builds.tables:
         if context.settings.wants(build.table.soc):
@@ -53,7 +55,7 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         columns = [entry.column for entry in listing.binaries] + list(dict.fromkeys(column for column, _ in folds))
         listed = judge(build, context.evidence(table.soc, table.params, columns))
         findings += lost_in_graphs(build)
-    findings += (*listed.findings, *listing_faults(build))
+    findings += (*listed.findings, *listing_faults(build, lambda: context.routes))
     honoured = not builds.generator.ignores_queries
     findings += own.findings if honoured else ()
     if (own.bases and honoured) or (listing and (listing.flags or listed.bases)):
