@@ -167,6 +167,14 @@ def test_a_link_from_the_project_next_door_is_found(project, capfd, monkeypatch)
     assert out == "" and "other/op_host/copy_def.cpp is the same file" in " ".join(err.split())
 
 
+def test_the_project_around_a_submodule_is_searched(project, capfd, monkeypatch):
+    project(
+        {".git/HEAD": "", ".gitmodules": "", "copy/.git": "gitdir: ../.git/modules/copy", "chips/new.cpp": REGISTER}
+    )
+    monkeypatch.chdir("copy")
+    assert "+++" not in run(capfd, "suggest", ".", "--diff")[1]
+
+
 def test_an_excluded_operator_is_still_reached(project, capfd):
     project(REACHING["heir that includes the file"])
     assert not is_edited(capfd, ".", "--exclude", "heir")

@@ -17,7 +17,7 @@ from .builds import Readings, join, read_builds
 from .files import File
 from .headers import Headers, Search
 from .operators import with_registered
-from .program import Outcome
+from .outcome import Outcome
 
 __all__ = ["Outcome", "evaluate", "evaluate_neighbour", "evaluate_strictly", "read_cpp"]
 

@@ -17,8 +17,9 @@ from .files import File
 from .headers import Headers
 from .machine import Budget
 from .operators import Built, joined
+from .outcome import Outcome
 from .preprocess import preprocess
-from .program import Outcome, run
+from .program import run
 from .snippets import in_a_class
 from .unit import Question, Unit
 

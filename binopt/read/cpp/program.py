@@ -8,24 +8,22 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ...base import limits
-from ...base.findings import Finding, Span
-from ...base.wording import series
-from ..project.sources import OPERATOR_MACRO, host_of
+from ...base.findings import Span
 from . import expressions, statements
 from .builders import Config, Definition
 from .calls import call, construct
 from .declarations import REGISTRATIONS, Index
-from .faults import Fault, PastLimit, Stuck
+from .faults import Fault, Stuck
 from .files import WORD
-from .headers import is_of_the_project
 from .machine import Budget, Language, Machine
-from .operators import Built, build, joined
+from .operators import Built, build
+from .outcome import Outcome
 from .prelude import global_namespace
+from .refusals import LITERALS, hidden_operator, refusal, unread_header
 from .scopes import Class, Scope, Variable
 from .syntax import Syntax, field, syntax_error
 from .typenames import base_type, complete
-from .unit import Gap, Question, Unit
+from .unit import Gap, Unit
 from .values import Cell, Instance, expect, read
 from .variables import static_place
 
@@ -33,38 +31,6 @@ _LANGUAGE = Language({**expressions.RULES, **statements.RULES}, construct)
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl")
 _REGISTRATION = re.compile(rf"\b({'|'.join(REGISTRATIONS)})\s*\(\s*(\w*)")
 _DERIVED = re.compile(r"\b(?:class|struct)\s+(\w+)\b[\w\s]{0,99}:[\w\s:]{0,99}\bOpDef\b")
-_STRAY = re.compile(r"[\xa0\u2000-\u206f\u3000-\u3002\ufeff\uff01-\uff5e]")  # pasted spaces, full-width punctuation
-_LITERALS = re.compile(r'"(?:[^"\\\n]+|\\.)*"?')
-_UNKNOWN_MACRO = re.compile(rf"(?:^|\bnamespace\s+\w+\s*\{{|\busing\b[^;]*;)\s*{OPERATOR_MACRO}")
-
-
-class Outcome:
-    """What one reading of a file gave, or several together."""
-
-    def __init__(self, unit: Unit) -> None:
-        self.unit = unit
-        self.units = [unit]  # of all the readings
-        self.built: dict[str, Built] = {}  # by the name in OP_ADD
-        self.findings: list[Finding] = []
-        self.registered: dict[str, Built] = {}  # the configs for operators of other files
-        self.called: set[str] = set()  # the functions and constructors that ran
-        self.defined: set[str] = set()  # all that have a body
-        self.variables: set[str] = set()  # those that were used, and that code in another file could change
-        self.unanswered: Question | None = None  # set if the settings of the build were too many to read all
-
-    def add_parts(self, other: Outcome) -> None:
-        """Take in all of another reading but its operators and findings."""
-        self.units.append(other.unit)
-        self.called |= other.called
-        self.defined |= other.defined
-        self.variables |= other.variables
-        for name, built in other.registered.items():
-            if both := joined(self.registered.get(name), built):
-                self.registered[name] = both
-            else:
-                message = f"cannot read {name}: a config that is registered for it depends on a macro of the build"
-                span = built.operator.configs[0].span
-                self.findings.append(Finding("cannot-evaluate", message, span, "give the macro with -D or -U", name))
 
 
 class _Entry(NamedTuple):
@@ -79,36 +45,18 @@ class _Entry(NamedTuple):
 def run(unit: Unit, budget: Budget) -> Outcome:
     outcome = Outcome(unit)
     if "OpDef" not in unit.text and not any(name in unit.text for name in REGISTRATIONS):
-        outcome.findings += _hidden_operator(unit)
+        outcome.findings += hidden_operator(unit)
         return outcome
     try:
         _Program(unit, budget, outcome).run()
     except (Fault, RecursionError) as fault:
         outcome.built.clear()
-        outcome.findings.append(_finding(unit, fault, None))
+        outcome.findings.append(refusal(unit, fault, None))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as cause:
         # The rules assume C++ that compiles. Code that does not must not stop the reading of other files.
         outcome.built.clear()
-        outcome.findings.append(_finding(unit, Stuck(f"the code seems to be ill-formed ({cause!r})"), None))
+        outcome.findings.append(refusal(unit, Stuck(f"the code seems to be ill-formed ({cause!r})"), None))
     return outcome
-
-
-def _hidden_operator(unit: Unit) -> list[Finding]:
-    """A file with no operator in sight may get one from a header that was not found."""
-    missing = [gap for gap in unit.missing if is_of_the_project(gap.name)]
-    if missing and host_of(unit.main.path):
-        if (call := _UNKNOWN_MACRO.search(unit.text)) and unit.is_own_text(call.start(1)):
-            return [
-                _finding(unit, Stuck(f"{call[1]}, which may define an operator, is not declared", call.start(1)), None)
-            ]
-        if unit.main.path.endswith("_def.cpp") and not unit.text.strip():
-            return [_unread_header(missing[0], None)]
-    return []
-
-
-def _unread_header(gap: Gap, op: str | None) -> Finding:
-    message = f"cannot read {op or 'the operator'}: {gap.name} was not found, and is included inside its code"
-    return Finding("cannot-evaluate", message, gap.span, "name the header's directory with --include-path", op)
 
 
 class _Program:
@@ -126,7 +74,7 @@ class _Program:
         if not entries and not lost:
             entries = {entry.name: entry for entry in reversed(self._unregistered())}
         if gap := self._gap():
-            self._outcome.findings += (_unread_header(gap, name or None) for name in {**entries, **lost} or [""])
+            self._outcome.findings += (unread_header(gap, name or None) for name in {**entries, **lost} or [""])
             return
         for name, fault in lost.items():
             entries.pop(name, None)
@@ -169,7 +117,7 @@ class _Program:
         outcome.variables = {one.name for one in index.variables if one.place and not one.is_constant}
 
     def _refuse(self, name: str, fault: BaseException) -> None:
-        self._outcome.findings.append(_finding(self._unit, fault, name or None))
+        self._outcome.findings.append(refusal(self._unit, fault, name or None))
 
     def _arguments(self, macro: str) -> Iterator[tuple[list[Node], Scope]]:
         for name, node, scope in self._index.registrations:
@@ -190,7 +138,7 @@ class _Program:
                 if pattern is _REGISTRATION or not understood:
                     lost.update(dict.fromkeys(names, fault))
         if text.count("OP_ADD") + text.count("REGISTER_OP_AICORE") > len(understood):
-            for match in _REGISTRATION.finditer(_LITERALS.sub(lambda found: " " * len(found[0]), text)):
+            for match in _REGISTRATION.finditer(LITERALS.sub(lambda found: " " * len(found[0]), text)):
                 if match.start() not in understood:
                     lost.setdefault(match[2], Stuck(f"{match[1]} is not understood in this place", match.start()))
         return lost
@@ -263,26 +211,3 @@ class _Program:
                 config = read(call(self._m, self._m.value(nodes[2], scope), []))
                 found[self._m.text(nodes[1])] = expect(config, Config, "an OpAICoreConfig"), nodes[0].start_byte
         return found
-
-
-def _finding(unit: Unit, fault: BaseException, op: str | None) -> Finding:
-    if not isinstance(fault, Fault):
-        fault = PastLimit(f"types, values or declarations are nested more than {limits.NESTING} deep")
-    span, message, advice, line = Span(unit.main.path), fault.reason, None, ""
-    if fault.offset is not None:
-        span, line = unit.span(fault.offset), unit.text[fault.offset : fault.offset + 200].partition("\n")[0]
-        construct = " ".join("".join(c if c.isprintable() else " " for c in line).split())
-        message += f", at `{construct[:60]}{'...' * (len(construct) > 60)}`" if construct else ""
-    if isinstance(fault, Stuck):
-        advice = "write the lists out, or keep to the C++ that docs/definitions.md names"
-        if stray := _STRAY.search(_LITERALS.sub("", line)):
-            advice = f"replace the character U+{ord(stray[0]):04X} with its ASCII form"
-        elif fault.reason.endswith("is not declared"):
-            advice = _where_from(unit, fault.reason.partition(" ")[0].rstrip(",")) or advice
-    return Finding(fault.code, f"cannot read {op}: {message}" if op else message, span, advice, op)
-
-
-def _where_from(unit: Unit, name: str) -> str | None:
-    if missing := dict.fromkeys(gap.name for gap in unit.missing if is_of_the_project(gap.name)):
-        return f"it may come from a header that was not found: {series(missing, 4)}; use --include-path"
-    return f"if the build defines it, give it with -D {name}=VALUE" if name.isupper() else None

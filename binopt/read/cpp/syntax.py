@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -49,9 +50,8 @@ class Syntax:
         self._reparsed: dict[tuple[int, int], list[Node]] = {}
 
     def _collapse(self, match: re.Match[str]) -> str:
-        names = match[0][1:-1].rstrip().removesuffix(",").split(",")
         try:
-            self.literals[match.start()] = [_QUALIFIED[name.strip()] for name in names]
+            self.literals[match.start()] = list(_enumerators(match[0]))
         except KeyError:
             return match[0]
         return "{0" + " " * (len(match[0]) - 3) + "}"
@@ -119,6 +119,11 @@ class Syntax:
             call = field(root.named_children[0].named_children[0], "right")
             self._reparsed[start, end] = field(call, "arguments").named_children
         return self._reparsed[start, end]
+
+
+@lru_cache(maxsize=64)  # the tensors of an operator often have equal lists
+def _enumerators(braces: str) -> tuple[scalars.Enum, ...]:
+    return tuple(_QUALIFIED[name.strip()] for name in braces[1:-1].rstrip().removesuffix(",").split(","))
 
 
 def _parse(code: bytes, start: int, end: int) -> Node:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
+from ...base.paths import is_within
+from ..text import Text
 from .config import Config, config_for
 from .sources import (
     HEADER_SUFFIXES,
@@ -17,7 +19,9 @@ from .sources import (
     discovered,
     host_of,
     is_source,
+    search_root,
     searchable,
+    sources_in,
     walk,
 )
 from .tree import SourceTree
@@ -39,7 +43,7 @@ class Found(NamedTuple):
 
 def span_of(path: str, match: re.Match[bytes]) -> Span:
     """Where a match in a file's `searchable` bytes lies."""
-    return Span(path, match.string.count(b"\n", 0, match.start()) + 1)
+    return Text(path, match.string.decode("latin-1")).span(match.start())
 
 
 def identity(path: str) -> tuple[str, str | None]:
@@ -61,9 +65,7 @@ def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
         """As the user would write it."""
         return os.path.normpath(root + os.sep + path[len(top) :])
 
-    defining = [path for path, data in sources.building.items() if _defines(path, data)]
-    wanted = {*sources.users(defining), *sources.registering, *sources.macro_made}
-    wanted.update(path for path in sources.code if path.endswith("_def.cpp") and host_of(path))
+    wanted = _definitions(sources)
     failures = list(sources.failures)
     prototypes = [path for path in sources.paths if _is_prototype(path, failures)]
     for number, failure in enumerate(failures):  # a huge file is likely to be an operator's only if it is named so
@@ -75,6 +77,11 @@ def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
         ):
             findings.append(Finding(failure.code, failure.message, Span(path)))
     discovered(tree)[top] = Discovered(sources, complete=not exclusions.any)
+    hosts = {None, *map(host_of, wanted)}
+    if lone := next((path for path in sources.code if is_source(path) and host_of(path) not in hosts), None):
+        # An op_host with no definition in sight: a macro from a header outside `root` may make one.
+        project = search_root(tree, lone)
+        wanted |= _definitions(sources_in(tree, project)) if not is_within(project, top) else set()
     definitions = [named(path) for path in sources.code if path in wanted]
     return Found(_distinct(definitions), _distinct(map(named, prototypes)), findings)
 
@@ -83,6 +90,12 @@ def _absolute(path: str) -> str:
     """`..` after a symbolic link leads elsewhere than it seems to."""
     short = os.path.abspath(path)
     return short if os.path.isdir(short) and os.path.samefile(short, path) else os.path.realpath(path)
+
+
+def _definitions(sources: Sources) -> set[str]:
+    defining = [path for path, data in sources.building.items() if _defines(path, data)]
+    named = (path for path in sources.code if path.endswith("_def.cpp") and host_of(path))
+    return {*sources.users(defining), *sources.registering, *sources.macro_made, *named}
 
 
 def _defines(path: str, data: bytes) -> bool:

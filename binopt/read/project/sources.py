@@ -31,7 +31,10 @@ _CODE = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".def", ".ipp", ".tpp", ".in")
 _SCRIPTS = ("cmakelists.txt", ".cmake", "presets.json", ".sh", ".py", "makefile", ".mk", ".bazel", ".gn", ".in")
 _BUILDER = re.compile(rb"Op(?:Def|ParamDef|AICore)")
 _INCLUDE = re.compile(rb"""#[ \t]*include[ \t]*(?:["<]([^">\n]*)|\S)""")
-_FIRST_CALL = re.compile(rb"\s*(?:(?://.*|using .*|namespace\s+\w+\s*\{)\s+){0,20}" + OPERATOR_MACRO.encode())
+_FIRST_CALL = re.compile(
+    rb"\s*(?:(?://.*(?=\n)|/\*[^*]*(?:\*(?!/)[^*]*)*\*/|using .*(?=\n)|namespace\s+\w+\s*\{)\s+){0,20}"
+    + OPERATOR_MACRO.encode()
+)
 
 
 Filter = Callable[[str, list[str]], list[str]]  # from a directory and its names to those that stay
@@ -140,8 +143,7 @@ class Sources:
         return [
             path
             for path, data in self.code.items()
-            if path not in self.building and (at := data.rfind(b"#include")) >= 0
-            if _FIRST_CALL.match(data, data.find(b"\n", at)) and is_source(path) and host_of(path)
+            if path not in self.building and _calls_macro(data) and is_source(path) and host_of(path)
         ]
 
     @cached_property
@@ -177,6 +179,14 @@ class Sources:
         return found
 
 
+def _calls_macro(data: bytes) -> bool:
+    """After the last `#include`, or at the start of the last `namespace ops`."""
+    if (include := data.rfind(b"#include")) < 0:
+        return False
+    starts = data.find(b"\n", include), data.rfind(b"\nnamespace ops")
+    return any(start >= 0 and _FIRST_CALL.match(data, start) for start in starts)
+
+
 def is_source(path: str) -> bool:
     return path.lower().endswith(SOURCE_SUFFIXES)
 
@@ -202,6 +212,11 @@ def discovered(tree: SourceTree) -> dict[str, Discovered]:
 def search_root(tree: SourceTree, definition: str) -> str:
     """The project around a definition. With no sign of one: the directory that is searched, or worked in."""
     root = project_root(tree, operator_directory(tree, definition))
+    while os.path.isfile(os.path.join(root, ".git")):  # a submodule is part of the project around it
+        above = project_root(tree, os.path.dirname(root))
+        if above == root or not os.path.exists(os.path.join(above, ".gitmodules")):
+            break
+        root = above
     if os.path.exists(os.path.join(root, ".git")):
         return root
     around = list(discovered(tree))

@@ -164,7 +164,7 @@ def test_a_file_under_one_macro_is_read_and_edited():
 @pytest.mark.parametrize("header", ["a/op_host/ops/make.h", "shared/inc/ops/make.h"])
 def test_an_operator_that_a_macro_makes(header, path, tmp_path, monkeypatch):
     write(tmp_path / header, MAKER)
-    write(tmp_path / "a/op_host/a.cpp", '#include "ops/make.h"\n\nMAKE_OP(First)\nMAKE_OP(Second)')
+    write(tmp_path / "a/op_host/a.cpp", '#include "ops/make.h"\nint Tiling();\nMAKE_OP(First)\nMAKE_OP(Second)')
     monkeypatch.chdir(tmp_path)
     assert [op.name for op in binopt.load(path)] == ["First", "Second"]
 
@@ -183,7 +183,10 @@ def test_the_build_chooses_among_headers_of_one_name(tmp_path, monkeypatch, caps
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.cpp", '#include "gone.h"\nnamespace ops {\nMAKE_OP(A)\n}'), ("a_def.cpp", '#include "gone.inc"')],
+    [
+        ("a.cpp", '#include "gone.h"\nint Tiling();\nnamespace ops {\n/* an operator */\nMAKE_OP(A)\n}'),
+        ("a_def.cpp", '#include "gone.inc"'),
+    ],
 )
 def test_an_operator_from_a_missing_header_is_not_passed_over(name, text, tmp_path, capsys):
     write(tmp_path / "copy/op_host/copy.cpp", copy_cpp())
