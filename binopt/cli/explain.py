@@ -7,13 +7,12 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from functools import partial
 
-from ..base.findings import BinoptError
 from ..commands.json import explained_json
 from ..commands.many_files import run_paths
 from .arguments import PATH_HELP, add_evidence_options, add_selection_options, add_trust_objects, settings_of
 from .output import Output
+from .report.findings import print_findings
 from .report.terminal import progress_bar
-from .report.text import print_findings
 
 JOB = "show column by column which binary serves it, and why it cannot fold"
 EXAMPLES = """
@@ -23,7 +22,7 @@ EXAMPLES = """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_selection_options(parser, ("text", "json", "sarif", "html"))
+    add_selection_options(parser, ("text", "json", "sarif", "html", "markdown"))
     add_evidence_options(parser)
     parser.add_argument("paths", nargs="+", metavar="PATH", help=PATH_HELP)
     parser.add_argument("--error", metavar="TEXT", help="a lookup error to decode; - reads it from standard input")
@@ -45,14 +44,9 @@ def run(args: Namespace) -> Output:
 
 
 def _explain_error(args: Namespace) -> Output:
-    from ..commands.explain_error import diagnose
+    from ..commands.explain_error import explain_error
     from ..read.text import decode
 
     text = decode("standard input", sys.stdin.buffer.read()).text if args.error == "-" else args.error
-    result = run_paths("read", args.paths, replace(settings_of(args), soc=None, kernel=None, objects=None))
-    findings = [finding for finding in result.findings if finding.severity == "error"]
-    try:
-        findings += diagnose(text, result.operators, args.soc)
-    except BinoptError as failure:
-        findings.append(failure.finding)
+    findings = explain_error(args.paths, text, settings_of(args))
     return Output(findings, partial(print_findings, findings=findings))

@@ -6,7 +6,7 @@ import re
 
 # Patterns for a name in lower case, without "ascend" and spaces. The first that fits counts.
 _UNITS = (
-    (r"910_93\w*|910c|atlas.*a3.*", "ascend910_93"),
+    (r"910_93\w*|910c\d?|atlas.*a3.*", "ascend910_93"),
     (r"910_95\w*", "ascend910_95"),
     (r"910b(?:\d[\w-]*)?|atlas(?!200i|500).*a2.*", "ascend910b"),
     (r"310b\d?|atlas(?:200i|500).*a2.*", "ascend310b"),

@@ -1,11 +1,15 @@
 """`explain --error`: each wording of a lookup error, and each cause."""
 
 import io
+import json
 import sys
+import textwrap
 
 import pytest
 from support.lists import entry, library
 from support.operators import chain, codes, copy_cpp, definition, query, run, run_json, write
+
+from binopt.read.lookup_errors import find_failures
 
 KEY = "EZ9999: [PID: 41] 2026-01-05-10:00:00.000.001 Cannot find bin of op {}, integral key 0/1/|{}."
 NAMES = (
@@ -13,6 +17,18 @@ NAMES = (
 )
 NO_FILE = "EZ1009: Cannot find kernel file for operator {}. The corresponding simplifiedKey is missing"
 SOC = "SoC version {} verification failed. See the AddConfig API, in aclnnCopyGetWorkspaceSize"
+CALL = "RuntimeError: call aclnn{} failed, detail:[PID: 7] 2026-01-05-10:00:00.000.001 "
+IO = "Io input dtype or format is not supported, get io input info is {} but supported list is:"
+REFUSED = (
+    CALL.format("InplaceCopy") + "Tensor {} not implemented for {}, should be in dtype support list [DT_FLOAT16,]."
+)
+GRAPH = (
+    "EZ3002: Optype [Copy] of Ops kernel [AIcoreEngine] is unsupported. "
+    "Reason: [tbe-custom]:op type Copy is not found in this op store.{}"
+)
+OLD_GRAPH = "[Check][OpSupported]Op type Copy of ops kernel AIcoreEngine is unsupported, reason : {}"
+TYPE = "data type {} of input [x] is not supported. All supported data type of tensor input0.x is: Data Type: {{{}}}"
+ENTRY = "aclrtBinaryGetFunctionByEntry failed, kernel name: Copy, tiling key: 4021"
 
 
 @pytest.fixture
@@ -24,12 +40,59 @@ def tree(tmp_path):
     )
     write(tmp_path / "lossy_def.cpp", definition(lossy, name="Lossy"))
     write(tmp_path / "copy_def.cpp", copy_cpp(asks="FLOAT16 FLOAT16 FLOAT"))
+    gains = [
+        ("Input", "row_gain", optional),
+        ("Input", "state", ""),
+        ("Output", "state", ""),
+        ("Output", "row_sum", ""),
+    ]
+    blend = "".join(chain(side, name, "FLOAT16 FLOAT", more) for side, name, more in gains)
+    write(tmp_path / "blend_def.cpp", definition(blend, name="Blend"))
     return tmp_path
 
 
-@pytest.mark.parametrize(
+WORDINGS = pytest.mark.parametrize(
     ("text", "code", "words"),
     [
+        (IO.format("rowGainOptional(DT_INT8, ND) stateRef(DT_FLOAT, ND)"), "lookup-not-declared", "row_gain=int8"),
+        (NAMES.format("stateRef(DT_FLOAT, ND), rowSumOut(DT_BOOL, ND)"), "lookup-not-declared", "row_sum=bool"),
+        (IO.format("rowGainOptional(NULL, NULL) stateRef(DT_FLOAT, ND) ..."), "lookup-incomplete", "lacks state"),
+        (CALL.format("Copy") + IO.format("x(DT_INT8, ND) out(DT_INT8, ND)"), "lookup-not-declared", "x=int8, y=int8"),
+        (CALL.format("Copy") + IO.format("(DT_FLOAT, ND) (DT_INT8, ND)"), "lookup-not-declared", "x=float32, y=int8"),
+        (CALL.format("Copy") + IO.format("x(DT_FLOAT, ND) z(DT_INT8, ND)"), "lookup-installation", "another one"),
+        (CALL.format("Relu") + IO.format("x(DT_INT8, ND) out(DT_INT8, ND)"), "not-an-operator", "about Relu"),
+        (CALL.format("Lossy") + "The binary bin not found!", "lookup-column-lost", "leave it with no binary"),
+        (CALL.format("Relu") + "The binary bin not found!", "lookup-installation", "has no binary for them"),
+        (REFUSED.format("self", "DT_INT8"), "lookup-not-declared", "int8 is not declared for x"),
+        (REFUSED.format("out", "DT_BFLOAT16"), "lookup-refused", "for y, but the hand-written"),
+        (
+            CALL.format("Copy") + "\npromote dtype DT_INT8 should be in dtype support list [[DT_FLOAT,]].",
+            "lookup-not-declared",
+            "int8 is not declared for this operator",
+        ),
+        (GRAPH.format(TYPE.format("DT_INT8", "DT_FLOAT")), "lookup-not-declared", "int8 is not declared for x"),
+        (OLD_GRAPH.format(TYPE.format("DT_BF16", "DT_FLOAT")), "lookup-installation", "installed one has float32"),
+        (OLD_GRAPH.format(TYPE.format("DT_FLOAT", "DT_FLOAT")), "lookup-not-declared", "format: it must be ND"),
+        (GRAPH.format("origin format NC1HWC0 of output [y] is not supported."), "lookup-not-declared", "NC1HWC0"),
+        (GRAPH.format("The format and dtype is not precisely equivalent"), "lookup-incomplete", "only a format"),
+        (GRAPH.format(""), "lookup-installation", "no installed package declares"),
+        (
+            CALL.format("Copy") + "Cannot find any bin for output 0 with [storage format 29, primary format 29].",
+            "lookup-not-declared",
+            "format FRACTAL_NZ is not declared for y",
+        ),
+        (KEY.format("Copy", "float/FRACTAL_NZ/float/ND/"), "lookup-not-declared", "ND for x, not FRACTAL_NZ"),
+        (ENTRY + ".", "lookup-tiling-key", "tiling key 4021. The operator has folds"),
+        ("Parse dynamic kernel config fail. Copy ADD_TO_LAUNCHER_LIST_AICORE", "lookup-installation", "for the chip"),
+        ("Cannot find and bin for op Copy.", "lookup-installation", "no binary at all"),
+        ("Cannot find binary for op Blend.", "lookup-incomplete", "declared columns are (row_gain=float16"),
+        ("Op Copy not support soc version Ascend910_9382.", "lookup-soc-unsupported", "for ascend910_93:"),
+        (
+            SOC.format("Ascend910B2").replace("See the AddConfig", "through the HcclServerType"),
+            "lookup-soc-unsupported",
+            "Hccl",
+        ),
+        ("The dtype size of input[0] of op Copy is 0.", "lookup-incomplete", "no definition here has that fault"),
         (KEY.format("Copy", "int8/ND/float/ND/"), "lookup-not-declared", "nearest: column 3 (x=float32)"),
         (KEY.format("Copy", "float/ND/float/ND/"), "lookup-installation", "column 3 declares"),
         (KEY.format("Copy", "float/ND/dynamic num:2/float/ND/|true"), "lookup-installation", "attribute values true"),
@@ -44,7 +107,7 @@ def tree(tmp_path):
         (NAMES.format("x(DT_BF16, ND), y(DT_BF16, NCHW)"), "lookup-installation", "column 2 declares"),
         (NAMES.format("x(DT_BF16, ND), y(DT_FLOAT, ND)"), "lookup-not-declared", "x=bfloat16, y=float32"),
         (NAMES.format("x(DT_BF16, ND), bias(DT_FLOAT, ND), mask(NULL, NULL)"), "lookup-column-lost", "column 3"),
-        ("inconsistent with that defined in the operator prototype OpDef.", "lookup-incomplete", "does not print"),
+        ("inconsistent with that defined in the operator prototype OpDef.", "lookup-incomplete", "does not print them"),
         (NO_FILE.format("Lossy"), "lookup-column-lost", "the queries leave it with no binary"),
         (NO_FILE.format("Copy"), "lookup-installation", "every declared column has a binary"),
         (SOC.format("Ascend310P3"), "lookup-soc-unsupported", "not declared for ascend310p"),
@@ -57,10 +120,93 @@ def tree(tmp_path):
         ("Segmentation fault", "bad-setting", "no lookup error"),
     ],
 )
+
+
+@WORDINGS
 def test_each_wording(tree, capsys, text, code, words):
     _, report = run_json(capsys, "explain", tree, "--error", text)
     assert codes(report) == [code]
     assert words in report["findings"][0]["message"]
+
+
+def prefixed(prefix, lines):
+    return "".join(f"{prefix}{line}\r\n" for line in lines)
+
+
+def cut(text, width):
+    return [line[at : at + width] for line in text.splitlines() for at in range(0, len(line), width)]
+
+
+@WORDINGS
+def test_a_paste_reads_the_same_however_it_was_logged_or_wrapped(text, code, words):
+    def read(pasted):
+        return [failure._replace(nearby=()) for failure in find_failures(pasted)]
+
+    worker = "\x1b[1;36m(Worker_TP1 pid=88)\x1b[0;0m ERROR 01-05 10:00:00 [executor.py:511] "
+    pastes = [
+        prefixed(worker, textwrap.wrap(text, 50, break_long_words=False)),
+        prefixed("2026-01-05T10:00:00.1234567Z [rank3]: ", text.splitlines()) * 3,
+        json.dumps({"log": prefixed(worker, text.splitlines())}),
+        *(prefixed("> ", cut(text, width)) for width in range(60, 100)),
+    ]
+    for pasted in pastes if "\r" not in text and "|true" not in text else ():
+        assert read(pasted) == read(text), pasted
+
+
+def test_several_errors_each_get_their_own_operator(tree, capsys):
+    log = [
+        CALL.format("Lossy") + "\nThe binary bin not found!",
+        CALL.format("Copy") + "\n" + IO.format("x(DT_INT8, ND) out(DT_INT8, ND)") + "\nThe binary bin not found!",
+        KEY.format("Relu", "int8/ND/"),
+        "Cannot find binary for op Blend.",
+    ]
+    status, report = run_json(capsys, "explain", tree, "--error", "\n".join(log))
+    answers = [(finding["code"].removeprefix("lookup-"), finding["op"]) for finding in report["findings"]]
+    assert answers == [
+        ("column-lost", "Lossy"),
+        ("not-declared", "Copy"),
+        ("incomplete", "Blend"),
+        ("incomplete", None),
+    ]
+    assert status == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "more", "code"),
+    [
+        ("opbuild ops error: The dtype size of input[0] of op\n  Odd is 0.", "", "lengths-not-aligned"),
+        ("Inconsistent format size [1] and data type size [2]!", "", "lookup-incomplete"),
+        ("Inconsistent format size [2] and data type size [1]!", "ND, ge::FORMAT_ND", "unknown-shape-format-length"),
+    ],
+)
+def test_errors_from_build_time_and_start_up_lead_to_the_list_at_fault(tree, capsys, text, more, code):
+    odd = chain("Input", "x", "INT8", f".UnknownShapeFormat({{ge::FORMAT_{more}}})" if more else "")
+    write(tree / "odd_def.cpp", definition(odd + chain("Output", "y", "INT8" if more else "INT8 BOOL"), name="Odd"))
+    assert codes(run_json(capsys, "explain", tree, "--error", text)[1]) == [code]
+
+
+@pytest.mark.parametrize(
+    ("chip", "soc"),
+    [
+        ("Ascend910B3", "ascend910b"),
+        ("910B4-1", "ascend910b"),
+        ("310P3", "ascend310p"),
+        ("Ascend310B4", "ascend310b"),
+        ("Ascend910_9391", "ascend910_93"),
+        ("910ProB", "ascend910"),
+        ("Ascend950PR_9599", "ascend950"),
+        ("KirinX90", "kirinx90"),
+    ],
+)
+def test_chips_as_npu_smi_prints_them(tree, capsys, chip, soc):
+    (finding,) = run_json(capsys, "explain", tree, "--soc", chip, "--error", NO_FILE.format("Copy"))[1]["findings"]
+    assert finding["soc"] == soc or f'AddConfig("{soc}")' in finding["help"]
+
+
+def test_reinstalling_comes_last_and_needs_no_sources(tmp_path, capsys):
+    status, report = run_json(capsys, "explain", tmp_path, "--error", "read binary_info_config.json failed")
+    advice = report["findings"][0]["help"]
+    assert status == 0 and max(advice.index("build script"), advice.index("key mode")) < advice.index("reinstall")
 
 
 def test_a_whole_log_gives_one_answer(tree, capsys, monkeypatch):
