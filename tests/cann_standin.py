@@ -1,12 +1,14 @@
 """Stands in for CANN's programs: `cann_standin.py ROLE ARGUMENT...`. Each role refuses what the real one would.
 
 It reads definitions for itself, without binopt, and understands positional `DataType` lists only. STANDIN_FAULT
-makes it misbehave.
+makes it misbehave. As in CANN, an installer really installs, a library has no target `package`, and a host object
+lies beside the kernels of a library.
 """
 
 from __future__ import annotations
 
 import argparse
+import gzip
 import hashlib
 import json
 import os
@@ -16,10 +18,29 @@ import sys
 import time
 from pathlib import Path
 
-from support.package import elf_object, installed, write_installer
+from support.package import elf_object, installed, tar_bytes
 
 FAULT = os.environ.get("STANDIN_FAULT")
 CHIPS = {"ascend910b": "Ascend910B1", "ascend310p": "Ascend310P3"}
+INSTALLER = """#!/bin/bash
+filesizes="{size}"
+skip="8"
+for word; do case $word in --install-path=*) target=${{word#*=}} ;; esac; done
+target=${{target:-${{ASCEND_CUSTOM_OPP_PATH:-$ASCEND_OPP_PATH}}}}
+set -e; mkdir "${{TMPDIR:-$HOME}}/selfgz$$"; rmdir "$_"; mkdir -p "$target"
+tail -n +9 "$0" | tar -xz -C "$target" --strip-components=2
+exit
+"""
+
+
+def code_of(source, entry):
+    """The kernel's text with its type macros expanded: two objects are the same if and only if that is."""
+    text = "".join(path.read_text() for path in sorted(source.parent.glob("*.*")) if path.name != "CMakeLists.txt")
+    text = re.sub(r"//.*", "", text)
+    for tensor in (*entry["inputs"], *entry["outputs"]):
+        macro, bits = f"DTYPE_{tensor['name'].upper()}", re.sub(r"\D", "", tensor["dtype"]) or "8"
+        text = text.replace(f"sizeof({macro})", bits).replace(macro, tensor["dtype"])
+    return hashlib.md5(text.encode()).digest()
 
 
 def compiler(arguments):
@@ -37,7 +58,7 @@ def compiler(arguments):
         sys.exit(f"{source}:1:1: error: no entry point {options.main_func}")
     (entry,) = json.loads(Path(options.input_param).read_text())["op_list"]
     name = entry.pop("bin_filename")
-    code = b"same" if FAULT == "same-code" else entry["inputs"][0]["dtype"].encode() + name.encode()[::-1]
+    code = b"same" if FAULT == "same-code" else code_of(source, entry)
     output = Path(options.output)
     output.mkdir(parents=True, exist_ok=True)
     (output / f"{name}.o").write_bytes(elf_object(name, code))
@@ -101,7 +122,7 @@ def compile_operators(folder, soc, build):
     return files
 
 
-def package(folders, socs, directory):
+def package(folders, socs, directory, installer=True):
     if FAULT == "hang":
         child = subprocess.Popen(["bash", "-c", "trap '' INT; exec sleep 600"])
         print("waiting", os.getpid(), child.pid, flush=True)
@@ -112,8 +133,10 @@ def package(folders, socs, directory):
     for soc in socs:
         for folder in folders:
             files |= compile_operators(folder.absolute(), soc, build)
-    if FAULT != "no-installer":
-        write_installer(build / "custom_opp.run", files)
+    if installer:
+        payload = gzip.compress(tar_bytes(files))
+        (build / "custom_opp.run").write_bytes(INSTALLER.format(size=len(payload)).encode() + payload)
+        (build / "custom_opp.run").chmod(0o755)
     if FAULT == "fail":
         sys.exit("make: *** [Makefile:9: package] Error 2")
 
@@ -127,6 +150,13 @@ def template(arguments):
     assert all(Path(name, "CMakeLists.txt").exists() for name in (".", "op_host", "op_kernel"))
     print("CPATH", os.environ.get("CPATH"), flush=True)
     package([Path()], values["ASCEND_COMPUTE_UNIT"].split(";"), "build_out")
+
+
+def aclnn(arguments):
+    """msopgen -f aclnn writes the toolkit and the SoC into config.cmake."""
+    values = dict(re.findall(r'set\((\w+) "?([^\s"]+)', Path("cmake/config.cmake").read_text()))
+    assert values["ASCEND_CANN_PACKAGE_PATH"] == os.environ["ASCEND_HOME_PATH"]
+    package([Path()], [values["ASCEND_COMPUTE_UNIT"]], "build_out", installer=False)
 
 
 def library(arguments):
@@ -143,13 +173,15 @@ def library(arguments):
 def cmake(arguments):
     cache = Path("build_out/CMakeCache.txt")
     if arguments[0] == "--build":
-        assert arguments[1] == "build_out" and arguments[3:] == ["--target", "binary", "package"]
-        package([Path()], cache.read_text().split(";"), "build_out")
+        assert arguments[1] == "build_out" and arguments[3:5] == ["--target", "binary"]
+        if "package" in arguments and "TYPE RUN" not in Path("CMakeLists.txt").read_text():
+            sys.exit("make: *** No rule to make target 'package'.  Stop.")
+        package([Path()], cache.read_text().split(";"), "build_out", installer="package" in arguments)
     else:
         assert arguments[:4] == ["-S", ".", "-B", "build_out"]
         cache.parent.mkdir()
-        cache.write_text(arguments[4].removeprefix("-DASCEND_COMPUTE_UNIT="))
+        cache.write_text(arguments[-1].removeprefix("-DASCEND_COMPUTE_UNIT="))
 
 
 if __name__ == "__main__":
-    {each.__name__: each for each in (compiler, template, library, cmake)}[sys.argv[1]](sys.argv[2:])
+    {each.__name__: each for each in (compiler, template, aclnn, library, cmake)}[sys.argv[1]](sys.argv[2:])

@@ -1,5 +1,6 @@
 """Compile for the NPU with an installed CANN toolkit, and count the result."""
 
-from .driver import BuildResult, build
+from .driver import run_build
+from .results import BuildResult
 
-__all__ = ["BuildResult", "build"]
+__all__ = ["BuildResult", "run_build"]

@@ -7,44 +7,38 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from ...base.findings import BinoptError, Finding, Span, error
+from ...base.findings import RULES, BinoptError, Finding, Span, error
 from ..audit import audit
 from ..many_files import Progress
 from ..settings import Settings
-from .plan import Plan, Target, make_plan
+from .copier import Copier
+from .guard import Guard
+from .plan import Plan, make_plan
 from .process import run_logged
-from .project import Project, Step
+from .project import Project
+from .prove import compared, plan_unfolded, proof_findings
+from .results import BuildResult, Run
+from .scripts import Scripts, read_scripts
 from .staging import include_paths, kernel_files, stage
 from .toolkit import Toolkit, find_toolkit
 from .verify import Built, compare, contradiction
-from .workspace import Copier, Workspace
+from .workspace import Workspace
 
 _PACKAGE_DIRECTORIES = ("build_out", "output", "build")
 _JOB_DONE = re.compile(r"\[(\w+)\] Generating (\S+) Done")
 
 
-@dataclass(frozen=True)
-class Run:
-    """One package's build."""
-
-    project: Project
-    copy: str  # the directory in which it runs
-    step: Step
-    targets: tuple[Target, ...]
-    built: tuple[Built, ...] = ()  # per target; none in a dry run, or if the build failed
-
-
-@dataclass(frozen=True)
-class BuildResult:
-    runs: tuple[Run, ...]
-    findings: tuple[Finding, ...]
-    log: str | None  # None if nothing was run
-
-
-def build(
-    path: str, settings: Settings, *, output: str, toolkit: str | None, dry_run: bool, progress: Progress | None = None
+def run_build(
+    path: str,
+    settings: Settings,
+    *,
+    output: str,
+    toolkit: str | None,
+    dry_run: bool,
+    prove: bool = False,
+    progress: Progress | None = None,
 ) -> BuildResult:
     """Compile the operators at `path`, with their suggestions applied, in the directory `output`.
 
@@ -54,66 +48,95 @@ def build(
     with contextlib.suppress(BinoptError) if dry_run else contextlib.nullcontext():
         found = find_toolkit(toolkit)
     plan = make_plan(path, settings, found.compiler if found else "asc_opc", progress)
+    unfolded = plan_unfolded(plan, settings) if prove else replace(plan, targets=())
     workspace = Workspace(os.path.abspath(output))
-    runs = tuple(_runs(plan.targets, workspace))
-    if dry_run or not found or not runs:
-        return BuildResult(runs, plan.findings, None)
+    scripts = {project: read_scripts(project) for project in dict.fromkeys(target.project for target in plan.targets)}
+    first, runs = (tuple(_runs(each, scripts, workspace)) for each in (unfolded, plan))
+    findings, log = [*plan.findings, *(finding for each in scripts.values() for finding in each.refusals)], None
 
-    for run in runs:  # refuse before an earlier build's output is cleared
-        if run.project.kind == "bare":
-            found.template()
-            kernel_files(run.targets)
-    builder = _Builder(plan, found, workspace, progress)
-    sources = [source for target in plan.targets for source in (target.project.root, target.kernel) if source]
-    try:
-        with workspace.claim(sources):
-            runs = tuple(map(builder.run, runs))
-    except OSError as cause:
-        place = Span(os.fsdecode(cause.filename or output))
-        raise error("build-failed", f"cannot prepare the build: {cause.strerror or cause}", place) from None
-    return BuildResult(runs, (*plan.findings, *builder.findings), workspace.log)
+    if found and not dry_run and not all(each.refusals for each in scripts.values()):
+        for run in runs:  # refuse before an earlier build's output is cleared
+            if run.project.kind == "bare":
+                found.template()
+                kernel_files(run.targets)
+        sources = [source for target in plan.targets for source in (target.project.root, target.kernel) if source]
+        builder = _Builder(found, workspace, Guard(workspace, found.environment(), sources), scripts, progress)
+        builder.expect((*first, *runs))
+        try:
+            with workspace.claim(sources):
+                first = tuple(builder.run(run, unfolded) for run in first)
+                runs = tuple(builder.run(run, plan) for run in runs)
+        except OSError as cause:
+            place = Span(os.fsdecode(cause.filename or output))
+            raise error("build-failed", f"cannot prepare the build: {cause.strerror or cause}", place) from None
+        findings, log = [*findings, *builder.findings], workspace.log
+    kept = (each for each in dict.fromkeys(findings) if RULES[each.code].stops or each.code not in settings.ignore)
+    return BuildResult(tuple(kept), log, runs, first if prove else None, found, workspace.installed)
 
 
-def _runs(targets: Sequence[Target], workspace: Workspace) -> Iterator[Run]:
-    projects: dict[Project, list[Target]] = {}
-    for target in targets:
-        projects.setdefault(target.project, []).append(target)
+def _runs(plan: Plan, scripts: Mapping[Project, Scripts], workspace: Workspace) -> Iterator[Run]:
     names: set[str] = set()
-    for project, own in projects.items():
+    for project, read in scripts.items():
         name = re.sub(r"[^A-Za-z0-9_-]", "_", os.path.basename(project.root)) or "project"
         while name in names:
             name += "_"
         names.add(name)
-        for step, members in project.steps([(target.path, target.soc) for target in own]):
-            yield Run(project, os.path.join(workspace.work, name), step, tuple(own[index] for index in members))
+        copy = os.path.join(workspace.work, name + ".unfolded" * plan.unfolded)
+        own = [target for target in plan.targets if target.project == project]
+        for step, members in project.steps([(target.path, target.soc) for target in own]) if own else ():
+            yield Run(project, copy, step, tuple(own[index] for index in members), read.installs)
 
 
 class _Builder:
-    def __init__(self, plan: Plan, toolkit: Toolkit, workspace: Workspace, progress: Progress | None) -> None:
-        self._plan, self._toolkit, self._workspace, self._progress = plan, toolkit, workspace, progress
-        self._environment = toolkit.environment()
-        self._waiting = {(target.soc, job.name) for target in plan.targets for job in target.jobs}
-        self._total = len(self._waiting)
+    def __init__(
+        self,
+        toolkit: Toolkit,
+        workspace: Workspace,
+        guard: Guard,
+        scripts: Mapping[Project, Scripts],
+        progress: Progress | None,
+    ) -> None:
+        self._toolkit, self._workspace, self._guard, self._scripts = toolkit, workspace, guard, scripts
+        self._progress, self._total, self._finished = progress, 0, 0
+        self._waiting: set[tuple[str, str]] = set()  # the jobs of the current run
+        self._unproven: set[tuple[str, str, str]] = set()  # the targets that `prove` has stopped
         self.findings: list[Finding] = []
 
-    def run(self, run: Run) -> Run:
-        try:
-            run = replace(run, built=self._verify(run, self._compile(run)))
-        except BinoptError as failure:
-            self.findings.append(failure.finding)
-        self._waiting -= {(target.soc, job.name) for target in run.targets for job in target.jobs}
+    def expect(self, runs: Sequence[Run]) -> None:
+        self._total = sum(len(_jobs(run)) for run in runs)
+
+    def run(self, run: Run, plan: Plan) -> Run:
+        """A package is not built if it would hold a fold that the build without folds speaks against."""
+        self._waiting = _jobs(run)
+        self._finished += len(self._waiting)
+        known = len(self.findings)
+        if not self._scripts[run.project].refusals and self._unproven.isdisjoint(t.key for t in run.targets):
+            try:
+                run = replace(run, built=self._verify(run, self._compile(run, plan)))
+            except BinoptError as failure:
+                self.findings.append(failure.finding)
+        if plan.unfolded and run.built:
+            run = replace(run, targets=tuple(map(compared, run.targets, run.built)))
+            self.findings += (finding for target in run.targets for finding in proof_findings(target))
+        if plan.unfolded and any(finding.severity == "error" for finding in self.findings[known:]):
+            self._unproven.update(target.key for target in run.targets)
+        self._waiting = set()
         self._report(f"finished {os.path.basename(run.copy)}")
         return run
 
-    def _compile(self, run: Run) -> Finding | None:
+    def _compile(self, run: Run, plan: Plan) -> Finding | None:
         """Returns the first complaint of a build that ended well."""
         if not os.path.isdir(run.copy):
             self._report(f"copying {os.path.basename(run.project.root)}")
-            targets = [target for target in self._plan.targets if target.project == run.project]
-            stage(run.project, targets, Copier(self._plan.edits), self._toolkit, run.copy)
-        environment = _with_includes(self._environment, include_paths(run.project, run.targets))
+            targets = [target for target in plan.targets if target.project == run.project]
+            copier = Copier({**plan.edits, **dict(self._scripts[run.project].edits)}, plan.unfolded)
+            stage(run.project, targets, copier, self._toolkit, run.copy)
+        environment = _with_includes(self._guard.start(), include_paths(run.project, run.targets))
         log = self._workspace.log
-        complaints = [run_logged(command, run.copy, environment, log, self._report) for command in run.step.commands]
+        try:
+            complaints = [run_logged(each, run.copy, environment, log, self._report) for each in run.step.commands]
+        finally:
+            self.findings += self._guard.findings()
         return next(filter(None, complaints), None)
 
     def _verify(self, run: Run, complaint: Finding | None) -> tuple[Built, ...]:
@@ -149,7 +172,11 @@ class _Builder:
         if done := _JOB_DONE.search(line):
             self._waiting.discard((done[1], done[2]))
         if self._progress:
-            self._progress(self._total - len(self._waiting), self._total, line)
+            self._progress(self._finished - len(self._waiting), self._total, line)
+
+
+def _jobs(run: Run) -> set[tuple[str, str]]:
+    return {(target.soc, job.name) for target in run.targets for job in target.jobs}
 
 
 def _with_includes(environment: Mapping[str, str], paths: Sequence[str]) -> dict[str, str]:

@@ -1,4 +1,7 @@
-"""The compile jobs that CANN's generator makes of a table: one run of the operator compiler for each binary."""
+"""The compile jobs that CANN's generator makes of a table: one run of the operator compiler for each binary.
+
+A job is a `Binary` with the name of its object, and with all the columns that it serves as `listed`.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,11 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ...base.dtypes import DTYPES
 from ...model import Column, Operator, Param
 from ...read.project.layout import snake_case
+from ...toolchain.build import Binary
 from ...toolchain.buildlist import BuildList
 from ...toolchain.queries import evaluate
 from ...toolchain.table import Table
@@ -32,15 +35,6 @@ _CHIPS = {
 _BLANKS: dict[str, object] = {"str": "", "int": 0, "float": 0.0, "bool": False, "list_list_int": [[]]}
 
 
-@dataclass(frozen=True)
-class Job:
-    name: str  # of the object, without `.o`
-    column: Column  # what it is compiled as
-    serves: tuple[Column, ...]
-    macros: tuple[str, ...]
-    command: tuple[str, ...]  # as CANN's scripts run it, without their directories
-
-
 def macros(params: Sequence[Param], column: Column) -> tuple[str, ...]:
     """The options by which a kernel learns its column."""
     present = [each for each in zip(params, column.types, column.formats) if each[1]]
@@ -57,7 +51,7 @@ def macros(params: Sequence[Param], column: Column) -> tuple[str, ...]:
     return tuple(options)
 
 
-def generated_jobs(table: Table, compiler: str) -> tuple[Job, ...]:
+def generated_jobs(table: Table) -> tuple[Binary, ...]:
     outcome = evaluate(table)
     undeclared = set(outcome.undeclared)
     last = {column: index for index, column in enumerate(table.columns)}
@@ -71,19 +65,15 @@ def generated_jobs(table: Table, compiler: str) -> tuple[Job, ...]:
         shared = joined and (outcome.merged or binary == head)
         text = json.dumps(_parameters(table, column, serves if shared else ()), indent=2)
         name = f"{table.op.name}_{hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()}"
-        command = _command(table, compiler, f"{name}_param.json")
-        jobs.append(Job(name, column, tuple(dict.fromkeys(serves)), macros(table.params, column), command))
+        jobs.append(Binary(column, tuple(dict.fromkeys(serves)), name=name))
     return tuple(jobs)
 
 
-def listed_jobs(table: Table, build_list: BuildList, compiler: str) -> tuple[Job, ...]:
-    """A job for each entry. The library splits the list into files of one entry; the command names the whole."""
-    command = _command(table, compiler, os.path.basename(build_list.path), build_list.optional_in_key)
+def listed_jobs(build_list: BuildList) -> tuple[Binary, ...]:
     serves = [[entry.column] for entry in build_list.binaries]
     for column, index in build_list.folds:
         serves[index].append(column)
-    entries = zip(build_list.binaries, serves)
-    return tuple(Job(e.name, e.column, tuple(served), macros(table.params, e.column), command) for e, served in entries)
+    return tuple(entry._replace(listed=tuple(served)) for entry, served in zip(build_list.binaries, serves))
 
 
 def kernel_name(op: Operator, soc: str | None, key: str = "opFile.value") -> str:
@@ -92,8 +82,10 @@ def kernel_name(op: Operator, soc: str | None, key: str = "opFile.value") -> str
     return info.get(key) or snake_case(op.name)
 
 
-def _command(table: Table, compiler: str, parameters: str, full_key: bool = False) -> tuple[str, ...]:
+def compile_command(compiler: str, table: Table, build_list: BuildList | None, job: Binary) -> tuple[str, ...]:
+    """As CANN's scripts run it, without their directories. A library splits its list; this names the whole."""
     op, soc = table.op, str(table.soc)
+    parameters = os.path.basename(build_list.path) if build_list else f"{job.name}_param.json"
     return (
         compiler,
         f"{op.name}.py",
@@ -102,7 +94,7 @@ def _command(table: Table, compiler: str, parameters: str, full_key: bool = Fals
         f"--soc_version={_CHIPS.get(soc, soc.capitalize())}",
         f"--output={soc}/{kernel_name(op, soc)}",
         "--impl_mode=high_performance,optional",
-        *["--simplified_key_mode=0"] * (not full_key),
+        *["--simplified_key_mode=0"] * (not (build_list and build_list.optional_in_key)),
         "--op_mode=dynamic",
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ...base.findings import Finding, Span, error
 from ...base.wording import series
@@ -13,20 +14,32 @@ from ...model import Basis, Operator, Param, SocConfig, without_queries
 from ...read.buildlist import find_build_list, read_build_list
 from ...read.files import read_operators
 from ...read.options import ReadOptions
+from ...read.project.config import config_of
 from ...read.project.generator import find_generator
 from ...read.project.keymode import key_mode
 from ...read.project.tree import SourceTree
 from ...read.text import Text, decode, read_text
-from ...toolchain.table import expand
-from ..context import config_of, read_options
+from ...toolchain.build import Binary
+from ...toolchain.buildlist import BuildList
+from ...toolchain.table import Table, expand
+from ..context import read_options
 from ..many_files import Progress, run_paths
 from ..results import Suggestion
 from ..settings import Settings
 from ..writing import refusals_as_notes
-from .jobs import Job, generated_jobs, listed_jobs
+from .jobs import compile_command, generated_jobs, listed_jobs
 from .project import Project, find_project
 
 DEFAULT_SOC = "ascend910b"  # CANN's own default, for an op.json
+
+
+class Fold(NamedTuple):
+    """Two jobs of a build without folds, of which the second is to serve the column of the first."""
+
+    guest: Binary
+    host: Binary
+    basis: Basis
+    confirmed: bool | None = None  # whether their objects are the same code; None if they were not compared
 
 
 @dataclass(frozen=True)
@@ -36,26 +49,41 @@ class Target:
     path: str  # of its definition or op.json
     op: Operator  # as it is built
     soc: str
-    params: tuple[Param, ...]
+    table: Table
+    listing: BuildList | None  # the build list that decides, if any
     project: Project
     kernel: str | None
     include_paths: tuple[str, ...]
     binaries_now: int  # without the suggestion
     basis: Basis | None
-    jobs: tuple[Job, ...]
+    jobs: tuple[Binary, ...]
+    compiler: str
+    folds: tuple[Fold, ...] = ()  # only in a build without folds
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.path, self.op.name, self.soc
+
+    @property
+    def params(self) -> tuple[Param, ...]:
+        return self.table.params
+
+    def command(self, job: Binary) -> tuple[str, ...]:
+        return compile_command(self.compiler, self.table, self.listing, job)
 
 
 @dataclass(frozen=True)
 class Plan:
     targets: tuple[Target, ...]
-    edits: Mapping[str, bytes]  # the new contents of files, by absolute path
+    edits: Mapping[str, bytes]  # the new contents of files, by real path
     findings: tuple[Finding, ...]
+    unfolded: bool = False
 
 
 def make_plan(path: str, settings: Settings, compiler: str, progress: Progress | None) -> Plan:
     """A build applies what `suggest --write` would write, so nothing that is only assumed."""
     result = run_paths("suggest", [path], replace(settings, editing=True, needs_edits=True), progress)
-    planner = _Planner(settings, compiler, {os.path.abspath(edit.path): edit.new for edit in result.edits})
+    planner = _Planner(settings, compiler, {os.path.realpath(edit.path): edit.new for edit in result.edits})
     targets = tuple(planner.targets(result.suggestions))
     if result.suggestions and not targets:
         offered = series(dict.fromkeys(str(each.soc) for each in result.suggestions), joint="or")
@@ -84,10 +112,12 @@ class _Planner:
                     or find_kernel(op, soc, self._tree)
                 )
                 op = op if op.configs else replace(op, configs=[SocConfig(soc)])
-                params, jobs = self._jobs(op, soc, project)
+                table, listing = self._source_of_jobs(op, soc, project)
+                jobs = listed_jobs(listing) if listing else generated_jobs(table)
                 applied = suggestion.edits == path or (suggestion.edits and project.kind == "library")
                 now, basis = (suggestion.binaries_now, suggestion.basis) if applied else (len(jobs), None)
-                yield Target(path, op, soc, params, project, kernel, options.include_paths, now, basis, jobs)
+                paths = options.include_paths
+                yield Target(path, op, soc, table, listing, project, kernel, paths, now, basis, jobs, self._compiler)
 
     def _operator(self, path: str, options: ReadOptions, name: str) -> Operator:
         if path not in self._operators:
@@ -95,14 +125,13 @@ class _Planner:
         return self._operators[path][name]
 
     def _text(self, path: str) -> Text:
-        edited = self.edits.get(os.path.abspath(path))
+        edited = self.edits.get(os.path.realpath(path))
         return read_text(path) if edited is None else decode(path, edited)
 
-    def _jobs(self, op: Operator, soc: str, project: Project) -> tuple[tuple[Param, ...], tuple[Job, ...]]:
+    def _source_of_jobs(self, op: Operator, soc: str, project: Project) -> tuple[Table, BuildList | None]:
         generator = find_generator(self._tree, op)
         by_list = project.kind == "library" and generator.reads_lists
         table = expand(without_queries(op) if by_list or generator.outdated else op, soc)
         if by_list and (path := find_build_list(self._tree, op, soc)):
-            build_list = read_build_list(self._text(path), table, key_mode(self._tree, path, op, soc))
-            return table.params, listed_jobs(table, build_list, self._compiler)
-        return table.params, generated_jobs(table, self._compiler)
+            return table, read_build_list(self._text(path), table, key_mode(self._tree, path, op, soc))
+        return table, None

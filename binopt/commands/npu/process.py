@@ -4,31 +4,31 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shlex
 import signal
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 
 from ...base.findings import BinoptError, Finding, Span
+from .complaint import find_complaint, plain
 
 # The script gets a process group of its own, so that make's whole tree can be stopped. A watcher in that group waits on
 # a pipe from this process, and stops the group if this process is killed.
 _WATCHED = '{ read -r; kill -TERM 0; } <&0 & exec "$@" </dev/null'
 _POLL_SECONDS = 0.2
 _GRACE_SECONDS = 3
-_ESCAPE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x1f\x7f]")
-_COMPLAINT = re.compile(r"\berror:|\[ERROR\]|CMake Error|\b[A-Z]\w+Error:|command not found")
+_LONGEST = 300
 
 
 def run_logged(
     command: Sequence[str], folder: str, environment: Mapping[str, str], log: str, on_line: Callable[[str], None]
 ) -> Finding | None:
-    """Append the command's output to `log`, and return its first complaint, if any. Raises that unless it succeeds."""
+    """Append the command's output to `log`, and return its error line, if any. Raises that unless it succeeds."""
     with open(log, "ab", buffering=0) as sink, open(log, "rb") as source:
         earlier = sum(1 for _ in source)
         sink.write(os.fsencode(f"$ cd {shlex.quote(folder)} && {shlex.join(command)}\n"))
         source.readline()
+        folder = os.path.realpath(folder)  # the guard compares real paths
         process = subprocess.Popen(
             ["bash", "-c", _WATCHED, "binopt", *command],
             cwd=folder,
@@ -38,22 +38,23 @@ def run_logged(
             stderr=sink,
             start_new_session=True,
         )
-        number, pending = earlier + 1, b""
-        complaint, last = None, (number, "it printed nothing")
+        lines: list[str] = []
+        pending = b""
         try:
             running = True
             while running:
                 running = not _ends_within(process, _POLL_SECONDS)
-                *lines, pending = (pending + source.read() + (b"" if running else b"\n")).split(b"\n")
-                for line in lines:
-                    number += 1
-                    if text := _ESCAPE.sub("", line.decode(errors="replace").expandtabs(1)).strip()[:300]:
-                        last = number, text
-                        complaint = complaint or (last if _COMPLAINT.search(text) else None)
-                        on_line(text)
+                *whole, pending = (pending + source.read() + (b"" if running else b"\n")).split(b"\n")
+                for text in map(plain, whole):
+                    lines.append(text)
+                    if text:
+                        on_line(text.strip()[:_LONGEST])
         finally:
             _stop(process)
-    number, text = complaint or last
+    complaint = find_complaint(lines)
+    printed = ((at, text.strip()[:_LONGEST]) for at, text in reversed(list(enumerate(lines))) if text)
+    at, text = complaint or next(printed, (-1, "it printed nothing"))
+    number = earlier + 2 + at
     verb = f"ended with status {process.returncode}" if process.returncode else "left binaries unbuilt"
     failure = Finding("build-failed", f"the build {verb}: {text}", Span(log, number), f"the copy is left in {folder}")
     if process.returncode:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from ...base.findings import error
 from ...read.jsontext import parse_json
-from ...read.project.cmake import read_commands
+from ...read.project.cmake import Command, read_commands
 from ...read.project.layout import is_library, operator_directory, project_root
 from ...read.project.tree import SourceTree
 from ...read.text import read_text
 
 PRESETS = "CMakePresets.json"
 _SOCS = "ASCEND_COMPUTE_UNIT"
+_MAKES_PACKAGE = re.compile(r"^[^#\n]*--target\b.*\spackage\b", re.M)
 
 
 class Step(NamedTuple):
@@ -33,6 +36,8 @@ class Project:
     kind: Literal["template", "library", "cmake", "bare"]
     socs: tuple[str, ...] = ()  # those that it builds unless told otherwise; none if it does not say
     fixed_socs: bool = False  # they are set in CMake code, so it cannot be told otherwise
+    makes_installer: bool = True  # else a library, and CMake has no target `package`
+    has_preset: bool = False  # one named `default`
 
     def builds(self, soc: str, asked: bool) -> bool:
         return not self.socs or soc.lower() in self.socs or (asked and not self.fixed_socs)
@@ -44,8 +49,9 @@ class Project:
         commands: tuple[tuple[str, ...], ...] = (("bash", "build.sh"),)
         if self.kind == "cmake":
             socs = ";".join(dict.fromkeys(soc for _, soc in wanted))
-            make = ("cmake", "--build", "build_out", f"-j{os.cpu_count() or 1}", "--target")
-            commands = ("cmake", "-S", ".", "-B", "build_out", f"-D{_SOCS}={socs}"), (*make, "binary", "package")
+            configure = ("cmake", "-S", ".", "-B", "build_out", *["--preset=default"] * self.has_preset)
+            make = ("cmake", "--build", "build_out", f"-j{os.cpu_count() or 1}", "--target", "binary")
+            commands = (*configure, f"-D{_SOCS}={socs}"), (*make, "package" if self.makes_installer else "all")
         return [(Step(commands), range(len(wanted)))]
 
     def _library_steps(self, wanted: Sequence[tuple[str, str]]) -> list[tuple[Step, Sequence[int]]]:
@@ -91,19 +97,31 @@ def _project_at(tree: SourceTree, folder: str, own: bool) -> Project | None:
     commands = [
         c for name in ("CMakeLists.txt", "cmake/config.cmake") for c in read_commands(tree, os.path.join(folder, name))
     ]
-    packs = any(command.name == "npu_op_package" for command in commands)
+    packs = [command for command in commands if command.name == "npu_op_package"]
     preset = has(PRESETS) and _SOCS in _text(folder, PRESETS)
     if not (packs or (has("build.sh") and (own or preset))):
         return None
-    kind: Literal["template", "cmake"] = "template" if has("build.sh") else "cmake"
+    installer = not packs or any(map(_makes_installer, packs))
+    # The template's build.sh asks for the target `package` even if the project has been changed to make a library.
+    scripted = has("build.sh") and (installer or not _MAKES_PACKAGE.search(_text(folder, "build.sh")))
+    presets = read_presets(folder) if preset else {"configurePresets": []}
+    default = any(each.get("name") == "default" for each in presets["configurePresets"])
+    project = Project(folder, "template" if scripted else "cmake", makes_installer=installer, has_preset=default)
     for command in commands:
         if command.name == "set" and command.arguments[:1] == (_SOCS,) and not (preset and command.conditional):
             values = command.arguments[1:]
             values = values[: values.index("CACHE")] if "CACHE" in values else values
-            return Project(folder, kind, _soc_names(values), fixed_socs=True)
-    stated = [preset[_SOCS] for preset in preset_variables(read_presets(folder)) if _SOCS in preset] if preset else []
+            return replace(project, socs=_soc_names(values), fixed_socs=True)
+    stated = [variables[_SOCS] for variables in preset_variables(presets) if _SOCS in variables]
     value = next((each.get("value") if isinstance(each, dict) else each for each in stated), "")
-    return Project(folder, kind, _soc_names(str(value).split(";")))
+    return replace(project, socs=_soc_names(str(value).split(";")))
+
+
+def _makes_installer(command: Command) -> bool:
+    """No if that is not certain: the objects are counted either way."""
+    words = [argument.upper() for argument in command.arguments]
+    following = dict(pairwise(words))
+    return following.get("TYPE", "RUN") == "RUN" and following.get("ENABLE_CPACK", "ON") in ("ON", "TRUE", "YES", "1")
 
 
 def _text(folder: str, name: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,11 +13,13 @@ from ...base.findings import Span, error
 from ...emit import emit_definition
 from ...read.project.discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable
 from ...read.project.layout import snake_case
+from .copier import Copier
 from .jobs import kernel_name
 from .plan import Target
 from .project import PRESETS, Project, preset_variables, read_presets
 from .toolkit import Toolkit
-from .workspace import Copier
+
+_TOOLKIT_SETTING = re.compile(rb'(set\s*\(\s*ASCEND_CANN_PACKAGE_PATH\s+)(?:"/[^"]*"|/[^\s)]*)')
 
 
 def stage(project: Project, targets: Sequence[Target], copier: Copier, toolkit: Toolkit, copy: str) -> None:
@@ -29,6 +32,8 @@ def stage(project: Project, targets: Sequence[Target], copier: Copier, toolkit: 
         copier.tree(project.root, copy)
     if project.kind != "library" and os.path.isfile(os.path.join(copy, PRESETS)):
         _set_presets(copy, toolkit, list(dict.fromkeys(target.soc for target in targets)))
+    elif project.kind != "library" and (config := Path(copy, "cmake/config.cmake")).is_file():  # msopgen -f aclnn
+        config.write_bytes(_TOOLKIT_SETTING.sub(lambda m: m[1] + os.fsencode(f'"{toolkit.root}"'), config.read_bytes()))
 
 
 def include_paths(project: Project, targets: Sequence[Target]) -> list[str]:

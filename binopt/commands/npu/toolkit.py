@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import sys
+import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...base.findings import BinoptError, Span, error
+from ...base.paths import is_within
 from ...base.wording import series
 
 _VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_AICPU_PATH", "ASCEND_OPP_PATH")
@@ -17,6 +20,7 @@ _ROOTS = ("", "cann", "ascend-toolkit/latest", "latest")  # below an install pat
 _COMPILERS = ("bin/asc_opc", "bin/opc", "compiler/bin/asc_opc", "compiler/bin/opc")
 _TEMPLATES = ("tools/new_op_project_template/custom_op", "tools/op_project_templates/ascendc/customize")
 _HOST_TOOLS = ("bash", "cmake", "make", "python3")
+_CANN_PACKAGES = ("te", "tbe", "asc_op_compile_base", "asc_opc_tool", "opc_tool")
 _SCRIPT_SECONDS = 60
 
 
@@ -33,23 +37,45 @@ class Toolkit:
         message = f"the toolkit has no operator project template: looked for {series(_TEMPLATES)}"
         raise self._missing(message, "install the full toolkit, or build a project that has its own build.sh")
 
-    def environment(self) -> dict[str, str]:
-        """This process's environment, as it is after sourcing the toolkit's script."""
-        self._require_host_tools(("bash",), os.environ.get("PATH"))
+    @property
+    def script(self) -> str | None:
+        """The one that sets its environment."""
         scripts = [os.path.join(self.root, "set_env.sh"), os.path.join(self.root, "bin", "setenv.bash")]
         if os.path.basename(self.root) == "latest":  # the script beside it selects this version and no other
             scripts.insert(1, os.path.join(os.path.dirname(self.root), "set_env.sh"))
-        script = next(filter(os.path.isfile, scripts), None)
-        variables = self._source(script) if script else dict(os.environ)
+        return next(filter(os.path.isfile, scripts), None)
+
+    def environment(self) -> dict[str, str]:
+        """This process's environment without binopt's Python, as it is after sourcing the toolkit's script."""
+        variables = self._without_own_python(dict(os.environ))
+        self._require_host_tools(("bash",), variables.get("PATH"))
+        if self.script:
+            variables = self._without_own_python(self._source(self.script, variables))
         variables["ASCEND_HOME_PATH"] = self.root
         variables.pop("BASE_LIBS_PATH", None)  # a template's build.sh would prefer it
-        self._require_host_tools(_HOST_TOOLS, variables.get("PATH"))
+        self._require_host_tools(_HOST_TOOLS, variables.setdefault("PATH", os.defpath))
         return variables
 
-    def _source(self, script: str) -> dict[str, str]:
+    def _without_own_python(self, variables: dict[str, str]) -> dict[str, str]:
+        """CANN's scripts run on the `python3` of PATH, and need other packages than binopt: numpy 1, for example."""
+        prefix, packages = os.path.realpath(sys.prefix), sysconfig.get_path("purelib")
+        has_cann = any(os.path.isdir(os.path.join(packages, name)) for name in _CANN_PACKAGES)
+        separate = sys.prefix != sys.base_prefix or os.path.isdir(os.path.join(prefix, "conda-meta"))
+        if not separate or has_cann or is_within(os.path.realpath(self.root), prefix):
+            return variables
+        own = {prefix, os.path.join(prefix, "bin"), os.path.realpath(packages)}  # conda has other environments below
+        for name in variables.keys() & {"PATH", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"}:
+            paths = variables.pop(name).split(os.pathsep)
+            if others := [path for path in paths if not path or os.path.realpath(path) not in own]:
+                variables[name] = os.pathsep.join(others)
+        return variables
+
+    def _source(self, script: str, variables: dict[str, str]) -> dict[str, str]:
         command = ["bash", "-c", 'source "$0" >&2; command -p env -0', script]
         try:
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SCRIPT_SECONDS)
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, timeout=_SCRIPT_SECONDS
+            )
         except subprocess.TimeoutExpired:
             raise self._missing(f"{script} did not finish in {_SCRIPT_SECONDS} s", "try it in a shell") from None
         if not done.stdout:

@@ -1,15 +1,15 @@
-"""Hold the objects that a build made against the jobs that were predicted."""
+"""Compare the objects that a build made with the jobs that were predicted."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...base.findings import Finding, Span
 from ...base.wording import count, series
 from ...model import Column, spell, varying_rows
+from ...toolchain.build import Binary
 from ..audit import AuditedOperator
-from .jobs import Job
 from .plan import Target
 
 
@@ -21,8 +21,9 @@ class Built:
     objects: tuple[str, ...]  # one job may make several: a relocatable twin, or one for each implementation mode
     bytes: int
     duplicates: int  # objects that are the same code as another
-    missing: tuple[Job, ...]
+    missing: tuple[Binary, ...]
     unexpected: tuple[tuple[str, Column | None], ...]  # each with the column that it is compiled as, if it says
+    kernels: Mapping[str, tuple[str, ...]]  # by job; equal for jobs whose objects are the same code
 
 
 def compare(target: Target, package: str, audited: Iterable[AuditedOperator]) -> Built:
@@ -33,30 +34,36 @@ def compare(target: Target, package: str, audited: Iterable[AuditedOperator]) ->
         return next((stem for stem in _shortenings(name) if stem in jobs), None)
 
     objects: dict[str, Sequence[Column]] = {}
+    code: dict[str, str] = {}  # per object, the first one with the same code
     size = duplicates = 0
     for folder in audited:
         own = {
             name: folder.serves[name] for name in folder.serves if job_of(name) or name.startswith(f"{target.op.name}_")
         }
-        if own and (folder.soc or "").lower() == target.soc.lower():
+        if own.keys() - objects.keys() and (folder.soc or "").lower() == target.soc.lower():  # a build makes copies
             objects |= own
+            code |= {name: group[0] for group in folder.groups for name in group}
             size += folder.bytes
             duplicates += sum(max(0, len(own.keys() & group) - 1) for group in folder.groups)
 
-    answered = set(map(job_of, objects))
-    missing = [job for job in target.jobs if job.name not in answered]
+    answers = {name: job for name in objects if (job := job_of(name))}
+    missing = [job for job in target.jobs if job.name not in answers.values()]
     unexpected = []
     for name, serves in objects.items():
-        if job_of(name) or (name.endswith("_relocatable") and name.removesuffix("_relocatable") in objects):
+        if name in answers or (name.endswith("_relocatable") and name.removesuffix("_relocatable") in objects):
             continue
         alike = (
-            job for job in missing if serves and serves[0] == job.column and {*serves} == {job.column, *job.serves}
+            job for job in missing if serves and serves[0] == job.column and {*serves} == {job.column, *job.served}
         )
-        if job := next(alike, None):
-            missing.remove(job)
+        if found := next(alike, None):
+            missing.remove(found)
+            answers[name] = found.name
         else:
             unexpected.append((name, serves[0] if serves else None))
-    return Built(package, tuple(objects), size, duplicates, tuple(missing), tuple(unexpected))
+    kernels: dict[str, tuple[str, ...]] = {}
+    for name in sorted(answers):  # so that the modes of two jobs come in the same order
+        kernels[answers[name]] = (*kernels.get(answers[name], ()), code[name])
+    return Built(package, tuple(objects), size, duplicates, tuple(missing), tuple(unexpected), kernels)
 
 
 def contradiction(target: Target, built: Built, log: str) -> Finding | None:
@@ -75,9 +82,8 @@ def contradiction(target: Target, built: Built, log: str) -> Finding | None:
     message += f"; not built as predicted: {missing}" * bool(missing) + f"; not predicted: {unexpected}" * bool(
         unexpected
     )
-    advice = (
-        f"see {log}; this build may ignore queries, or skip the operator. Do not apply the suggestion until it agrees"
-    )
+    cause = "ignore queries" if not target.folds else "keep folds that binopt could not take out"
+    advice = f"see {log}; this build may {cause}, or skip the operator. Do not apply the suggestion until it agrees"
     return Finding("prediction-wrong", message, Span(target.path), advice, target.op.name, target.soc)
 
 

@@ -6,15 +6,14 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from ...base.findings import BinoptError, Span, error
 from ...base.paths import is_within
 
-_MARK = ".binopt-build"
+MARK = ".binopt-build"
 _SHELL_SPECIAL = re.compile(r"[^\w/.+@%~\-\x80-\U0010ffff]|\s")
 
 
@@ -35,6 +34,15 @@ class Workspace:
     def packages(self) -> str:
         return os.path.join(self.root, "packages")
 
+    @property
+    def installed(self) -> str:
+        """Takes the place of the user's installed operators."""
+        return os.path.join(self.root, "installed")
+
+    @property
+    def guard(self) -> str:
+        return os.path.join(self.root, "guard")
+
     @contextmanager
     def claim(self, sources: Iterable[str]) -> Iterator[None]:
         """Hold the directory for one build of `sources`, without what an earlier build left in it."""
@@ -42,13 +50,13 @@ class Workspace:
 
         self._check(sources)
         os.makedirs(self.root, exist_ok=True)
-        with open(os.path.join(self.root, _MARK), "a") as mark:
+        with open(os.path.join(self.root, MARK), "a") as mark:
             try:
                 fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise self._refuse("another build is using this directory") from None
             for path in (self.log, self.work, self.packages):
-                _remove(path)
+                remove(path)
             os.mkdir(self.work)
             os.mkdir(self.packages)
             yield
@@ -61,53 +69,14 @@ class Workspace:
             raise self._refuse("the output directory holds the sources")
         if os.path.lexists(self.root) and not os.path.isdir(self.root):
             raise self._refuse("the output is not a directory")
-        if os.path.isdir(self.root) and (names := os.listdir(self.root)) and _MARK not in names:
+        if os.path.isdir(self.root) and (names := os.listdir(self.root)) and MARK not in names:
             raise self._refuse("the output directory is not empty, and binopt did not make it")
 
     def _refuse(self, message: str) -> BinoptError:
         return error("bad-setting", message, Span(self.root), "choose another with --output")
 
 
-@dataclass(frozen=True)
-class Copier:
-    """Copies as plain, writable files. No link is kept, so nothing done to a copy can reach the original."""
-
-    edits: Mapping[str, bytes]  # what these files hold in the copy, by absolute path
-
-    def file(self, source: str, target: str) -> None:
-        edited = self.edits.get(os.path.abspath(source))
-        if edited is None:
-            shutil.copyfile(source, target)
-        else:
-            Path(target).write_bytes(edited)
-        os.chmod(target, os.stat(source).st_mode & 0o755 | stat.S_IRUSR | stat.S_IWUSR)
-
-    def tree(self, source: str, target: str, wanted: Callable[[str], bool] = lambda path: True) -> None:
-        """Without version control and the output of earlier builds."""
-        pending: list[tuple[str, str, tuple[str, ...]]] = [(source, target, ())]
-        while pending:
-            folder, to, above = pending.pop()
-            real = os.path.realpath(folder)
-            if any(is_within(other, real) for other in above):  # a link that leads back up
-                continue
-            os.makedirs(to, exist_ok=True)
-            for name in os.listdir(folder):
-                path = os.path.join(folder, name)
-                if not wanted(path) or _is_output(path):
-                    continue
-                if os.path.isdir(path):
-                    pending.append((path, os.path.join(to, name), (*above, real)))
-                elif os.path.isfile(path):
-                    self.file(path, os.path.join(to, name))
-
-
-def _is_output(path: str) -> bool:
-    if os.path.basename(path) in (".git", "build_out") or path.endswith(".run"):
-        return True
-    return os.path.isdir(path) and any(os.path.exists(os.path.join(path, name)) for name in (_MARK, "CMakeCache.txt"))
-
-
-def _remove(path: str) -> None:
+def remove(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
         for folder, names, _ in os.walk(path):  # CANN's packaging leaves read-only directories
             for inner in (os.path.join(folder, name) for name in names):

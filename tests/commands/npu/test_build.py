@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import fcntl
-import io
 import json
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -15,111 +13,35 @@ import time
 from pathlib import Path
 
 import pytest
-from rich.console import Console
-from support import ROOT
+from support.npu import (
+    NEW_TEMPLATE,
+    counts,
+    install,
+    problems,
+    replace_in,
+    rows,
+    script,
+    snapshot,
+    template_files,
+    text_of,
+)
 from support.package import tensor, write_directory
 from support.samples import KERNELS
 
 from binopt import BinoptError
-from binopt.cli.report.build import build_json, print_build
-from binopt.commands.npu import build, toolkit
+from binopt.commands.npu import run_build, toolkit
 from binopt.commands.npu.jobs import macros
 from binopt.commands.settings import Settings
 from binopt.model import Column, Param
 
-NEW_TEMPLATE = "tools/new_op_project_template/custom_op"
 REAL_ENVIRONMENT = dict(os.environ)
-INSTALL_PATHS = toolkit._INSTALL_PATHS
-
-
-def script(role: str) -> bytes:
-    command = [sys.executable, "-SB", str(ROOT / "tests/cann_standin.py"), role]
-    return f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'.encode()
-
-
-def template_files(socs: str = "__ASCEND_COMPUTE_UNIT__") -> dict[str, bytes]:
-    values = {"ASCEND_COMPUTE_UNIT": socs, "ASCEND_CANN_PACKAGE_PATH": "/elsewhere", "ENABLE_BINARY_PACKAGE": "False"}
-    preset = {"name": "default", "cacheVariables": {name: {"value": value} for name, value in values.items()}}
-    files = {f"{folder}CMakeLists.txt": b"" for folder in ("", "op_host/", "op_kernel/")}
-    return files | {
-        "build.sh": script("template"),
-        "CMakePresets.json": json.dumps({"configurePresets": [preset]}).encode(),
-    }
-
-
-def install(root: Path, template: str = NEW_TEMPLATE, set_env: str = "set_env.sh") -> Path:
-    programs = {"asc_opc": script("compiler"), "cmake": script("cmake"), "make": b"", "python3": b""}
-    write_directory(root / "bin", programs)
-    for name in programs:
-        (root / "bin" / name).chmod(0o550)
-    write_directory(root / template, template_files())
-    (root / set_env).write_text(f"echo welcome\nexport PATH={shlex.quote(str(root / 'bin'))}:$PATH\n")
-    return root
-
-
-def snapshot(folder: Path) -> dict[Path, bytes | None]:
-    return {path: path.read_bytes() if path.is_file() else None for path in folder.rglob("*")}
-
-
-def replace_in(path: Path, old: str, new: str) -> None:
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
-def problems(result) -> list[str]:
-    return [finding.code for finding in result.findings if finding.severity != "note"]
-
-
-def counts(result) -> dict[tuple[str, str], tuple[int, int]]:
-    """Binaries without the suggestion, and objects built."""
-    return {(e["op"], e["soc"]): (e["binaries_now"], len(e["built"]["objects"])) for e in build_json(result)}
-
-
-def text_of(result) -> str:
-    print_build(result, Console(file=(file := io.StringIO()), width=60))
-    return file.getvalue()
-
-
-@pytest.fixture(autouse=True)
-def no_toolkit(monkeypatch, tmp_path):
-    for name in (*toolkit._VARIABLES, "CPATH"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(toolkit, "_INSTALL_PATHS", INSTALL_PATHS[:1])
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def cann(tmp_path):
-    return install(tmp_path / "home/Ascend/cann")
-
-
-@pytest.fixture
-def run(cann):
-    def run(path, output="out", dry_run=False, progress=None, **settings):
-        settings = Settings(jobs=1, **settings)
-        return build(str(path), settings, output=output, toolkit=None, dry_run=dry_run, progress=progress)
-
-    return run
-
-
-@pytest.fixture
-def sample(tmp_path):
-    return shutil.copytree(KERNELS / "bit_flip", tmp_path / "my ops 算子" / "bit_flip")
-
-
-@pytest.fixture
-def project(sample):
-    """A project as msOpGen makes it, whose operator is for two SoCs."""
-    replace_in(sample / "op_host/bit_flip.cpp", '("ascend910b")', '("ascend910b").AddConfig("ascend310p")')
-    return write_directory(sample, template_files("ascend910b"))
 
 
 def test_a_dry_run_lists_the_jobs_with_no_toolkit_and_writes_nothing(sample, tmp_path):
     before = snapshot(tmp_path)
-    result = build(str(sample), Settings(), output="out", toolkit=None, dry_run=True)
+    result = run_build(str(sample), Settings(), output="out", toolkit=None, dry_run=True)
     assert snapshot(tmp_path) == before
-    (entry,) = build_json(result)
+    (entry,) = rows(result)
     assert (entry["binaries_now"], entry["binaries_after"], entry["built"]) == (2, 1, None)
     name = entry["jobs"][0]["name"]
     assert text_of(result).splitlines() == [
@@ -149,7 +71,7 @@ def test_macros_of_an_output_named_like_an_input_and_of_an_absent_tensor():
 def test_an_assumed_fold_is_not_applied_and_a_kernel_is_needed(run, tmp_path):
     lone = shutil.copy(KERNELS / "row_reverse/op.json", tmp_path)
     result = run(lone, dry_run=True)
-    assert [len(entry["jobs"]) for entry in build_json(result)] == [10]
+    assert [len(entry["jobs"]) for entry in rows(result)] == [10]
     assert not problems(result)
     with pytest.raises(BinoptError, match=r"RowReverse has no kernel.*--kernel"):
         run(lone)
@@ -163,7 +85,7 @@ def test_the_samples_build_by_the_commands_that_a_dry_run_lists(run, tmp_path):
     built = {op: numbers for (op, _), numbers in counts(result).items()}
     assert built == {"BitFlip": (2, 1), "GatherRows": (8, 2), "RowReverse": (10, 4), "ScaledAdd": (3, 3)}
     assert snapshot(KERNELS) == before
-    listed = [" ".join(job["command"]) for entry in build_json(run(KERNELS, dry_run=True)) for job in entry["jobs"]]
+    listed = [" ".join(job["command"]) for entry in rows(run(KERNELS, dry_run=True)) for job in entry["jobs"]]
     assert [line for line in Path(result.log).read_text().splitlines() if line.startswith("asc_opc")] == listed
     assert {done for done, total in steps if total == 10} == set(range(11))
     assert (tmp_path / "out/packages/row_reverse/custom_opp.run").is_file()
@@ -178,7 +100,7 @@ def test_an_op_json_gets_a_definition_and_its_kernel_the_name_that_cann_expects(
     write_directory(tmp_path, {"op_host/sizes.h": b"REGISTER_TILING_DATA_CLASS(RowReverse, Sizes)", "src/big/a.h": b""})
     result = run("op.json", kernel="src/mine.cpp", soc="Ascend310P")
     assert counts(result) == {("RowReverse", "ascend310p"): (10, 4)}
-    copy = Path(result.runs[0].copy)
+    copy = Path(result._runs[0].copy)
     assert (copy / "op_kernel/row_reverse.cpp").read_bytes() == kernel.read_bytes()
     assert (copy / "op_kernel/row_reverse_tiling.h").exists() and not (copy / "op_kernel/big").exists()
     assert (copy / "op_host/row_reverse.cpp").read_text().startswith('#include "sizes.h"\n')
@@ -204,6 +126,25 @@ def test_a_project_with_cmake_files_only(run, project):
     assert counts(run(project)) == {("BitFlip", "ascend910b"): (2, 1), ("BitFlip", "ascend310p"): (2, 1)}
 
 
+@pytest.mark.parametrize(
+    ("kind", "build_sh"), [("STATIC", None), ("SHARED", "cmake --build out --target binary package")]
+)
+def test_a_project_that_makes_a_library_has_no_target_package(run, project, kind, build_sh):
+    (project / "build.sh").write_text(build_sh) if build_sh else (project / "build.sh").unlink()
+    (project / "CMakeLists.txt").write_text(f"npu_op_package(acme TYPE {kind})\n")
+    result = run(project)
+    assert (problems(result), counts(result)) == ([], {("BitFlip", "ascend910b"): (2, 1)})
+    assert "--preset=default" in rows(result)[0]["commands"][0]
+
+
+def test_a_project_made_with_f_aclnn(run, sample):
+    config = b"if (NOT DEFINED ASCEND_COMPUTE_UNIT)\nset(ASCEND_COMPUTE_UNIT ascend910b CACHE STRING x)\nendif()\n"
+    config += b"set(ASCEND_CANN_PACKAGE_PATH /where/it/was/made CACHE PATH x)\n"
+    write_directory(sample, {"build.sh": script("aclnn"), "CMakeLists.txt": b"", "cmake/config.cmake": config})
+    result = run(sample)
+    assert (problems(result), counts(result)) == ([], {("BitFlip", "ascend910b"): (2, 1)})
+
+
 def test_a_build_script_of_another_kind_further_up_is_not_run(run, sample):
     write_directory(sample.parent, {"CMakeLists.txt": b"project(app)", "build.sh": b"exit 9"})
     assert not problems(run(sample))
@@ -215,7 +156,7 @@ def test_a_library_is_built_one_soc_at_a_time_and_from_its_build_lists(run, tmp_
         shutil.copytree(KERNELS / name, root / place / name)
     replace_in(root / "move/gather_rows/op_host/gather_rows.cpp", '"ascend910b"', '"ascend310p"')
     entries = [
-        {"bin_filename": f"Reverse{number}", "inputs": [tensor("x", dtype)], "outputs": [tensor("y", dtype)]}
+        {"bin_filename": f"RowReverse_{number}", "inputs": [tensor("x", dtype)], "outputs": [tensor("y", dtype)]}
         for number, dtype in enumerate(["float16", "bfloat16", "float32"])
     ]
     listing = json.dumps({"op_type": "RowReverse", "op_list": entries}, indent=2).encode()
@@ -232,7 +173,7 @@ def test_a_library_is_built_one_soc_at_a_time_and_from_its_build_lists(run, tmp_
         ("GatherRows", "ascend310p"): (8, 8),  # this kind of library ignores a definition's queries
         ("ScaledAdd", "ascend910b"): (3, 3),
     }
-    assert sorted(" ".join(entry["commands"][0]) for entry in build_json(result)) == [
+    assert sorted(" ".join(entry["commands"][0]) for entry in rows(result)) == [
         "bash build.sh --pkg --experimental --soc=ascend910b --ops=scaled_add",
         "bash build.sh --pkg --soc=ascend310p --ops=gather_rows",
         "bash build.sh --pkg --soc=ascend910b --ops=row_reverse",
@@ -252,7 +193,7 @@ def test_links_and_earlier_output_do_not_reach_the_copy(run, project, tmp_path):
     result = run(project)
     assert counts(result) == {("BitFlip", "ascend910b"): (2, 1)}
     assert definition.read_bytes() == original
-    names = {path.name for path in Path(result.runs[0].copy).rglob("*")}
+    names = {path.name for path in Path(result._runs[0].copy).rglob("*")}
     assert not names & {"loop", "dangling", "a.o", "old", "old.run", ".git"}
 
 
@@ -301,9 +242,8 @@ def test_a_toolkit_that_ignores_the_queries_contradicts_the_prediction(run, samp
     assert "NOT as predicted" in text_of(result)
 
 
-@pytest.mark.parametrize("fault", ["other-names", "no-installer"])
-def test_objects_count_under_other_names_and_without_an_installer(run, sample, monkeypatch, fault):
-    monkeypatch.setenv("STANDIN_FAULT", fault)
+def test_objects_count_under_other_names(run, sample, monkeypatch):
+    monkeypatch.setenv("STANDIN_FAULT", "other-names")
     result = run(sample)
     assert not problems(result)
     assert counts(result) == {("BitFlip", "ascend910b"): (2, 1)}
@@ -323,7 +263,7 @@ def test_a_compile_error_is_found_in_the_log_although_the_script_ends_well(run, 
     (failure,) = [finding for finding in result.findings if finding.severity != "note"]
     assert failure.code == "build-failed" and "no entry point bit_flip" in failure.message
     assert "no entry point" in Path(failure.path).read_text().splitlines()[failure.line - 1]
-    assert [entry["built"] is None for entry in build_json(result)] == [True, False]
+    assert [entry["built"] is None for entry in rows(result)] == [True, False]
 
 
 def test_a_script_that_fails_is_reported_with_its_last_line(run, sample, monkeypatch):
@@ -332,6 +272,37 @@ def test_a_script_that_fails_is_reported_with_its_last_line(run, sample, monkeyp
     assert problems(result) == ["build-failed"]
     assert result.findings[-1].message == "the build ended with status 1: make: *** [Makefile:9: package] Error 2"
     assert "the build failed" in text_of(result)
+
+
+CAUSE = "dir/op_host/a.h:3:9: error: 'Tiling' was not declared in this scope"
+
+
+@pytest.mark.parametrize(
+    ("log", "line", "cause"),
+    [
+        (
+            f"build ops lib error: In file included from a.cpp:1:\n{CAUSE}\nCMake Error at f.cmake:28 (message):",
+            2,
+            None,
+        ),
+        (f"[ERROR] compile failed\n\x1b[01m\x1b[K{CAUSE}\x1b[m", 2, None),
+        (
+            "CMake Error at func.cmake:750 (message):\n  compile error: In file included from\n  a.cpp:1:\n\n"
+            "  dir/op_host/a.h:3:9:\n  error: 'Tiling' was not declared\n  in this scope\n\n      3 | Tiling t;\n",
+            5,
+            None,
+        ),
+        ("CMake Error at f.cmake:7 (message):\n  no such\n  vendor\n\n-- Configuring incomplete", 1, "no such vendor"),
+        ("[ERROR] opc failed\nTraceback:\nAttributeError: `np.float_` was removed\nmake: Error 1", 3, "np.float_"),
+        ("sh: 1: gen.sh: Permission denied\nmake: *** [all] Error 2", 1, "Permission denied"),
+        ("a.cpp:(.text+0x5): undefined reference to `f()'\ncollect2: error: ld returned 1", 1, "reference to `f()'"),
+    ],
+)
+def test_a_failure_shows_the_cause_and_not_the_lines_around_it(run, project, log, line, cause):
+    write_directory(project, {"printed": log.encode(), "build.sh": b"cat printed; exit 1"})
+    failure = run(project).findings[-1]
+    assert (cause or f"status 1: {CAUSE}") in failure.message
+    assert failure.line == line + 1
 
 
 def wait_for(condition):
@@ -370,7 +341,7 @@ def test_the_build_stops_with_binopt(cann, sample, tmp_path, number):
 def test_with_no_toolkit_the_error_says_where_it_looked(sample, monkeypatch, tmp_path):
     monkeypatch.setenv("ASCEND_HOME_PATH", "/gone")
     with pytest.raises(BinoptError) as raised:
-        build(str(sample), Settings(), output="out", toolkit=None, dry_run=False)
+        run_build(str(sample), Settings(), output="out", toolkit=None, dry_run=False)
     assert raised.value.finding.code == "toolkit-missing"
     for words in ("bin/opc", "$ASCEND_HOME_PATH (/gone)", "$ASCEND_OPP_PATH (not set)", "~/Ascend", "--dry-run"):
         assert words in str(raised.value)
@@ -390,9 +361,9 @@ def test_the_order_in_which_toolkits_are_tried(cann, tmp_path, monkeypatch):
 
 def test_the_layout_of_cann_8(sample, tmp_path):
     root = install(tmp_path / "ascend-toolkit/latest", "tools/op_project_templates/ascendc/customize", "../set_env.sh")
-    assert not problems(build(str(sample), Settings(), output="out", toolkit=str(root.parent), dry_run=False))
+    assert not problems(run_build(str(sample), Settings(), output="out", toolkit=str(root.parent), dry_run=False))
     (root / "bin/asc_opc").rename(root / "bin/opc")
-    (entry,) = build_json(build(str(sample), Settings(), output="out", toolkit=str(root), dry_run=True))
+    (entry,) = rows(run_build(str(sample), Settings(), output="out", toolkit=str(root), dry_run=True))
     assert entry["jobs"][0]["command"][0] == "opc"
 
 
@@ -419,6 +390,6 @@ def test_on_a_real_toolkit(monkeypatch, tmp_path):
         toolkit.find_toolkit()
     except BinoptError:
         pytest.skip("no CANN toolkit is installed")
-    result = build(str(KERNELS), Settings(), output=str(tmp_path / "out"), toolkit=None, dry_run=False)
+    result = run_build(str(KERNELS), Settings(), output=str(tmp_path / "out"), toolkit=None, dry_run=False)
     assert not problems(result), result.findings
     assert sorted(objects for _, objects in counts(result).values()) == [1, 2, 3, 4]

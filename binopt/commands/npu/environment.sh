@@ -1,0 +1,41 @@
+# Every bash of a build reads this first, through BASH_ENV. It lies in OUTPUT/guard/.
+binopt_output=${BASH_SOURCE[0]%/guard/*}
+
+# Print the directory to install into: the one given if it is inside the output directory, else OUTPUT/installed.
+binopt_place() {
+    case $(realpath -m -- "${1:-/}") in
+    "$binopt_output"/*) printf %s "$1" ;;
+    *) printf %s "$binopt_output/installed" ;;
+    esac
+}
+
+# Print what to redirect output to, in place of a file outside the output directory.
+binopt_discard() {
+    echo "> $1" >>"$binopt_output/guard/blocked"
+    printf /dev/null
+}
+
+# CANN's installers write where these two variables point. A script may change them, as sourcing set_env.sh does.
+binopt_pin() {
+    case ${ASCEND_CUSTOM_OPP_PATH-} in
+    "$binopt_output"/* | [!/]*) ;;
+    *) export ASCEND_CUSTOM_OPP_PATH=$binopt_output/installed ;;
+    esac
+    case ${ASCEND_OPP_PATH-} in
+    "$binopt_output"/* | [!/]*) ;;
+    *) export ASCEND_OPP_PATH=$binopt_output/guard/toolkit/opp ;;
+    esac
+}
+
+# An installer is a bash script too, so this reaches it whichever program calls it.
+if [[ " $*" == *" --install-path="* ]]; then
+    binopt_arguments=()
+    for binopt_each; do
+        [[ $binopt_each == --install-path=* ]] && binopt_each=--install-path=$(binopt_place "${binopt_each#*=}")
+        binopt_arguments+=("$binopt_each")
+    done
+    set -- "${binopt_arguments[@]}"
+fi
+
+set -o functrace
+trap 'binopt_pin "$_"' DEBUG # before every command; the argument keeps $_ as it was
