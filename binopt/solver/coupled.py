@@ -34,7 +34,7 @@ def possible_targets(problem: TableProblem, frozen: Collection[Hashable]) -> lis
     """Per column, the set of the columns worth asking for.
 
     Those are the columns with the key of an allowed binary. A column that shares its key may also ask for a job that
-    is lost, since its same_key speak for it; that is offered only where it cannot ask for the same as they do.
+    is lost, since the others of its key speak for it; that is offered only where it cannot ask for the same as they do.
     """
     columns = problem.table.columns
     fixed = [row for row in range(len(problem.variables)) if problem.is_fixed(row, frozen)]
@@ -46,7 +46,8 @@ def possible_targets(problem: TableProblem, frozen: Collection[Hashable]) -> lis
         allowed = problem.allowed_for_key[key]
         if allowed not in widened:
             widened[allowed] = allowed | sum({shared[problem.keys[host]] for host in members(allowed & crowded)})
-        unlike = len({(columns[c].formats, *(problem.asked[c].types[row] for row in fixed)) for c in group}) > 1
+        kinds = {(columns[c].formats, *(problem.asked[c].types[row] for row in fixed)) for c in group}
+        unlike = len(group if problem.keys_once else kinds) > 1
         by_key[key] = widened[allowed] | shared.get(key, 0) | (crowded if unlike else 0)
     targets = []
     for key, asked in zip(problem.keys, problem.asked):
@@ -89,6 +90,8 @@ def _solve_part(part: _Part, must_save: Collection[TableProblem], budget: Budget
     from . import cpsat
     from .query_model import QueryModel
 
+    if budget.is_spent():
+        return False
     model = QueryModel({column: members(mask) for column, mask in part.items()})
     model.compile_only_what_was_compiled()
     for problem in model.built:

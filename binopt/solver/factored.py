@@ -6,14 +6,17 @@ each axis alone gives a lower bound. If the product of the covers keeps the prom
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
 from functools import reduce
 from operator import and_
 
 from ..base.bitset import bits, members, positions
 from .budget import Budget
-from .cover import Cover, CoverColumn, solve_cover
+from .cover import Cover, CoverColumn, Distances, solve_cover
 from .problem import Answer, QueryVariable, TableProblem
+
+_MOST_PAIRS = 500_000  # of an entry and a skipped job, among which the nearest are chosen
 
 
 def solve_factored(problem: TableProblem, frozen: Collection[Hashable], budget: Budget) -> Answer | None:
@@ -67,9 +70,51 @@ def _cover_axis(
         )
     if not all(guest.hosts for guest in guests):
         return None
-    cover = solve_cover(guests, [[variable.types[entry] for variable in variables] for entry in columns_of], budget)
+    labels = [[variable.types[entry] for variable in variables] for entry in columns_of]
+    cover = solve_cover(guests, labels, budget)
     target_of = {entry: target for entries, target in zip(groups, cover.targets) for entry in entries}
+    if len(groups) < len(columns_of):
+        formats = [problem.table.columns[columns[0]].formats for columns in columns_of.values()]
+        target_of |= _skipped_jobs(groups, guests, cover.targets, formats, Distances(labels), problem.keys_once)
     return [target_of[entry] for entry in columns_of], cover
+
+
+def _skipped_jobs(
+    groups: Sequence[Sequence[int]],
+    guests: Sequence[CoverColumn],
+    targets: Sequence[int],
+    formats: Sequence[Hashable],
+    distances: Distances,
+    keys_once: bool,
+) -> dict[int, int]:
+    """Nearer targets for entries that share a lookup key.
+
+    Only one entry of a key has to ask for its binary. The others may ask for any later column with the key of a binary,
+    since the toolchain skips that job. With `keys_once`, they must.
+    """
+    built, labels = set(targets), distances.labels
+    skipped: dict[Hashable, list[int]] = defaultdict(list)
+    for entries in groups:
+        for host in built.intersection(entries):
+            for entry in entries:
+                if entry > host and (labels[entry], formats[entry]) != (labels[host], formats[host]):
+                    skipped[formats[entry]].append(entry)
+    stays = {entry for entries in skipped.values() for entry in entries}
+    most = _MOST_PAIRS // len(labels)
+    moves = {}
+    for entries, guest, target in zip(groups, guests, targets):
+        extra = {}  # per entry, how many more edits its binary takes than its nearest skipped job
+        for entry, ask in zip(entries, guest.asks if len(entries) > 1 else ()):
+            if others := [entry] if entry in stays and ask == labels[entry] else skipped[formats[entry]][:most]:
+                direct, *edits = distances.edits(CoverColumn(0, [ask]), [target, *others])
+                moves[entry] = others[edits.index(min(edits))]
+                extra[entry] = direct - min(edits)
+        if extra and len(extra) == len(entries):
+            del moves[min(extra, key=lambda entry: (formats[entry] != formats[target], extra[entry]))]
+        for entry in () if keys_once else extra:
+            if extra[entry] <= 0 and formats[entry] == formats[target]:
+                moves.pop(entry, None)
+    return moves
 
 
 def _shadows(sets: set[int], picks: list[int], columns_of: dict[int, list[int]]) -> dict[int, int]:

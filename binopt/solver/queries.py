@@ -16,7 +16,7 @@ from .budget import Budget
 from .factored import solve_factored
 from .problem import Answer, QueryVariable, TableProblem, Values, place_of
 
-_MOST_EXACT_TARGETS = 20_000  # up to here, columns that share a key get the exact model, for the fewest edits
+_MOST_EXACT_TARGETS = 1_000  # up to here, columns that share a key get the exact model, for the fewest edits
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class _Participation:
     """Decides which tables take part. One that gains nothing must stay free of queries, or it would draw a warning."""
 
     def __init__(self, problems: list[TableProblem], budget: Budget) -> None:
-        self._sheets, self._budget = problems, budget
+        self._problems, self._budget = problems, budget
         self._known: dict[tuple[tuple[TableProblem, ...], frozenset[TableProblem]], Answer | None] = {}
         # One query cannot be parallel to two lists, as when a follower's leader differs from SoC to SoC.
         chains = {
@@ -81,13 +81,13 @@ class _Participation:
 
     def best(self) -> Answer:
         answer = None
-        if any(problem.can_save for problem in self._sheets):
-            answer = self._best(tuple(s for s in self._sheets if s.can_save or s.table.asked), frozenset())
+        if any(problem.can_save for problem in self._problems):
+            answer = self._best(tuple(s for s in self._problems if s.can_save or s.table.asked), frozenset())
         return answer or Answer({}, {}, {})
 
     def bound(self, problem: TableProblem, answer: Answer) -> int:
         """A table that was left out has its count as its bound, unless it is broken or time ran out."""
-        if problem in answer.bounds and not (self._budget.ran_out and len(self._sheets) > 1):
+        if problem in answer.bounds and not (self._budget.ran_out and len(self._problems) > 1):
             return answer.bounds[problem]
         if problem.now.sound and not problem.now.undeclared and not self._budget.ran_out:
             return problem.now.binaries
@@ -115,10 +115,10 @@ class _Participation:
         return min(filter(None, options), key=self._rank, default=None)
 
     def _rank(self, answer: Answer) -> tuple[int, int]:
-        return sum(s.weight * answer.binaries.get(s, s.now.binaries) for s in self._sheets), answer.edits
+        return sum(s.weight * answer.binaries.get(s, s.now.binaries) for s in self._problems), answer.edits
 
     def _solve(self, active: tuple[TableProblem, ...], must_save: frozenset[TableProblem]) -> Answer | None:
-        frozen = self._conflicting_places | {place for s in self._sheets if s not in active for place in _reach(s)}
+        frozen = self._conflicting_places | {place for s in self._problems if s not in active for place in _reach(s)}
         answer = Answer({}, {}, {})
         for cluster in _clusters(active):
             part = self._solve_cluster(cluster, frozen, must_save)
@@ -157,7 +157,7 @@ def _reach(problem: TableProblem) -> set[Hashable]:
 
 
 def _clusters(problems: Sequence[TableProblem]) -> list[list[TableProblem]]:
-    """Sheets that share a variable, directly or through others."""
+    """Tables that share a variable, directly or through others."""
     clusters: list[tuple[set[QueryVariable], list[TableProblem]]] = []
     for problem in problems:
         variables = {variable for variable in problem.variables if variable and variable.varies}
