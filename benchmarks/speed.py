@@ -39,7 +39,7 @@ def one_definition(solver_import: float, rounds: int) -> Iterator[Row]:
 
 def wide_tables(solver_import: float, scratch: Path, rounds: int) -> Iterator[Row]:
     """Three tensors fold by width and one freely, so the optimum is the number of triples of widths."""
-    for columns, most in ((256, 2.5), (2560, 12)):
+    for columns, most in ((256, 1), (2560, 1.5)):
         table = list(itertools.islice(itertools.product(BITS, repeat=4), columns))
         tensors = [
             {"name": f"t{row}", "type": types, "format": "ND", "share": "any" if row == 3 else "width"}
@@ -68,17 +68,26 @@ def scaling(scratch: Path, rounds: int) -> Iterator[Row]:
 
 def library(root: Path, rounds: int) -> Iterator[Row]:
     parse = best([sys.executable, "-c", BARE_PARSE], root, rounds).wall
-    yield Row(f"check, {root.name} / a bare parse", best([*BINOPT, "check"], root, rounds).wall, parse, 12)
+    yield Row(f"check, {root.name} / a bare parse", best([*BINOPT, "check"], root, rounds).wall, parse, 4)
+    kernel = min(root.glob("*/*/op_kernel/*.cpp")).relative_to(root)
+    wall = best([*BINOPT, "check", str(kernel)], root, rounds).wall
+    yield Row(f"check, one kernel file of {root.name} / a bare parse", wall, parse, 1)
     every, one = (best([*BINOPT, "suggest", ".", "-v", *jobs], root, rounds) for jobs in ([], ["--jobs", "1"]))
     if every.output != one.output:
         raise SystemExit("the output depends on the number of processes")
-    yield Row(f"suggest, {root.name} / a bare parse", every.wall, parse, 30)
+    yield Row(f"suggest, {root.name} / a bare parse", every.wall, parse, 7)
     yield Row(f"suggest, {root.name}: every core / one", every.wall, one.wall, None)
+
+
+def project(root: Path, solver_import: float, rounds: int) -> Iterator[Row]:
+    wall = best([*BINOPT, "suggest", "."], root, rounds).wall
+    yield Row(f"suggest, {root.name} / importing CP-SAT", wall, solver_import, 2.5)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", nargs="?", type=Path, help="a checkout of an operator library, such as ops-nn")
+    parser.add_argument("project", nargs="?", type=Path, help="a smaller one, such as sgl-kernel-npu")
     parser.add_argument("--rounds", type=int, default=3, help="the best wall time of so many runs counts")
     args = parser.parse_args()
     solver_import = best([sys.executable, "-c", "import ortools.sat.python.cp_model"], None, args.rounds).wall
@@ -88,6 +97,7 @@ def main() -> int:
         for what, value, baseline, most, unit in itertools.chain(
             one_definition(solver_import, args.rounds),
             library(args.library.resolve(), args.rounds) if args.library else (),
+            project(args.project.resolve(), solver_import, args.rounds) if args.project else (),
             wide_tables(solver_import, Path(scratch), args.rounds),
             scaling(Path(scratch), args.rounds),
         ):
