@@ -4,7 +4,7 @@ The names in `__all__` are the public API. Every module, and every name with a l
 """
 
 from .base.findings import BinoptError, Finding
-from .commands.api import check, check_paths, column_graph, load, suggest, suggest_paths
+from .commands.api import build, check, check_paths, column_graph, explain_error, load, suggest, suggest_paths
 from .commands.audit import Audit, audit
 from .commands.results import CheckedTable, CheckResult, Suggestion
 from .commands.run import Run
@@ -23,9 +23,11 @@ __all__ = [
     "Suggestion",
     "Tensor",
     "audit",
+    "build",
     "check",
     "check_paths",
     "column_graph",
+    "explain_error",
     "load",
     "suggest",
     "suggest_paths",

@@ -1,4 +1,4 @@
-"""The library's functions. They neither print nor exit, and only `Run.write` writes a file."""
+"""The library's functions. They neither print nor exit, and only `Run.write` and `build` write files."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..toolchain.table import expand, socs
 from .context import OperatorContext
 from .many_files import make_worker, run_paths
 from .one_file import Command, Worker
-from .options import EvidenceOptions, OperatorOptions, Options, Path, settings_from, text, texts
+from .options import EvidenceOptions, OperatorOptions, Options, Path, require, settings_from, text, texts
 from .results import CheckedTable, CheckResult, RunResult, Suggestion
 from .run import Run, run_check, run_suggest
 from .suppress import suppress
@@ -26,6 +26,8 @@ from .suppress import suppress
 if TYPE_CHECKING:
     from networkx import DiGraph
     from typing_extensions import Unpack
+
+    from .npu import BuildResult
 
 
 def check_paths(paths: Path | Iterable[Path] = ".", **options: Unpack[Options]) -> Run[CheckedTable]:
@@ -36,6 +38,35 @@ def check_paths(paths: Path | Iterable[Path] = ".", **options: Unpack[Options]) 
 def suggest_paths(paths: Path | Iterable[Path], **options: Unpack[Options]) -> Run[Suggestion]:
     """`binopt suggest`, with the largest saving first. Nothing is written before `write` is called."""
     return run_suggest(_paths(paths), settings_from(options, needs_edits=True))
+
+
+def explain_error(paths: Path | Iterable[Path], error_text: str, **options: Unpack[Options]) -> tuple[Finding, ...]:
+    """`binopt explain --error`. Raises BinoptError for a wrong option."""
+    from .explain_error import explain_error
+
+    return tuple(explain_error(_paths(paths), text("error_text", error_text), settings_from(options)))
+
+
+def build(
+    path: Path,
+    *,
+    output: Path = "binopt-build",
+    toolkit: Path | None = None,
+    dry_run: bool = False,
+    prove: bool = False,
+    **options: Unpack[Options],
+) -> BuildResult:
+    """`binopt build`. It writes only below `output`. Raises BinoptError if no build can start."""
+    from .npu import run_build
+
+    return run_build(
+        text("path", path),
+        settings_from(options),
+        output=text("output", output),
+        toolkit=None if toolkit is None else text("toolkit", toolkit),
+        dry_run=require("dry_run", dry_run, bool, "a bool"),
+        prove=require("prove", prove, bool, "a bool"),
+    )
 
 
 def load(path: Path, **options: Unpack[Options]) -> list[Operator]:

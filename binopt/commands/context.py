@@ -16,8 +16,7 @@ from ..graph import ColumnGraph
 from ..model import Column, Operator, Param
 from ..read.options import ReadOptions
 from ..read.project.builds import find_builds
-from ..read.project.config import Config
-from ..read.project.config import config_of as config_of
+from ..read.project.config import Config, config_of
 from ..read.project.routes import find_routes
 from ..read.project.tree import SourceTree
 from ..toolchain.project import Builds, Routes

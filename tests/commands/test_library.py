@@ -103,3 +103,11 @@ def test_a_wrong_argument_is_a_binopt_error(call):
     with pytest.raises(BinoptError) as failure:
         call()
     assert failure.value.finding.code == "bad-setting"
+
+
+@pytest.mark.usefixtures("tree")
+def test_a_build_and_a_pasted_error_as_calls(capfd):
+    planned = binopt.build("own", dry_run=True)
+    assert planned.to_json() == run(capfd, "build", "own", "--dry-run", "--format", "json")[1]
+    (finding,) = binopt.explain_error("own", "Cannot find bin of op Copy, integral key 0/1/|int8/ND/int8/ND/.")
+    assert finding.code == "lookup-not-declared"
