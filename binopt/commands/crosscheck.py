@@ -1,4 +1,4 @@
-"""Predict a package's duplicates from the kernel sources that it ships, and hold that against its objects."""
+"""Predict a package's duplicates from the kernel sources that it ships, and compare that with its objects."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ..base.findings import BinoptError, Finding, Span
 from ..evidence.source import view_kernel
 from ..evidence.views import KernelView
 from ..model import Column, Operator, Param
-from ..read.package.containers import Container
 from ..read.package.kernels import BuiltObject, BuiltOperator
+from ..read.package.members import Container
 from ..read.package.sources import ShippedSources
 
 

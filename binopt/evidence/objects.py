@@ -14,6 +14,7 @@ from ..base.findings import BinoptError, Finding
 from ..base.wording import numbered
 from ..model import Column, Operator, Param
 from ..read.package.containers import open_container
+from ..read.package.indexes import Indexes
 from ..read.package.kernels import BuiltOperator, kernel_folders, read_operator
 from ..read.package.sidecar import Operand
 from ..read.package.sources import ShippedSources, is_object_or_source, source_digest
@@ -47,15 +48,16 @@ def load_objects(package: str) -> Objects:
     """Raises BinoptError if the package cannot be opened or holds no kernel objects."""
     operators = []
     with open_container(package, is_object_or_source) as container:
-        folders = kernel_folders(container)
+        indexes = Indexes(container)
+        folders = kernel_folders(container, indexes)
         for vendor in dict.fromkeys(folder.vendor for folder in folders):
             sources = ShippedSources(container, vendor)
             digests = dict.fromkeys(sources.names, b"")  # one that cannot be read equals no file
             for name in sources.names:
                 with suppress(BinoptError):
                     digests[name] = source_digest(sources.read(name))
-            own = (folder for folder in folders if folder.vendor == vendor)
-            operators += [_Packaged(read_operator(container, folder), sources.entry(folder), digests) for folder in own]
+            own = (read_operator(container, folder, indexes) for folder in folders if folder.vendor == vendor)
+            operators += [_Packaged(built, sources.entry(built.folder), digests) for built in own]
     return Objects(package, tuple(operators))
 
 
@@ -96,12 +98,14 @@ def _view(built: BuiltOperator, columns: Sequence[Column]) -> ObjectsView:
     """Two columns are alike if they have the same variants (mode, attributes, twin), each the same kernel."""
     kernels: dict[Column, set[tuple[bytes, int]]] = defaultdict(set)
     sizes: dict[Column, int] = defaultdict(int)
-    for each in built.objects:
+    for each in built.compiled:
         kernels[each.sidecar.column].add((each.sidecar.variant, each.kernel))
         sizes[each.sidecar.column] += each.size
     numbers: dict[frozenset[tuple[bytes, int]], int] = {}
     classes = [numbers.setdefault(frozenset(kernels[c]), len(numbers)) if c in kernels else None for c in columns]
-    return ObjectsView(tuple(classes), {index: sizes[c] for index, c in enumerate(columns) if c in sizes})
+    by_number = {index: sizes[c] for index, c in enumerate(columns) if c in sizes}
+    files, distinct = {each.path for each in built.compiled}, {each.kernel for each in built.compiled}
+    return ObjectsView(tuple(classes), by_number, shrunk=len(distinct) == len(files) < len(built.compiled))
 
 
 def _common(views: Sequence[ObjectsView]) -> ObjectsView:
@@ -109,14 +113,14 @@ def _common(views: Sequence[ObjectsView]) -> ObjectsView:
     per_column = zip(*(view.classes or () for view in views))
     classes = tuple(None if None in each else numbers.setdefault(each, len(numbers)) for each in per_column)
     sizes = {n: sum(view.sizes[n] for view in views) for n, number in enumerate(classes) if number is not None}
-    return ObjectsView(classes, sizes, all(view.verified for view in views))
+    return ObjectsView(classes, sizes, all(view.verified for view in views), shrunk=all(view.shrunk for view in views))
 
 
 def _require_same_table(built: BuiltOperator, params: Sequence[Param], columns: Sequence[Column]) -> None:
     if built.findings:
         raise _StaleError(f"{os.path.basename(built.findings[0].path or '')} is damaged: {built.findings[0].message}")
     declared = set(columns)
-    for each in built.objects:
+    for each in built.compiled:
         if not each.sidecar.operands:
             raise _StaleError(f"the sidecar of {each.name} does not say which types it is for")
         for param, operand in zip_longest(params, each.sidecar.operands):
@@ -127,7 +131,7 @@ def _require_same_table(built: BuiltOperator, params: Sequence[Param], columns: 
         if each.sidecar.column not in declared:
             raise _StaleError(f"one was built for {_unlike(each.sidecar.column, params, columns)}, which is no column")
     optional = frozenset(row for row, param in enumerate(params) if param.param_type == "optional")
-    build = Build(tuple(each.sidecar.binary._replace(optional=optional) for each in built.objects), tuple(columns))
+    build = Build(tuple(each.sidecar.binary._replace(optional=optional) for each in built.compiled), tuple(columns))
     distinct = sorted(set(first_equal(columns)))
     found = {at for at in distinct for way in ("keys", "exact") if build.serving(columns[at], way, any_format=True)}
     if unserved := [at for at in distinct if at not in found]:

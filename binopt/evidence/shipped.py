@@ -1,4 +1,4 @@
-"""Hold a kernel's files in the tree against those that a package ships, which its build staged under other paths."""
+"""Compare a kernel's files in the tree with those that a package ships, which its build staged under other paths."""
 
 from __future__ import annotations
 

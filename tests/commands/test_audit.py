@@ -5,6 +5,7 @@ import json
 import pytest
 from support.package import (
     SOC,
+    indexed,
     installed,
     kernel,
     stem,
@@ -103,6 +104,31 @@ def test_an_object_serves_the_types_of_its_query(tmp_path):
     ]
 
 
+def test_entry_functions_repeat_if_their_bytes_and_relocations_are_equal(tmp_path):
+    """The first, the second and the fifth are alike. A duplicate object is not counted again."""
+    symbols = [*((f"{{}}_{key}", 2 * key) for key in range(5)), ("helper", 10)]
+    patches = [(1, "helper", 0), (3, "helper", 0), (5, "helper", 4), (7, "helper", 0), (9, "helper", 0)]
+    options = {"code": b"aaaaaabbaacc", "symbols": symbols, "relocations": patches, "launch": {"kernelList": [{}] * 5}}
+    pair = [kernel("Flip", {"x": dtype}, **options) for dtype in ("int8", "bool")]
+    (flip,) = audit(write_wheel(tmp_path / "p.whl", installed("flip", *pair))).operators
+    assert (flip.entry_points, flip.repeated_functions, flip.repeated_bytes) == (5, 2, 4)
+
+
+@pytest.mark.parametrize("write", [write_directory, write_wheel, write_installer])
+def test_host_libraries_that_are_stored_twice(tmp_path, write):
+    package = write(tmp_path / "p", FLIP | {"a.so": b"one", "lib/b.so.1": b"one", "c.so": b"two", "d.sock": b"one"})
+    if package.is_dir():
+        (package / "link.so").symlink_to("c.so")
+    assert audit(package).host_libraries == ((("a.so", "lib/b.so.1"), 3), (("c.so",), 3))
+
+
+def test_the_estimate_leaves_out_what_a_library_embeds(tmp_path):
+    files = indexed(FLIP | installed("flip", HALF, SHORT, soc="ascend310p"))
+    assert audit(write_wheel(tmp_path / "p.whl", files), soc=SOC).download.saved > 0
+    embedded = {"packages/vendors/acme/op_api/lib/libcust_opapi.so": stem(SHORT).encode()}
+    assert audit(write_wheel(tmp_path / "p.whl", files | embedded), soc=SOC).download.saved == 0
+
+
 def test_a_sidecar_need_not_name_types(tmp_path):
     bare = [kernel("Flip", {"x": dtype}, launch={"supportInfo": None}) for dtype in ("int8", "bool")]
     result = audit(write_wheel(tmp_path / "p.whl", installed("flip", *bare)))
@@ -131,6 +157,7 @@ def test_a_directory_may_be_named_at_any_level(tmp_path, monkeypatch, inside):
 @pytest.mark.parametrize(("directory", "soc"), [(f"{SOC}/flip", SOC), (f"binary/{SOC}/bin/flip", SOC), ("flip", None)])
 def test_the_output_of_a_build(tmp_path, directory, soc):
     others = {"host/tiling.cpp.o": b"", "host/tiling.cpp.json": b"{}"} | under(f"{SOC}/gen/kernel_meta", HALF)
+    others[f"library/_binary_{SOC}_flip_{stem(HALF)}_o.o"] = b"a host object"
     result = audit(write_directory(tmp_path, under(directory, HALF, SHORT, WIDE) | others))
     assert [(each.soc, each.op, groups(each)) for each in result.operators] == [(soc, "flip", GROUPS)]
     assert result.findings == ()
@@ -146,8 +173,9 @@ def test_soc_and_op_narrow_the_audit(tmp_path):
     wheel = write_wheel(tmp_path / "p.whl", files)
     assert [each.soc for each in audit(wheel, soc="Ascend310P").operators] == ["ascend310p"]
     assert [each.op for each in audit(wheel, op="TopKV2").operators] == ["top_k_v2"]
+    assert [each.op for each in audit(wheel, op=["TopKV2", "flip"], soc=SOC).operators] == ["flip", "top_k_v2"]
     with pytest.raises(BinoptError, match="did you mean 'flip'"):
-        audit(wheel, op="flop")
+        audit(wheel, op=["flop", "TopKV2"])
     with pytest.raises(BinoptError, match="no objects for the SoC 'ascend950'"):
         audit(wheel, soc="ascend950")
 

@@ -3,10 +3,10 @@
 import io
 
 import pytest
-from rich.console import Console
 from support.package import SOC, installed, kernel, ops_info, shipped, stem, tbe, under, write_installer, write_wheel
 
 from binopt.cli.report.audit import audit_json, print_audit
+from binopt.cli.report.terminal import Terminal
 from binopt.commands.audit import audit
 from binopt.commands.crosscheck import Prediction
 
@@ -100,9 +100,8 @@ def test_each_vendor_has_its_own_sources_and_the_report_adds_them_up(checked):
         {"predicted": 2, "missed": 0, "unknown": 0, "wrong": 0, "reason": None},
         {"predicted": 0, "missed": 1, "unknown": 0, "wrong": 0, "reason": None},
     ]
-    console = Console(file=io.StringIO())
-    print_audit(result, console)
-    assert "of 3 duplicates, the kernel sources predict 2 and miss 1; 0 unknown" in console.file.getvalue()
+    print_audit(Terminal(text := io.StringIO()), result)
+    assert "of 3 duplicates, the kernel sources predict 2 and miss 1; 0 unknown" in text.getvalue()
 
 
 def test_a_source_is_never_unpacked_outside_the_scratch_directory(tmp_path, checked, monkeypatch):

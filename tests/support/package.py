@@ -8,6 +8,7 @@ A set of files is a dict from a relative name to its bytes; `|` joins two.
 
 from __future__ import annotations
 
+import base64
 import gzip
 import hashlib
 import io
@@ -22,6 +23,7 @@ from typing import Any
 Files = dict[str, bytes]
 
 SOC = "ascend910b"
+RECORD = "acme-1.0.dist-info/RECORD"
 _PROGBITS, _SYMTAB, _STRTAB, _RELA, _NOTE, _NOBITS = 1, 2, 3, 4, 7, 8
 
 
@@ -91,6 +93,9 @@ def kernel(
     }
     info = {"implMode": "high_performance", **sides, **(support or {})}
     name = f"{op_type}_{hashlib.md5(json.dumps(info).encode()).hexdigest()}{suffix}"
+    listed = [each[0] if isinstance(each, list) else each for side in sides.values() for each in side if each]
+    types = "/".join(each["dtype"] for each in listed if each["paramType"] != "optional")
+    info["simplifiedKey"] = [f"{op_type}/d={flag},p={info['implMode']}/{types}" for flag in (0, 1)]
     data = elf_object(name, code, **elf)
     sidecar = {
         "binFileName": name,
@@ -120,6 +125,35 @@ def tbe(vendor: str = "acme") -> str:
 def installed(op: str, *kernels: Files, soc: str = SOC, vendor: str = "acme") -> Files:
     """Kernels where a package has them."""
     return under(f"{tbe(vendor)}/kernel/{soc}/{op}", *kernels)
+
+
+def indexed(files: Files, one_key_each: bool = False) -> Files:
+    """The files with the indexes that CANN makes from their sidecars. `one_key_each` gives the older form."""
+    indexes: dict[str, Any] = {}
+    for name in sorted(name for name in files if "/tbe/kernel/" in name and name.endswith(".o")):
+        root, _, path = name.removesuffix(".o").rpartition("/kernel/")
+        (soc, op, file), support = path.split("/"), json.loads(files[name[:-2] + ".json"])["supportInfo"]
+        config, is_twin = f"{root}/kernel/config/{soc}", file.endswith("_relocatable")
+        table = "relocatable_kernel_info_config" if is_twin else "binary_info_config"
+        listed = indexes.setdefault(f"{config}/{table}.json", {}).setdefault(file.split("_")[0], {"binaryList": []})
+        entry = {"coreType": 2, "simplifiedKey": support["simplifiedKey"], "binPath": f"{path}.o"}
+        singly = [entry | {"simplifiedKey": key} for key in support["simplifiedKey"]]
+        listed["binaryList"] += singly if one_key_each else [entry | {"jsonPath": f"{path}.json"}]
+        if not is_twin:
+            columns = indexes.setdefault(f"{config}/{op}.json", {"binList": []})
+            columns["binList"].append(support | {"binInfo": {"jsonFilePath": f"{path}.json"}})
+    return files | {name: json.dumps(index, indent=2).encode() for name, index in indexes.items()}
+
+
+def with_record(files: Files, line_end: str = "\r\n") -> Files:
+    """The files of a wheel named `acme-1.0-py3-none-any.whl`."""
+    files = files | {
+        "acme-1.0.dist-info/METADATA": b"Metadata-Version: 2.1\nName: acme\nVersion: 1.0\n",
+        "acme-1.0.dist-info/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    }
+    hashes = {name: base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode() for name, data in files.items()}
+    lines = [f"{name},sha256={hashes[name].rstrip('=')},{len(data)}" for name, data in files.items()]
+    return files | {RECORD: line_end.join([*lines, f"{RECORD},,", ""]).encode()}
 
 
 def shipped(sources: Mapping[str, str], vendor: str = "acme") -> Files:
@@ -155,6 +189,19 @@ def installer_bytes(*tars: bytes) -> bytes:
     sizes = " ".join(str(len(payload)) for payload in payloads)
     header = f'#!/bin/sh\nfilesizes="{sizes}"\nskip="5"\ntouch "$(dirname "$0")/ran"\nexit 0\n'
     return header.encode() + b"".join(payloads)
+
+
+def read_package(path: Path) -> Files:
+    """The regular files of a directory, a zip or tar archive, or an installer."""
+    if path.is_dir():
+        return {each.relative_to(path).as_posix(): each.read_bytes() for each in path.rglob("*") if each.is_file()}
+    data = path.read_bytes()
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(path) as wheel:
+            return {name: wheel.read(name) for name in wheel.namelist()}
+    tars = gzip.decompress(data[data.index(b"\x1f\x8b") :]) if data.startswith(b"#!") else data
+    with tarfile.open(fileobj=io.BytesIO(tars), ignore_zeros=True) as tar:
+        return {each.name.removeprefix("./"): tar.extractfile(each).read() for each in tar if each.isfile()}
 
 
 def write_directory(path: Path, files: Files) -> Path:

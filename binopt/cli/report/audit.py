@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from ...base.wording import count, printable, series, size
+from .sizes import next_steps, print_sizes
+from .terminal import Terminal
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from ...commands.audit import Audit, AuditedOperator
+    from ...commands.shrink import Shrunk
 
 _MOST_ROWS = 20
 _MOST_GROUPS = 4  # shown for one operator
 _MOST_TYPES = 6  # shown for one group
 
 
-def audit_json(result: Audit) -> list[dict[str, object]]:
+def audit_json(result: Audit | Shrunk) -> list[dict[str, object]]:
     return [
         {
             "soc": operator.soc,
@@ -34,43 +34,51 @@ def audit_json(result: Audit) -> list[dict[str, object]]:
                 name: [{"type": list(column.types), "format": list(column.formats)} for column in columns]
                 for name, columns in operator.serves.items()
             },
+            "entry_points": operator.entry_points,
+            "repeated_functions": operator.repeated_functions,
+            "repeated_bytes": operator.repeated_bytes,
             **({"cross_check": asdict(operator.prediction)} if operator.prediction else {}),
         }
         for operator in result.operators
     ]
 
 
-def print_audit(result: Audit, console: Console) -> None:
-    from rich.text import Text
+def package_json(result: Audit) -> dict[str, object]:
+    """The top-level keys."""
+    libraries = [each._asdict() for each in result.host_libraries]
+    return {"download": result.download._asdict(), "contents": result.contents._asdict(), "host_libraries": libraries}
 
+
+def print_audit(out: Terminal, result: Audit) -> None:
     wasteful = [operator for operator in result.operators if operator.removable]
     if wasteful:
-        _print_ranking(wasteful[:_MOST_ROWS], console)
+        _print_ranking(out, wasteful[:_MOST_ROWS])
         if len(wasteful) > _MOST_ROWS:
-            console.print(Text(f"... and {len(wasteful) - _MOST_ROWS} more; --format json lists them all"))
-        console.print()
+            out.line(f"... and {len(wasteful) - _MOST_ROWS} more; --format json lists them all")
+        out.line()
+    print_sizes(out, result)
     for line in _summary(result):
-        console.print(Text(printable(line)), soft_wrap=True)
+        out.line(line)
+    if steps := list(next_steps(result)):
+        out.line()
+    for step in steps:
+        out.line("- ", step)
 
 
-def _print_ranking(operators: Sequence[AuditedOperator], console: Console) -> None:
+def _print_ranking(out: Terminal, operators: Sequence[AuditedOperator]) -> None:
     """A row for each operator, and under it, across the whole width, the types that get the same code."""
-    from rich.padding import Padding
-    from rich.text import Text
-
     places = [(printable(operator.op), printable(operator.soc or "-")) for operator in operators]
-    headings = ("operator", "SoC")
+    headings = ("duplicates in", "SoC")
     op_width, soc_width = (max(map(len, column)) for column in zip(headings, *places))
 
     def row(op: str, soc: str, objects: str, wasted: str) -> None:
-        line = f"{op:<{op_width}}  {soc:<{soc_width}}  {objects:>10}  {wasted:>8}"
-        console.print(Text(line, "bold"), soft_wrap=True)
+        out.line((f"{op:<{op_width}}  {soc:<{soc_width}}  {objects:>10}  {wasted:>8}", "bold"))
 
     row(*headings, "objects", "wasted")
     for operator, place in zip(operators, places):
         row(*place, f"{operator.objects} -> {len(operator.groups)}", size(operator.bytes_saved))
         for line in ([f"in {operator.directory}"] if places.count(place) > 1 else []) + _details(operator):
-            console.print(Padding(Text(printable(line), overflow="fold"), (0, 0, 0, 4), expand=False))
+            out.line("    ", line)
 
 
 def _details(operator: AuditedOperator) -> list[str]:
@@ -105,7 +113,11 @@ def _first_of(tensors: Sequence[str]) -> str:
 
 
 def _summary(result: Audit) -> Iterator[str]:
-    operators = result.operators
+    operators, (code, host, other) = result.operators, result.contents
+    yield (
+        f"The package is {size(result.download.bytes)}. "
+        f"Unpacked: {size(code)} of kernel objects, {size(host)} of host libraries, {size(other)} of other files."
+    )
     objects, removable = sum(each.objects for each in operators), sum(each.removable for each in operators)
     total_bytes, wasted = sum(each.bytes for each in operators), sum(each.bytes_saved for each in operators)
     read = (
@@ -120,5 +132,3 @@ def _summary(result: Audit) -> Iterator[str]:
             f"Cross-check: of {count(removable, 'duplicate')}, the kernel sources predict {total.predicted:,} and miss "
             f"{total.missed:,}; {total.unknown:,} unknown. {count(total.wrong, 'wrong prediction')}."
         )
-    if removable:
-        yield f"To remove them, with PATH the source tree: binopt suggest PATH --objects {shlex.quote(result.package)}"

@@ -32,6 +32,7 @@ class Folder(NamedTuple):
     soc: str | None  # None if no directory above names one
     vendor: Vendor | None  # None in a build's own output
     stems: tuple[str, ...]  # of its objects, sorted
+    borrowed: tuple[str, ...] = ()  # the objects of other SoCs that this one's indexes name: paths without `.o`
 
     @property
     def op(self) -> str:
@@ -40,7 +41,8 @@ class Folder(NamedTuple):
     @property
     def op_type(self) -> str:
         """As the objects' names have it, or else the directory's name."""
-        return next((match[1] for stem in self.stems if (match := _HASHED.match(stem))), self.op)
+        stems = (*self.stems, *map(posixpath.basename, self.borrowed))
+        return next((match[1] for stem in stems if (match := _HASHED.match(stem))), self.op)
 
     def holds(self, op: str) -> bool:
         """Whether `op` is this operator's type or directory."""
@@ -51,6 +53,11 @@ def is_object_or_sidecar(name: str) -> bool:
     return name.endswith((".o", ".json")) and not posixpath.basename(name).startswith("._")  # macOS resource forks
 
 
+def installed_folder(directory: str, stems: tuple[str, ...] = ()) -> Folder | None:
+    match = _INSTALLED.fullmatch(directory)
+    return Folder(directory, match["soc"], Vendor(match["tbe"], match["library"]), stems) if match else None
+
+
 def find_folders(names: Collection[str]) -> list[Folder]:
     """The folders laid out as installed; only if there is none, those of a build's output.
 
@@ -58,14 +65,14 @@ def find_folders(names: Collection[str]) -> list[Folder]:
     """
     stems_in = defaultdict(list)
     for name in names:
-        if name.endswith(".o"):
+        if name.endswith(".o") and not posixpath.basename(name).startswith("_binary_"):  # a host object around a file
             directory, file = posixpath.split(name)
             stems_in[directory].append(file[:-2])
     installed, loose = [], []
     for directory, unsorted in sorted(stems_in.items()):
         stems = tuple(sorted(unsorted))
-        if match := _INSTALLED.fullmatch(directory):
-            installed.append(Folder(directory, match["soc"], Vendor(match["tbe"], match["library"]), stems))
+        if folder := installed_folder(directory, stems):
+            installed.append(folder)
             continue
         *above, own = directory.split("/")
         soc = next((part.lower() for part in reversed(above[-2:]) if _SOC.fullmatch(part)), None)

@@ -11,11 +11,13 @@ from ...base.dtypes import find_format, find_type
 from ...base.findings import Span, error
 from ...model import Column, Io
 from ...toolchain.build import Binary
-from ..text import decode
-from .containers import Container
+from ..text import Text, decode
+from .members import Container
 
 _IDENTITY = ("sha256", "binFileName", "filePath", "supportInfo")
 _PER_COLUMN = ("inputs", "outputs", "simplifiedKey", "staticKey")
+_PER_TYPE = ("dtype", "format", "dtypeForBinQuery", "formatForBinQuery", "ori_format", "shape")
+_FURTHER_FILES = ("jsonList", "headerFileSuffix")
 _ANY_SHAPE = [-2]
 _SIDES: tuple[Io, Io] = ("input", "output")
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
@@ -41,6 +43,11 @@ class Sidecar(NamedTuple):
     variant: bytes  # a digest of what tells apart the objects of one column: mode, attributes, shapes, link form
     operands: tuple[Operand, ...]  # empty if the sidecar does not say
     clears_output: bool  # InitValue
+    signature: bytes  # a digest of the tensors without their types and formats: names, kinds and match modes
+    keys: tuple[str, ...]  # simplifiedKey
+    entry_points: int  # one for each tiling key
+    object_file: str  # what the graph engine loads
+    further_files: bool  # the kernel consists of more than one object and its sidecar
 
     @property
     def column(self) -> Column:
@@ -72,9 +79,19 @@ class Sidecar(NamedTuple):
 
 def read_json_object(container: Container, name: str) -> dict[str, Any]:
     """A file that the toolchain wrote, so plain JSON. Raises BinoptError."""
-    span = container.span(name)
+    return parse_json_object(read_member_text(container, name))
+
+
+def read_member_text(container: Container, name: str) -> Text:
+    """Raises BinoptError."""
+    return decode(container.span(name).path, container.read(name, limits.FILE_BYTES))
+
+
+def parse_json_object(text: Text) -> dict[str, Any]:
+    """Raises BinoptError."""
+    span = Span(text.path)
     try:
-        document = json.loads(decode(span.path, container.read(name, limits.FILE_BYTES)).text)
+        document = json.loads(text.text)
     except json.JSONDecodeError as cause:
         raise error("unreadable-input", f"not valid JSON: {cause.msg}", Span(span.path, cause.lineno)) from None
     except (ValueError, RecursionError):
@@ -98,24 +115,45 @@ def _sidecar(document: dict[str, Any]) -> Sidecar:
     if not kernel_name or not kernel_name.isprintable():
         raise ValueError("it has no kernelName")
     support = _get(document, "supportInfo", dict) or {}
-    sides = {io: _get(support, f"{io}s", list) or () for io in _SIDES}
-    if max(map(len, sides.values())) > limits.TENSORS:
-        raise ValueError(f"it has more than {limits.TENSORS:,} inputs or outputs")
-    tensors = [(io, _tensor(entry)) for io, entries in sides.items() for entry in entries]
+    tensors = _tensors(support)
     launch = {key: value for key, value in document.items() if key not in _IDENTITY}
     mode = {key: value for key, value in support.items() if key not in _PER_COLUMN}
     shapes = {
         row: each["shape"] for row, (_, each) in enumerate(tensors) if each.get("shape", _ANY_SHAPE) != _ANY_SHAPE
     }
     parameters = _get(document, "parameters", list) or ()
+    signature = [(io, {key: each[key] for key in each if key not in _PER_TYPE}) for io, each in tensors]
+    kernels = document.get("kernelList")
     return Sidecar(
         kernel_name,
         _get(document, "sha256", str),
         _digest(launch, kernel_name),
         _digest([mode, shapes, kernel_name.endswith("_relocatable")], kernel_name),
-        tuple(_operand(io, tensor) for io, tensor in tensors),
+        operands(support),
         any(isinstance(parameter, dict) and "init_value" in parameter for parameter in parameters),
+        _digest(signature, kernel_name),
+        simplified_keys(support),
+        len(kernels) if isinstance(kernels, list) and kernels else 1,
+        f"{document.get('binFileName', '')}{document.get('binFileSuffix', '.o')}",
+        any(key in document for key in _FURTHER_FILES),
     )
+
+
+def operands(support: dict[str, Any]) -> tuple[Operand, ...]:
+    """Of a sidecar's `supportInfo`, or of its copy in an index. Raises ValueError."""
+    return tuple(_operand(io, tensor) for io, tensor in _tensors(support))
+
+
+def simplified_keys(holder: dict[str, Any]) -> tuple[str, ...]:
+    keys = holder.get("simplifiedKey")
+    return tuple(key for key in (keys if isinstance(keys, list) else [keys]) if isinstance(key, str))
+
+
+def _tensors(support: dict[str, Any]) -> list[tuple[Io, dict[str, Any]]]:
+    sides = {io: _get(support, f"{io}s", list) or () for io in _SIDES}
+    if max(map(len, sides.values())) > limits.TENSORS:
+        raise ValueError(f"it has more than {limits.TENSORS:,} inputs or outputs")
+    return [(io, _tensor(entry)) for io, entries in sides.items() for entry in entries]
 
 
 def _digest(value: object, kernel_name: str) -> bytes:

@@ -13,8 +13,8 @@ from typing import Any
 from ...base import limits
 from ...base.findings import BinoptError
 from ..text import decode
-from .containers import Container
 from .folders import TBE, Folder, Vendor, is_object_or_sidecar
+from .members import Container
 from .sidecar import read_json_object
 
 _SHIPPED = re.compile(rf"{TBE}/(?:[^/]+_impl|impl/(?P<library>[^/]+))/(?P<name>.+)", re.S)

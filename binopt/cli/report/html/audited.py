@@ -2,42 +2,89 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 from ....base.bitset import positions
 from ....base.wording import count, size
 from ....commands.audit import Audit, AuditedOperator
+from ....commands.download import Library
 from ....model import Basis, Column, Param
 from ..grid import grid
-from .markup import Html, join, prose, tag
+from ..sizes import extra_copies, named, next_steps
+from .chart import Bar, bars
+from .markup import Html, join, tag
 from .outline import Badge, Flow, PageItem, Report, Stage, Tile, Tone, change, draws_all, soc_names
 from .section import Fact, basis_fact, section
 
-_LEGEND: dict[Tone, str] = {"good": "duplicates", "plain": "distinct code"}
+_LEGEND: dict[Tone, str] = {
+    "good": "duplicate objects",
+    "doubt": "repeated entry functions",
+    "held": "further copies of a library",
+    "plain": "stored once",
+}
+_MOST_LIBRARIES = 6
 
 
 def audit_report(result: Audit) -> Report:
     operators = result.operators
     groups = [[operators[at] for at in group] for group in positions(each.op for each in operators).values()]
-    groups.sort(key=lambda group: -sum(each.bytes_saved for each in group))
+    groups.sort(key=lambda group: -sum(each.bytes for each in group))
     objects, removable, total, wasted = _sums(operators)
+    whole, saved, across = result.download
+    further = f"; {size(across)} across SoCs" if across > saved else ""
     tiles = [
+        Tile(size(whole), "package", f"{size(sum(result.contents))} unpacked"),
+        Tile(size(saved), "less with shrink", f"{saved / max(whole, 1):.1%} of the package{further}", "good"),
         Tile(f"{objects:,}", "objects", f"{size(total)}, in {count(len(groups), 'operator')}"),
-        Tile(f"{removable:,}", "duplicates", "the same code as another object", "good"),
-        Tile(size(wasted), "in duplicates", f"{wasted / max(total, 1):.1%} of the objects' bytes", "good"),
+        Tile(f"{removable:,}", "duplicates", f"{size(wasted)}, {wasted / max(total, 1):.1%} of their bytes", "good"),
     ]
     if check := result.prediction:
         note = f"{check.missed:,} missed, {check.unknown:,} unknown, {check.wrong:,} wrong"
         tiles.append(Tile(f"{check.predicted:,}", "predicted from source", note, "bad" if check.wrong else "plain"))
-    help_line = prose(". To remove the duplicates, give it to `binopt suggest` with --objects.") if removable else None
     return Report(
         f"{removable:,} of {count(objects, 'object')} can go" if removable else "No duplicates",
         tiles,
-        "Duplicates, in bytes",
+        "The largest operators",
         _LEGEND,
         [_entry(group, draws_all(len(groups))) for group in groups],
-        ["The package is ", tag("code", "", result.package), help_line],
+        ["The package is ", tag("code", "", result.package)],
+        breakdown=[_steps(result), bars("Where the bytes go, unpacked", _LEGEND, list(_breakdown(result)))],
     )
+
+
+def _steps(result: Audit) -> Html | None:
+    items = [tag("li", "", _with_commands(step)) for step in next_steps(result)]
+    return tag("section", "card overview", tag("h2", "", "Next steps"), tag("ul", "findings", items)) if items else None
+
+
+def _with_commands(step: str) -> Html:
+    return join(tag("code", "", piece) if at % 2 else piece for at, piece in enumerate(re.split("`(binopt .*)`", step)))
+
+
+def _breakdown(result: Audit) -> Iterator[Bar]:
+    def bar(label: str, total: int, parts: Mapping[Tone, int], detail: str = "", title: str | None = None) -> Bar:
+        lengths = {**parts, "plain": total - sum(parts.values())}
+        return Bar(tag("span", "", label, title=title), lengths, size(total) + detail)
+
+    def library_bar(label: str, libraries: Sequence[Library], detail: str = "", title: str | None = None) -> Bar:
+        total = sum(each.bytes * len(each.paths) for each in libraries)
+        return bar(label, total, {"held": extra_copies(libraries)}, detail, title)
+
+    yield bar("kernel objects", result.contents.objects, _waste(result.operators))
+    for name, each in list(named(result.host_libraries))[:_MOST_LIBRARIES]:
+        copies = f", {len(each.paths)} copies" if each.paths[1:] else ""
+        yield library_bar(name, [each], copies, " = ".join(each.paths))
+    if rest := result.host_libraries[_MOST_LIBRARIES:]:
+        yield library_bar(count(len(rest), "more host library"), rest)
+    yield bar("other files", result.contents.other, {})
+
+
+def _waste(operators: Sequence[AuditedOperator]) -> dict[Tone, int]:
+    return {
+        "good": sum(each.bytes_saved for each in operators),
+        "doubt": sum(each.repeated_bytes for each in operators),
+    }
 
 
 def _sums(operators: Sequence[AuditedOperator]) -> tuple[int, int, int, int]:
@@ -48,13 +95,14 @@ def _sums(operators: Sequence[AuditedOperator]) -> tuple[int, int, int, int]:
 
 def _entry(group: Sequence[AuditedOperator], always_draw: bool) -> PageItem:
     objects, removable, total, wasted = _sums(group)
+    waste, keys = _waste(group), max(each.entry_points for each in group)
     return PageItem(
         name=group[0].op,
         path=None,
         socs=soc_names(each.soc for each in group),
         figure=change(objects, objects - removable),
-        bar={"good": wasted, "plain": total - wasted},
-        gain=f"{size(wasted)} of {size(total)}" if removable else "",
+        bar={**waste, "plain": total - sum(waste.values())},
+        gain=f"{size(total)}, {count(keys, 'entry point')}" if total else "",
         badges=[Badge(size(wasted), "good", "With duplicates")] if removable else [],
         body=join(_section(each, always_draw) for each in group),
     )
@@ -67,7 +115,7 @@ def _section(operator: AuditedOperator, always_draw: bool) -> Html:
     names: list[str] = []
     now: list[int] = []
     after: list[int] = []
-    for group in operator.groups:
+    for group in (*operator.groups, *((name,) for name in _borrowed(operator))):
         kept = len(columns)
         for name in group:
             served = [_fitted(column, width) for column in operator.serves[name] or (Column((), ()),)]
@@ -91,6 +139,11 @@ def _section(operator: AuditedOperator, always_draw: bool) -> Html:
     )
 
 
+def _borrowed(operator: AuditedOperator) -> list[str]:
+    """The objects that lie in the directory of another SoC."""
+    return [name for name in operator.serves if "/" in name]
+
+
 def _fitted(column: Column, width: int) -> Column:
     """The sidecars of one directory need not list equally many tensors."""
     blank = (None,) * width
@@ -103,4 +156,10 @@ def _facts(operator: AuditedOperator) -> Iterator[Fact]:
     if check := operator.prediction:
         known = f"The kernel's source predicts {check.predicted:,} of {count(operator.removable, 'duplicate')}."
         yield "Cross-check", f"Unknown, as {check.reason}." if check.reason else known
+    if operator.objects:
+        functions = count(operator.repeated_functions, "entry function")
+        repeated = f" Repeated code: {size(operator.repeated_bytes)}, in {functions}." * bool(operator.repeated_bytes)
+        yield "Entry points", f"Up to {operator.entry_points:,} in one object, one for each tiling key.{repeated}"
+    if borrowed := _borrowed(operator):
+        yield "From another SoC", join(tag("p", "", tag("code", "", name)) for name in borrowed)
     yield "Directory", tag("code", "", operator.directory)

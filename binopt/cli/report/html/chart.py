@@ -1,11 +1,12 @@
-"""The ranked operators as stacked bars."""
+"""Stacked bars: the ranked operators, and any other list."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ....base.wording import count
-from .markup import Html, tag
+from .markup import Content, Html, join, tag
 from .outline import Report, Tone
 
 _MOST_BARS = 15
@@ -15,31 +16,40 @@ def anchor(entry: int) -> str:
     return f"op-{entry + 1}"
 
 
-def chart(report: Report) -> Html | None:
-    ranked = [(at, entry) for at, entry in enumerate(report.entries) if entry.gain]
-    top = ranked[:_MOST_BARS]
-    if not top:
+class Bar(NamedTuple):
+    label: Html
+    lengths: Mapping[Tone, int]
+    figure: str
+
+
+def chart(report: Report) -> Html:
+    ranked = [
+        Bar(tag("a", "", entry.name, href=f"#{anchor(at)}", title=entry.name), entry.bar, entry.gain)
+        for at, entry in enumerate(report.entries)
+        if entry.gain
+    ]
+    rest = f"… and {count(len(ranked) - _MOST_BARS, 'more operator')}, in order below" if ranked[_MOST_BARS:] else ""
+    return join(report.breakdown, bars(report.chart_title, report.legend, ranked[:_MOST_BARS], rest))
+
+
+def bars(title: str, legend: Mapping[Tone, str], rows: Sequence[Bar], footnote: Content = None) -> Html | None:
+    if not rows:
         return None
-    longest = max(1, *(sum(entry.bar.values()) for _, entry in top))
-    used = {tone for _, entry in top for tone, length in entry.bar.items() if length}
-    legend = (tag("span", f"key {tone}", text) for tone, text in report.legend.items() if tone in used)
-    bars = (
+    longest = max(1, *(sum(row.lengths.values()) for row in rows))
+    used = {tone for row in rows for tone, length in row.lengths.items() if length}
+    keys = (tag("span", f"key {tone}", text) for tone, text in legend.items() if tone in used)
+    items = (
         tag(
-            "li",
-            "",
-            tag("a", "", entry.name, href=f"#{anchor(at)}", title=entry.name),
-            tag("svg", "bar", _segments(entry.bar, longest), aria_hidden="true"),
-            tag("span", "", entry.gain),
+            "li", "", label, tag("svg", "bar", _segments(lengths, longest), aria_hidden="true"), tag("span", "", figure)
         )
-        for at, entry in top
+        for label, lengths, figure in rows
     )
-    rest = len(ranked) - len(top)
     return tag(
         "section",
         "card chart",
-        tag("header", "", tag("h2", "", report.chart_title), tag("p", "", legend)),
-        tag("ol", "", bars),
-        tag("p", "dim", f"… and {count(rest, 'more operator')}, in order below") if rest else None,
+        tag("header", "", tag("h2", "", title), tag("p", "", keys)),
+        tag("ol", "", items),
+        tag("p", "dim", footnote) if footnote else None,
     )
 
 

@@ -1,0 +1,141 @@
+"""The files in `kernel/config/<soc>/`, by which a call finds its object. Their paths are relative to `kernel/`."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+from ...base.findings import BinoptError
+from ..text import Text
+from .folders import TBE
+from .members import Container
+from .sidecar import Operand, operands, parse_json_object, read_member_text, simplified_keys
+
+Kind = Literal["keys", "relocatable", "columns"]  # binary_info_config.json, its twin for super kernels, <op>.json
+
+_INDEX = re.compile(rf"(?P<root>{TBE}/kernel/)config/(?P<soc>[^/]+)/(?:[^/]+/)?(?P<stem>[^/]+)\.json", re.S)
+_KINDS: dict[str, Kind] = {"binary_info_config": "keys", "relocatable_kernel_info_config": "relocatable"}
+_PATH = re.compile(r'("(?:binPath|jsonPath|jsonFilePath)"\s*:\s*)("(?:[^"\\]|\\.)*")')
+_MODES = ("high_performance", "high_precision", "support_out_of_bound_index")
+
+
+class Entry(NamedTuple):
+    table: str  # the operator's type; empty in <op>.json
+    paths: dict[str, str]  # binPath and jsonPath, or jsonFilePath
+    rest: dict[str, Any]  # all else that it says
+
+
+class Index(NamedTuple):
+    root: str  # its `kernel/`
+    soc: str
+    kind: Kind
+    text: Text
+    entries: tuple[Entry, ...]
+    frame: dict[str, Any]  # all that it says outside of the entries
+
+    def with_paths(self, change: Callable[[str], str]) -> str:
+        """The text, in which only the paths are changed."""
+
+        def changed(match: re.Match[str]) -> str:
+            new = change(old := json.loads(match[2]))
+            return match[0] if new == old else match[1] + json.dumps(new)
+
+        return _PATH.sub(changed, self.text.text)
+
+    def object_of(self, path: str) -> str:
+        """The object that a path stands for: its name in the container, without `.o`."""
+        return self.root + (path[:-2] if path.endswith(".o") else path.removesuffix(".json"))
+
+
+class Use(NamedTuple):
+    """An object, and the column for which an index names it."""
+
+    path: str  # without `.o`
+    keys: tuple[str, ...]
+    operands: tuple[Operand, ...]  # empty if the indexes do not say
+
+
+def mode_in(path: str) -> str | None:
+    """A launcher takes the implementation mode from the sidecar's path, if that names one."""
+    return next((mode for mode in _MODES if mode in path), None)
+
+
+class Indexes:
+    """Those that binopt understands in full. Any other is left out, and counts as a file like any other."""
+
+    def __init__(self, container: Container) -> None:
+        self.files: dict[str, Index] = {}
+        for match in filter(None, map(_INDEX.fullmatch, container.members)):
+            with suppress(BinoptError, ValueError):
+                self.files[match[0]] = _index(match, read_member_text(container, match[0]))
+        self.objects = {  # all that are named, without `.o`
+            index.object_of(path)
+            for index in self.files.values()
+            for entry in index.entries
+            for path in entry.paths.values()
+        }
+        self.uses = self._uses(container)  # by the directory of the operator, on the SoC of the index
+
+    def _uses(self, container: Container) -> dict[str, list[Use]]:
+        """Only <op>.json has the columns. A relocatable twin has the keys and the rank of its ordinary object."""
+        uses: dict[str, list[Use]] = defaultdict(list)
+        columns: dict[tuple[str, tuple[str, ...]], list[Use]] = defaultdict(list)
+        twins: dict[tuple[str, tuple[str, ...]], list[Use]] = defaultdict(list)
+        for index in self.files.values():
+            for home, use in _named(index):
+                if use.path + ".o" not in container.members:
+                    continue
+                if index.kind == "relocatable":
+                    twins[home, use.keys].append(use)
+                elif use.operands:
+                    columns[home, use.keys].append(use)
+                    uses[home].append(use)
+        for (home, keys), group in twins.items():
+            ordinary = columns.get((home, keys), [])
+            paired = (twin._replace(operands=each.operands) for twin, each in zip(group, ordinary))
+            uses[home] += paired if len(group) == len(ordinary) else group
+        return uses
+
+
+def _named(index: Index) -> Iterator[tuple[str, Use]]:
+    for entry in index.entries if index.kind != "keys" else ():
+        path = next(iter(entry.paths.values()))
+        home = posixpath.dirname(f"{index.root}{index.soc}/{path.partition('/')[2]}")
+        with suppress(ValueError):
+            yield home, Use(index.object_of(path), simplified_keys(entry.rest), operands(entry.rest))
+
+
+def _index(match: re.Match[str], text: Text) -> Index:
+    """Raises ValueError or BinoptError."""
+    frame, kind = parse_json_object(text), _KINDS.get(match["stem"], "columns")
+    entries = []
+    if kind == "columns":
+        for entry in _objects(frame.pop("binList", None)):
+            (info,) = _objects([entry.get("binInfo")])
+            entries.append(Entry("", _take(info, "jsonFilePath"), entry))
+    else:
+        for name, table in zip(frame, _objects(list(frame.values()))):
+            listed = _objects(table.pop("binaryList", []))
+            entries += [Entry(name, _take(entry, "binPath", "jsonPath"), entry) for entry in listed]
+    written = sorted(json.loads(path) for _, path in _PATH.findall(text.text))
+    if written != sorted(path for entry in entries for path in entry.paths.values()):
+        raise ValueError("it has paths in other places")
+    return Index(match["root"], match["soc"], kind, text, tuple(entries), frame)
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+        raise ValueError("not a list of objects")
+    return value
+
+
+def _take(entry: dict[str, Any], *fields: str) -> dict[str, str]:
+    paths = {field: entry.pop(field) for field in fields if field in entry}
+    if not paths or not all(isinstance(path, str) for path in paths.values()):
+        raise ValueError("an entry has no path")
+    return paths

@@ -1,0 +1,1 @@
+"""Writing a built package again, with each distinct kernel stored once."""
