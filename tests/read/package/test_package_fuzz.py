@@ -2,17 +2,31 @@
 
 import io
 import json
+import os
 import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rich.console import Console
-from support.package import elf_object, installed, installer_bytes, kernel, stem, tar_bytes, tensor, zip_bytes
+from support.package import (
+    elf_object,
+    indexed,
+    installed,
+    installer_bytes,
+    kernel,
+    read_package,
+    stem,
+    tar_bytes,
+    tensor,
+    write_wheel,
+    zip_bytes,
+)
 
 from binopt.base.findings import BinoptError, Span
 from binopt.cli.report.audit import audit_json, print_audit
+from binopt.cli.report.terminal import Terminal
 from binopt.commands.audit import audit
+from binopt.commands.shrink import shrink
 from binopt.read.package import elf
 
 GOOD = kernel("Flip", [tensor("x", "int8"), tensor("list", "int8", param_type="dynamic")], {"y": "int8"})
@@ -54,7 +68,7 @@ def audited(tmp_path_factory):
         path.write_bytes(data)
         result = audit(path)
         json.dumps(audit_json(result))
-        print_audit(result, Console(file=io.TextIOWrapper(io.BytesIO(), "utf-8")))
+        print_audit(Terminal(io.TextIOWrapper(io.BytesIO(), "utf-8")), result)
         return result
 
     return run
@@ -66,6 +80,7 @@ def test_a_mangled_object_is_refused_or_keeps_its_code_apart(data):
     try:
         contents = elf.fingerprint(data, "Flip", span).contents
         elf.linkage(data, "Flip", span)
+        elf.repeats(data, span)
     except BinoptError as problem:
         assert problem.finding.span == span
     else:
@@ -88,6 +103,20 @@ def test_a_sidecar_with_any_value_anywhere(audited, data):
 def test_a_mangled_sidecar(audited, data):
     result = audited(zip_bytes(FILES | installed("flip", {stem(OTHER) + ".json": data})))
     assert result.operators[0].objects == 3 or [finding.code for finding in result.findings] == ["object-damaged"]
+
+
+@given(st.data())
+def test_an_index_with_any_value_anywhere_is_shrunk_rightly_or_left_alone(tmp_path_factory, data):
+    files, folder = indexed(FILES), tmp_path_factory.mktemp("shrink")
+    name = data.draw(st.sampled_from(sorted(files.keys() - FILES.keys())))
+    holder, key = data.draw(st.sampled_from(list(places(document := json.loads(files[name])))))
+    holder[key] = data.draw(JSON)
+    files[name] = json.dumps(document).encode()
+    result = shrink(write_wheel(folder / "in", files), folder / "out")
+    after = read_package(folder / "out")
+    gone = [os.path.basename(old).removesuffix(".o").encode() for old in result.replaced]
+    assert not any(old in content for old in gone for content in after.values())
+    assert any(stem(APART) in each for each in after)
 
 
 @pytest.mark.parametrize(

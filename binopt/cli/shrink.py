@@ -1,0 +1,54 @@
+"""`binopt shrink`."""
+
+from __future__ import annotations
+
+import signal
+from argparse import ArgumentParser, Namespace
+
+from .audit import add_package, shown_findings
+from .output import Output
+from .report.findings import print_findings
+from .report.terminal import Terminal
+
+JOB = "write a built package again, with each distinct kernel stored once"
+EXAMPLES = """
+  binopt shrink dist/package.whl --output wheelhouse
+  binopt shrink build_out/custom_opp.run --output release/custom_opp.run"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_package(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="PATH",
+        help="the new package; for a wheel or an installer, also the directory to put it in",
+    )
+    parser.add_argument(
+        "--across-socs",
+        action="store_true",
+        help="also store once what several SoCs have in common. The risk: deleting or overwriting one SoC's directory "
+        "of the installed package then breaks, or silently changes, the kernels of another",
+    )
+    parser.add_argument("--format", choices=("text", "json", "sarif"), default="text", help="default: text")
+    parser.add_argument("--ignore", action="append", default=[], metavar="CODE", help="drop findings with this code")
+
+
+def run(args: Namespace) -> Output:
+    from ..commands.shrink import shrink
+    from .report.audit import audit_json
+    from .report.shrink import print_shrunk, shrunk_json
+
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job cleans up like Ctrl-C
+    try:
+        result = shrink(args.package, args.output, across_socs=args.across_socs)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    findings = shown_findings(result.findings, args)
+
+    def text(out: Terminal) -> None:
+        print_findings(out, findings)
+        print_shrunk(out, result)
+
+    return Output(findings, text, lambda: audit_json(result), shrunk_json(result))
