@@ -8,6 +8,7 @@ from .commands.api import build, check, check_paths, column_graph, explain_error
 from .commands.audit import Audit, audit
 from .commands.results import CheckedTable, CheckResult, Suggestion
 from .commands.run import Run
+from .commands.shrink import Shrunk, shrink
 from .model import Operator, Tensor
 
 __version__ = "0.1.0"
@@ -20,6 +21,7 @@ __all__ = [
     "Finding",
     "Operator",
     "Run",
+    "Shrunk",
     "Suggestion",
     "Tensor",
     "audit",
@@ -29,6 +31,7 @@ __all__ = [
     "column_graph",
     "explain_error",
     "load",
+    "shrink",
     "suggest",
     "suggest_paths",
 ]

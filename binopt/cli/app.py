@@ -12,17 +12,18 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..base.findings import BinoptError
-from . import audit, build, check, explain, suggest
+from . import audit, build, check, explain, shrink, suggest
 from .output import Output, show
 
-_COMMANDS = {"check": check, "suggest": suggest, "explain": explain, "audit": audit, "build": build}
+_COMMANDS = {"check": check, "suggest": suggest, "explain": explain, "audit": audit, "shrink": shrink, "build": build}
 _EXIT_STATUS = "exit status: 0 nothing wrong; 1 an error or a warning was found; 2 could not run, or read an input"
 _EXAMPLES = """
   binopt check                       check every operator below this directory
   binopt suggest op.json             print builder code with the fewest binaries
   binopt suggest . --write           edit the files, wherever a saving is proven
   binopt explain op_host/add.cpp     see why a column keeps its own binary
-  binopt audit package.whl           find duplicate kernels in a built package"""
+  binopt audit package.whl           see where the bytes of a built package go
+  binopt shrink package.whl -o dist  write it again, with each distinct kernel stored once"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:

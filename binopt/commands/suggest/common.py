@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...base.bitset import positions
 from ...base.findings import BinoptError, Finding, Span
-from ...base.wording import count, size
+from ...base.wording import count
 from ...evidence.views import ObjectsView
 from ...graph import ColumnGraph, weakest
 from ...model import Basis, Operator, Query, ServedBy
@@ -17,6 +16,7 @@ from ...toolchain.build import Build
 from ...toolchain.buildlist import BuildList
 from ...toolchain.table import Table
 from ...validate.promise import MayRunOn, broken_promises
+from ..claims import shrink_advice
 from ..context import OperatorContext
 from ..judge import Pair, override_notes
 from ..results import Suggestion
@@ -61,13 +61,7 @@ class SuggestContext:
         span: Span | None = None,
     ) -> None:
         """Report a safe saving that no edit can make. In a built package nothing is blocked."""
-        twins = positions(evidence.objects.classes or ())
-        sizes = evidence.objects.sizes
-        spare = sorted(
-            sizes.get(column, 0) for kernel, group in twins.items() if kernel is not None for column in group[1:]
-        )
-        worth = f" (at least {size(sum(spare[:number]))} here)" if sum(spare[:number]) else ""
-        shrink = f"`binopt shrink` stores identical kernels once in the built package{worth}"
+        shrink = shrink_advice(evidence.objects, number)
         message = f"{count(number, 'more binary')} could safely go, but {cause}"
         self.note(table, "saving-blocked", message, f"{shrink}; or {help_line}" if help_line else shrink, span)
 
