@@ -6,17 +6,18 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ...base.findings import BinoptError, Span
+from ...base.findings import BinoptError, Finding, Span
 from ...model import Column, Operator, Param
 from ...read.project.layout import operator_directory
 from ...read.project.tree import SourceTree, remembered, searched
+from ...toolchain.table import Table
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
 from .options import Options, compile_options
 from .unit import Unit
 from .view import build_view
 
-__all__ = ["find_kernel", "kernel_files", "kernel_unit", "remembered", "searched", "view_kernel"]
+__all__ = ["find_kernel", "kernel_costs", "kernel_files", "kernel_unit", "remembered", "searched", "view_kernel"]
 
 
 def find_kernel(op: Operator, soc: str | None, tree: SourceTree | None = None) -> str | None:
@@ -65,6 +66,25 @@ def view_kernel(
     except RecursionError:
         reason, span = "the kernel is nested too deeply to follow", Span(path) if path else op.span
     return KernelView(path, kernel is not None or has_kernel_sources(tree, op), unknown=reason, unknown_at=span)
+
+
+def kernel_costs(
+    tree: SourceTree,
+    op: Operator,
+    tables: Sequence[Table],
+    *,
+    kernel: str | None = None,
+    include_paths: Sequence[str] = (),
+) -> list[Finding]:
+    """Notes on the costs that no query changes. `tables` has every SoC's. This reads the whole kernel."""
+    from .costs import mode_notes, template_notes
+
+    notes: list[Finding] = []
+    for table in tables:
+        with suppress(BinoptError, OSError, RecursionError):  # `view_kernel` reports why a kernel cannot be followed
+            notes += mode_notes(tree, table)
+            notes += template_notes(kernel_unit(tree, op, table.soc, kernel, include_paths), table, tables)
+    return list(dict.fromkeys(notes))
 
 
 def kernel_files(

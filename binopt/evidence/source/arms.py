@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .files import Macro, SourceFile
-from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, token_offsets, tokens
+from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, located_tokens, tokens
 
 _BRACKET = re.compile(f"[(){{}}{MARK_IF}{MARK_ELSE}{MARK_ENDIF}{MARK_INCLUDE}]")
 _OPENING = {")": "(", "}": "{", MARK_ENDIF: MARK_IF, MARK_ELSE: MARK_IF}
@@ -139,7 +139,7 @@ class _TypeChoices:
 
     def __init__(self, code: str, start: int, end: int) -> None:
         self._tokens = (*tokens(code[start:end]), "", "", "")
-        self._offsets = [*token_offsets(code, start, end), end, end, end]
+        self._offsets = [*(at for at, _ in located_tokens(code, start, end)), end, end, end]
         self._ends: dict[int, int | None] = {}
         self._found: list[Choice] = []
 

@@ -6,6 +6,8 @@ The result is text that plain searches can be trusted on. It is split into token
 from __future__ import annotations
 
 import re
+import sys
+from collections.abc import Iterator
 from typing import NamedTuple
 
 # Stands for a line end that does not end a directive. It is white space, and counts as a line.
@@ -73,9 +75,9 @@ def tokens(code: str) -> tuple[str, ...]:
     return tuple(_TOKEN.findall(code))
 
 
-def token_offsets(code: str, start: int, end: int) -> list[int]:
-    """Where each of `tokens(code[start:end])` begins in `code`."""
-    return [match.start() for match in _TOKEN.finditer(code, start, end)]
+def located_tokens(code: str, start: int, end: int = sys.maxsize) -> Iterator[tuple[int, str]]:
+    """Each of `tokens(code[start:end])`, with where it begins in `code`."""
+    return ((match.start(), match[0]) for match in _TOKEN.finditer(code, start, end))
 
 
 def is_name(token: str) -> bool:

@@ -39,6 +39,7 @@ class Reach:
             self._known = self.known(values)
             self._conditions = Conditions(tracer.unit, self._known, tracer.carriers, tracer.target)
             self._live: dict[Group, bool] = {}
+            self.certain: set[Group] = set()  # taken whenever their chain is read
             self.seen: dict[Place, Hashable] = {}
             self.opaque: list[tuple[SourceFile, Group]] = []  # conditions that were not understood
             self.files: set[SourceFile] = set()
@@ -91,6 +92,8 @@ class Reach:
         taken, opaque = self._tracer.branches[key]
         for _, group in taken:
             self._live[group] = True
+        if taken and taken[0][0] is True:
+            self.certain.add(taken[0][1])
         self.opaque += [(file, group) for group in opaque]
         self.seen.update(dict.fromkeys(places, taken))
 

@@ -41,13 +41,7 @@ def build_view(
 ) -> KernelView:
     """Raises BinoptError. For a partial unit, only a view that tells all columns apart means anything."""
     path = unit.entries[0].path
-    macros = bindings(op, params, [column.types for column in columns])
-    early = toolkit.may_be_early(soc, (name for column in columns for name in column.types))
-    socs = toolkit.SOC_MACROS.get(soc) if unit.tests_the_soc else None
-    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()), toolkit.Target(early, socs or ((),)))
-    variants = _numbered(tuple(column.types[row] for row in tracer.rows) for column in columns)
-    examples = list({variant: column.types for variant, column in zip(variants, columns)}.values())
-    traces = tracer.traces(examples)
+    tracer, variants, examples, traces = trace_columns(unit, op, soc, params, columns)
     entries = tracer.unit.entries if doubt_entry else []
     gaps, no_kernel = _gaps(tracer.unit, entries, op, soc, traces)
     outside = list(outside_the_source(op, params, columns, path))
@@ -69,6 +63,19 @@ def build_view(
     trusted = tuple(_trusted(tracer, soc, kinds)) if kinds else ()
     proof = _proof(tracer, kinds)
     return KernelView(path, True, classes, tuple(type_uses), proof, read=_read(unit), trusted=trusted)
+
+
+def trace_columns(
+    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column]
+) -> tuple[Tracer, Sequence[int], Sequence[Types], Sequence[Trace]]:
+    """Columns that agree on the tensors that the kernel names are one variant. Each has an example and a trace."""
+    macros = bindings(op, params, [column.types for column in columns])
+    early = toolkit.may_be_early(soc, (name for column in columns for name in column.types))
+    socs = toolkit.SOC_MACROS.get(soc) if unit.tests_the_soc else None
+    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()), toolkit.Target(early, socs or ((),)))
+    variants = _numbered(tuple(column.types[row] for row in tracer.rows) for column in columns)
+    examples = list({variant: column.types for variant, column in zip(variants, columns)}.values())
+    return tracer, variants, examples, tracer.traces(examples)
 
 
 def _gaps(
