@@ -106,6 +106,9 @@ class Dependents:
         definitions = [path for path in wanted if not path.lower().endswith(".json")]
         return Found(definitions, [path for path in wanted if path.lower().endswith(".json")], findings)
 
+    def has_operators(self) -> bool:
+        return any(path.endswith(("_def.cpp", "op.json")) for path in self.index.files) or any(map(self._below, self._roots))
+
     def _users(self, path: str, is_changed: bool) -> Iterator[str]:
         """The operators that a file bears on because of where it lies, or of the operators that it names."""
         name, folder, home = os.path.basename(path).lower(), os.path.dirname(path), owner(path)

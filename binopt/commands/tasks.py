@@ -78,8 +78,9 @@ def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settin
     tasks.add_found(found)
     if any(found) or settings.skip_unrelated:
         return
+    in_project = search.has_operators()
     for path in paths:
-        if search.index.has_operators:
+        if in_project:
             advice = "to check every operator, name a directory"
             tasks.findings.append(Finding("file-unused", "no operator depends on this file", Span(path), advice))
         else:
