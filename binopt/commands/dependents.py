@@ -20,10 +20,8 @@ from ..read.project.tree import SourceTree
 from .settings import Settings
 
 _PROSE = (".md", ".rst", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
-_OF_THE_BUILD = frozenset(
-    {"cmakepresets.json", "ascendc_config.json", "build.sh", ".gitmodules", "ascendc_bin_param_build.py"}
-)
-_SCRIPTS = (".sh", ".py", ".mk", "makefile", "presets.json")
+_OF_THE_BUILD = ("presets.json", "ascendc_config.json", "impl_mode.ini", "build.sh", ".gitmodules", "param_build.py")
+_SCRIPTS = (".sh", ".py", ".mk", "makefile")
 _NOT_BUILT = re.compile(r"/(?:tests?|docs?|examples?)/")
 _OPERATOR = re.compile(rb"OP_ADD\b|\bOpDef\b|\.\s*DataType(?:List)?\s*\(\s*\{")
 _NAMED = re.compile(
@@ -34,7 +32,7 @@ _NAMED = re.compile(
 def is_build_file(path: str) -> bool:
     """A script counts if it may define a macro."""
     name = os.path.basename(path).lower()
-    return is_cmake(name) or name in _OF_THE_BUILD or (name.endswith(_SCRIPTS) and b"-D" in content(path))
+    return is_cmake(name) or name.endswith(_OF_THE_BUILD) or (name.endswith(_SCRIPTS) and b"-D" in content(path))
 
 
 def holds_operators(path: str) -> bool:
@@ -107,7 +105,9 @@ class Dependents:
         return Found(definitions, [path for path in wanted if path.lower().endswith(".json")], findings)
 
     def has_operators(self) -> bool:
-        return any(path.endswith(("_def.cpp", "op.json")) for path in self.index.files) or any(map(self._below, self._roots))
+        return any(path.endswith(("_def.cpp", "op.json")) for path in self.index.files) or any(
+            map(self._below, self._roots)
+        )
 
     def _users(self, path: str, is_changed: bool) -> Iterator[str]:
         """The operators that a file bears on because of where it lies, or of the operators that it names."""

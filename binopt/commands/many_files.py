@@ -14,10 +14,11 @@ from ..evidence.declared import parse_share
 from ..read.project.layout import operator_directory
 from ..read.project.tree import SourceTree
 from ..toolchain.project import ROUTES
+from .claims import Claims
 from .compiling import compiler_for
 from .one_file import Command, Worker
 from .results import RunResult
-from .selection import require_matches, settings_findings, withdraw_for_unused_settings
+from .selection import require_matches, settings_findings, withdraw_for_shared_names, withdraw_for_unused_settings
 from .settings import Settings
 from .tasks import Tasks, find_tasks
 
@@ -76,6 +77,7 @@ def run_paths(
         from .writing import withdraw_doubtful_edits
 
         withdraw_for_unused_settings(worker.tree, total)
+        withdraw_for_shared_names(worker.tree, total)
         withdraw_doubtful_edits(total)
     total.findings = list(dict.fromkeys(total.findings))
     return total
@@ -86,11 +88,13 @@ def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Prog
     first = list(tasks.first.values())
     prototypes = [task for key, task in tasks.prototypes.items() if key not in tasks.first]
     homes: dict[str, list[str]] = {}  # per operator, the directories of its definitions
+    claims = Claims()
     for stage in (first, prototypes):
         todo = stage if stage is first else [task._replace(superseded=_superseded(task.path, homes)) for task in stage]
         for task, result in zip(todo, map_in_order(worker, todo, worker.settings.jobs), strict=True):
             for seen in result.seen if not task.path.lower().endswith(".json") else ():
                 homes.setdefault(seen.name, []).append(operator_directory(tree, task.path))
+            claims.settle(result)
             results.files[os.path.abspath(task.path)] = result
             if progress:
                 progress(len(results.files), len(first) + len(prototypes), task.path)

@@ -83,6 +83,25 @@ def withdraw_for_unused_settings(tree: SourceTree, total: RunResult) -> None:
                 break
 
 
+def withdraw_for_shared_names(tree: SourceTree, total: RunResult) -> None:
+    """A share is the user's word on one kernel. With several operators of its name, binopt cannot tell which."""
+    from .writing import withdraw
+
+    homes: dict[tuple[str, Span | None], dict[str, str]] = {}
+    for seen in (seen for seen in total.seen if seen.selected):
+        if (entry := config_of(tree, seen.path).operator(seen.name)).share != entry.vetoes:
+            homes.setdefault((seen.name, entry.share_span), {})[operator_directory(tree, seen.path)] = seen.path
+    declared = {best.op for best in total.suggestions if best.edits and best.basis == "declared"}
+    for (name, span), files in homes.items():
+        if len(files) > 1 and name in declared:
+            message = (
+                f"the share is not used for an edit, since several operators have this name: {series(files.values())}"
+            )
+            advice = "move the table into a binopt.toml in the directory of the one meant"
+            total.findings.append(Finding("no-safe-edit", message, span, advice, name, prominent=True))
+            withdraw(total, name)
+
+
 def _unheard_of(tree: SourceTree, config: Config, entries: dict[str, OperatorConfig]) -> dict[str, OperatorConfig]:
     """Of the tables that restrict, those whose name stands in no operator's file."""
     if entries := {name: entry for name, entry in entries.items() if entry.vetoes or entry.routes}:

@@ -67,6 +67,7 @@ def test_a_kernel_that_is_reached_through_settings_cmake_or_a_link():
     write(Path("flat/k.cpp"), kernel())
     write(Path("binopt.toml"), '[operators.three]\nkernel = "flat/k.cpp"')
     write(Path("math/two/CMakeLists.txt"), "add_ops_compile_options(Two OPTIONS -include ${ROOT}/common/unused.h)")
+    write(Path("CMakeLists.txt"), "set(SOURCES ${ROOT}/other/op_api/unused.h my_unused.h)")
     Path("nn/three/op_kernel/more").symlink_to("../../../math/one/op_kernel")
     assert (reached("flat/k.cpp"), reached("common/unused.h")) == ({"Three"}, {"Two"})
     assert reached("math/one/op_kernel/util.h") == {"One", "Three"}

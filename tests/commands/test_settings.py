@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.operators import run_json, write
-from support.project import add_operator
+from support.project import USES_TYPE, add_operator
 
 NONE, SECTION = '[operators.Pick]\nshare = ["x:none"]\n', '[tool.binopt]\nexclude = ["legacy"]\n'
 IN_SECTION = NONE.replace("[op", "[tool.binopt.op")
@@ -68,6 +68,14 @@ def test_a_none_holds_through_a_link_and_for_each_operator_of_that_name(capsys):
     Path("link").symlink_to("ops/pick")
     for path in (".", "link"):
         assert suggest(capsys, {"ops/binopt.toml": NONE}, path) == (0, [], [])
+
+
+def test_a_share_that_fits_two_operators_is_written_for_neither(capsys):
+    for folder in ("ops/pick", "experimental/pick"):
+        add_operator(folder, body=USES_TYPE)
+    table = NONE.replace("x:none", "any")
+    assert suggest(capsys, {"binopt.toml": table}) == (0, [], [])
+    assert suggest(capsys, {"binopt.toml": "", "ops/binopt.toml": table}) == (0, ["ops/pick/op_host/pick_def.cpp"], [])
 
 
 def test_an_exclusion_holds_below_a_nearer_file(capsys):

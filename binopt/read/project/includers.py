@@ -90,16 +90,18 @@ class Includers:
         yield from (link + path[len(target) :] for link, target in self._links if self._shows(target, path))
         yield from self._computing if name.endswith((*COMPILED, *HEADER_SUFFIXES)) else ()
         folder = os.path.dirname(path)
-        yield from self._mentions(f"{os.path.basename(folder)}/{name}" if name == "CMakeLists.txt" else name)
+        yield from self._mentions(f"{os.path.basename(folder)}/{name}" if name == "CMakeLists.txt" else name, path)
         home, inside, _ = (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")
         if inside and name.endswith(COMPILED):  # another operator's build may take its kernel from here
-            yield from self._mentions(f"{os.path.basename(home)}/op_kernel")
+            yield from self._mentions(f"{os.path.basename(home)}/op_kernel", path)
 
-    def _mentions(self, name: str) -> list[str]:
-        """The CMake files that have the name as a word, or as a part of a path."""
-        word = os.fsencode(name)
-        pattern = rb"(?<![\w.+-])%s(?![\w.+-])" % re.escape(word)
-        return [path for path, data in self._scripts.items() if word in data and re.search(pattern, data)]
+    def _mentions(self, name: str, path: str) -> Iterator[str]:
+        """The CMake files that have the name: alone, or after a variable or a directory that the path has."""
+        word, folders = os.fsencode(name), {b"", *os.fsencode(path).split(os.sep.encode())}
+        for script, data in self._scripts.items():
+            if word in data:
+                pattern = rb"(?:(?<=/)(\w+)/|(?<![\w.+-]))%s(?![\w.+-])" % re.escape(word)
+                yield from [script] * (not folders.isdisjoint(re.findall(pattern, data)))
 
     @staticmethod
     def _shows(target: str, path: str) -> bool:
