@@ -37,7 +37,7 @@ def check_operator(context: OperatorContext) -> CheckResult:
         findings += _distance_from_optimum(context, builds)
     if context.settings.strict:
         findings = [replace(each, raised=True) if each.code == "fold-unproven" else each for each in findings]
-    return CheckResult(tuple(tables), tuple(dict.fromkeys((*findings, *context.findings))))
+    return CheckResult(tuple(tables), tuple(dict.fromkeys((*findings, *context.findings, *context.costs()))))
 
 
 def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, findings: list[Finding]) -> CheckedTable:

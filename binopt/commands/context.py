@@ -134,6 +134,16 @@ class OperatorContext:
         self.findings += compiled.findings
         return ColumnGraph(params, columns, rules, seen, built, compiled=compiled)
 
+    def costs(self) -> list[Finding]:
+        """Notes on what costs more than the columns show. They take a reading of the whole kernel, so only on request."""
+        if not (self.settings.verbose or self.settings.explaining):
+            return []
+        from ..evidence.source import kernel_costs
+
+        tables, kernel = [each.table for each in self.builds.tables], self.settings.kernel or self.config.kernel
+        found = kernel_costs(self.tree, self.op, tables, kernel=kernel, include_paths=self.read_options.include_paths)
+        return [finding for finding in found if self.settings.wants(finding.soc)]
+
     def proofs(self) -> list[Proof]:
         """What --compile has found so far, as entries for binopt.lock."""
         own = [graph.compiled.record for graph in self._known.values() if graph.compiled.record]

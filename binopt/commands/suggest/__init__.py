@@ -56,5 +56,9 @@ def advise(context: OperatorContext) -> Advice:
     advice.suggestions = sorted(
         (s for s in advice.suggestions if context.settings.wants(s.soc)), key=lambda s: order.index(s.soc)
     )
-    advice.findings = [f for f in dict.fromkeys((*advice.findings, *context.findings)) if context.settings.wants(f.soc)]
+    advice.findings = [
+        f
+        for f in dict.fromkeys((*advice.findings, *context.findings, *context.costs()))
+        if context.settings.wants(f.soc)
+    ]
     return advice
