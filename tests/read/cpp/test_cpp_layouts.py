@@ -81,6 +81,7 @@ def test_printed_code_reads_back():
     "text",
     [
         X.rstrip(";\n"),
+        X.replace(" ", "\xa0"),
         X.replace("this->", "") + "// the end",
         f"explicit Copy(const char* name) : OpDef(name)\n{{\n{X}}}",
         '#include "log.h"\nconst auto H = ge::DT_FLOAT16;\n' + X.replace("ge::DT_FLOAT16", "H"),
@@ -92,6 +93,8 @@ def test_other_pieces_of_a_definition(text):
 
 def test_a_fault_in_builder_calls_has_its_line():
     assert cpp.refusal(X + 'this->Input("y")\n.Typo();').line == 5
+    finding = cpp.refusal(X + "...\n")
+    assert (finding.line, "left out" in finding.message) == (4, True)
 
 
 def test_builder_calls_are_edited_in_place():
