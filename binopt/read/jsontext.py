@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import re
 from functools import cached_property
@@ -15,7 +14,8 @@ from .text import Text
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf'{_STRING}|"[^\n]*|(//[^\r\n]*|/\*.*?\*/)|/\*.*', re.S)
 _TRAILING_COMMA = re.compile(rf'{_STRING}|"[^\n]*|(,)(?=\s*[\]}}])')
-_NOT_BRACKETS = re.compile(r"[^\[\]{}]+")
+_NOT_BRACKETS = bytes(set(range(256)).difference(b"[]{}"))
+_ONE_KIND = bytes.maketrans(b"{}", b"[]")
 _GAP = re.compile(r"[ \t\r\n,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -92,5 +92,9 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _too_deep(text: str) -> bool:
-    steps = (1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
-    return any(depth > limits.NESTING for depth in itertools.accumulate(steps))
+    brackets = text.encode(errors="replace").translate(_ONE_KIND, _NOT_BRACKETS)
+    for level in range(limits.NESTING + 1):  # each round takes off the innermost level
+        if b"[]" not in brackets:
+            return level + brackets.count(b"[") > limits.NESTING
+        brackets = brackets.replace(b"[]", b"")
+    return True

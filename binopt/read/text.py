@@ -82,8 +82,9 @@ def read_bytes(path: str) -> bytes:
 
 def decode(path: str, data: bytes) -> Text:
     """Decode so that `encode()` gives `data` back exactly."""
-    if data.isascii() and b"\0" not in data:  # nothing to decide, and the import would slow a small `check`
-        return Text(path, data.decode())
+    plain = data.decode(errors="replace")
+    if not any(sign in plain for sign in "\0\ufeff\ufffd"):  # clean UTF-8; the import would slow a small `check`
+        return Text(path, plain)
     from bs4 import UnicodeDammit
 
     # A compiler passes over a stray NUL. Only many of them are a sign of UTF-16 or UTF-32.

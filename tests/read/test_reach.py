@@ -39,6 +39,10 @@ REACHING = {
         OWN: OUT_OF_LINE, "copy/op_host/copy.h": DECLARED, "heir/op_host/heir.cpp": '#include "copy.h"\n' + HEIR,
     },
     "heir whose header is missing": {"heir/op_host/heir.cpp": '#include "generated.h"\n' + HEIR},
+    "heir that only a header names": {
+        OWN: OUT_OF_LINE, "copy/op_host/copy.h": DECLARED + HEIR.replace("OP_ADD(Heir);", ""),
+        "heir/op_host/heir.cpp": '#include "copy.h"\nnamespace ops { OP_ADD(Heir); }',
+    },
     "heir that includes the file": {"heir/op_host/heir.cpp": f'#include "../../{OWN}"\n' + HEIR},
     "include through a header": {
         "inc/base.h": f'#include "../{OWN}"', "heir/op_host/heir.cpp": '#include "inc/base.h"\n' + HEIR,

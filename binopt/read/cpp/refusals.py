@@ -27,7 +27,8 @@ def refusal(unit: Unit, fault: BaseException, op: str | None) -> Finding:
         message += f", at `{construct[:60]}{'...' * (len(construct) > 60)}`" if construct else ""
     if isinstance(fault, Stuck):
         advice = "write the lists out, or keep to the C++ that docs/definitions.md names"
-        if stray := _STRAY.search(LITERALS.sub("", line)):
+        before = unit.text[max((fault.offset or 0) - 200, 0) : fault.offset or 0].rpartition("\n")[2]
+        if stray := _STRAY.search(LITERALS.sub("", before + line)):
             advice = f"replace the character U+{ord(stray[0]):04X} with its ASCII form"
         elif fault.reason.endswith("is not declared"):
             advice = _where_from(unit, fault.reason.partition(" ")[0].rstrip(",")) or advice

@@ -42,6 +42,7 @@ class Syntax:
     def __init__(self, text: str) -> None:
         self.text = text
         self.literals: dict[int, list[scalars.Enum]] = {}  # `{ge::DT_..., ...}` by offset; the parser sees `{0}`
+        text = text.replace("\0", " ")  # as a compiler reads it
         self.code = _LITERAL_LIST.sub(self._collapse, text if text.isascii() else _FOREIGN.sub("_", text))
         self.size = len(self.code) - sum(map(self.code.count, " \t\n"))
         if self.size > faults.CODE_CHARACTERS:

@@ -41,7 +41,11 @@ Filter = Callable[[str, list[str]], list[str]]  # from a directory and its names
 
 
 def walk(
-    root: str, skip: Callable[[str], bool], complain: Callable[[Finding], None], keep: Filter | None = None
+    root: str,
+    skip: Callable[[str], bool],
+    complain: Callable[[Finding], None],
+    keep: Filter | None = None,
+    on_link: Callable[[str], None] = lambda _: None,
 ) -> Iterator[str]:
     """The files under `root` in a fixed order, without build output and tests.
 
@@ -74,7 +78,9 @@ def walk(
                     yield path
                 elif not _PASSED_OVER.fullmatch(name):
                     below.append((path, borrower))
-            elif os.path.isfile(path):
+                continue
+            on_link(path)
+            if os.path.isfile(path):
                 yield path
             elif os.path.isdir(path) and not _PASSED_OVER.fullmatch(name):
                 host = host_of(os.path.join(path, name))

@@ -81,6 +81,7 @@ def test_printed_code_reads_back():
     "text",
     [
         X.rstrip(";\n"),
+        X.replace("\n", "\0\n"),
         X.replace(" ", "\xa0"),
         X.replace("this->", "") + "// the end",
         f"explicit Copy(const char* name) : OpDef(name)\n{{\n{X}}}",
