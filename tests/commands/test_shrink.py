@@ -221,7 +221,9 @@ def test_links_and_modes_in_a_directory_stay(tmp_path):
     (package / "packages/readme.txt").chmod(0o750)
     (package / "latest").symlink_to("packages")
     (package / "empty").mkdir()
+    package.chmod(0o550)
     assert shrink(package, tmp_path / "out").objects_after == 4
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o550
     assert os.readlink(tmp_path / "out/latest") == "packages"
     assert ((tmp_path / "out/packages/readme.txt").stat().st_mode & 0o777, (tmp_path / "out/empty").is_dir()) == (
         0o750,

@@ -143,7 +143,12 @@ def _zip(archive: zipfile.ZipFile, wanted: Wanted, budget: _Budget) -> Container
         if info.flag_bits & 1:
             raise OSError("it is encrypted")
         with archive.open(info) as stream:
-            yield from chunks(stream)
+            size = 0
+            for chunk in chunks(stream):
+                size += len(chunk)
+                yield chunk
+        if size != info.file_size:  # zipfile notices only a member that is too long
+            raise OSError(f"it has {size:,} bytes, and the archive's index says {info.file_size:,}")
 
     container = Container(budget.path, "zip")
     for info in archive.infolist():

@@ -60,6 +60,11 @@ class Use(NamedTuple):
     operands: tuple[Operand, ...]  # empty if the indexes do not say
 
 
+def below_kernel(name: str) -> str:
+    """A file's name as an index would have it."""
+    return name.rpartition("/tbe/kernel/")[2]
+
+
 def mode_in(path: str) -> str | None:
     """A launcher takes the implementation mode from the sidecar's path, if that names one."""
     return next((mode for mode in _MODES if mode in path), None)

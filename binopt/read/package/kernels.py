@@ -15,7 +15,7 @@ from ...base.findings import BinoptError, Finding, Span, error
 from ...model import Param
 from . import elf
 from .folders import Folder, find_folders, installed_folder
-from .indexes import Indexes, Use
+from .indexes import Indexes, Use, below_kernel
 from .members import Container
 from .sidecar import Sidecar, read_sidecar
 
@@ -88,7 +88,7 @@ class _FolderReader:
     def operator(self, uses: Sequence[Use]) -> BuiltOperator:
         folder = self._folder
         names = {posixpath.join(folder.directory, stem): stem for stem in folder.stems}
-        names |= {path: path.rpartition("/tbe/kernel/")[2] for path in folder.borrowed}
+        names |= {path: below_kernel(path) for path in folder.borrowed}
         read = {}
         for path in names:
             with self._reporting(path):

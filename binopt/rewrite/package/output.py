@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,9 +42,12 @@ def staged(output: str) -> Iterator[str]:
         pass
     try:
         with tempfile.TemporaryDirectory(prefix=".binopt-", dir=nearest) as scratch:
-            yield os.path.join(scratch, "package")
+            yield (written := os.path.join(scratch, "package"))
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            os.replace(os.path.join(scratch, "package"), target)
+            mode = stat.S_IMODE(os.stat(written).st_mode)
+            os.chmod(written, mode | stat.S_IWUSR)  # CANN installs read-only directories, and those cannot be moved
+            os.replace(written, target)
+            os.chmod(target, mode)
     except OSError as cause:
         message = f"cannot write the package, so nothing was written: {cause.strerror or cause}"
         raise error("write-failed", message, Span(output), "check the free space and the permissions there") from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...base.findings import Finding
 from ...base.wording import count
-from ...read.package.indexes import Indexes, mode_in
+from ...read.package.indexes import Indexes, below_kernel, mode_in
 from ...read.package.kernels import BuiltObject, BuiltOperator
 from ...read.package.members import Container
 from ...read.package.mentions import Mentions
@@ -19,7 +19,7 @@ Moves = Mapping[str, str]  # for each object that goes, the one that stays: path
 
 
 class _Reason(NamedTuple):
-    cause: str  # completes "1 duplicate stays: ..."
+    cause: str  # completes "1 duplicate cannot be removed: ..."
     advice: str
 
 
@@ -53,11 +53,10 @@ class Planner:
             return _DAMAGED
         if any(each.path + suffix in self._container.links for suffix in (".o", ".json")):
             return _LINKED
-        in_index = each.path.rpartition("/tbe/kernel/")[2]
+        in_index = below_kernel(each.path)
         is_cut_short = ".o" in in_index or ".json" in in_index  # CANN changes a suffix at its first occurrence
-        return (
-            _ODD if is_cut_short or each.sidecar.further_files or each.sidecar.object_file != each.name + ".o" else None
-        )
+        names_others = each.sidecar.further_files or each.sidecar.object_file != each.name + ".o"
+        return _ODD if is_cut_short or names_others else None
 
     def hold_mentioned(self, files: Iterable[str], across_socs: bool) -> None:
         """Keep each duplicate that one of `files`, a link, or an index outside of its paths names.
@@ -126,4 +125,4 @@ class Planner:
 
 def _role(each: BuiltObject) -> Hashable:
     """What must be equal besides the kernel: all that a lookup or a launch reads in the sidecar or in its path."""
-    return mode_in(each.path.rpartition("/tbe/kernel/")[2]), each.sidecar.variant, each.sidecar.signature
+    return mode_in(below_kernel(each.path)), each.sidecar.variant, each.sidecar.signature
