@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from ...base.bitset import positions
 from ...base.dtypes import DTYPES, FORMATS
@@ -83,15 +84,15 @@ def _slips(listing: BuildList) -> Iterator[Finding]:
     entries, params = listing.binaries, listing.table.params
     fields = [entry.own_key.partition(",")[2].split("/") for entry in entries]
     unlisted = set(listing.declared).difference(entry.column for entry in entries)
+    rows = {(side, row): names for side in (0, 1) for row, names in enumerate(zip(*(e.column[side] for e in entries)))}
     reported = set()
     for codes in zip(*fields) if len(set(map(len, fields))) == 1 and len(entries) > 2 else ():
-        misses = {
-            (side, row): [at for at, code in enumerate(codes) if names.get(code) != entries[at].column[side][row]]
-            for side, names in enumerate(_NAMES)
-            for row in range(len(params))
-        }
-        for (side, row), (at, *others) in misses.items() if all(misses.values()) else ():
-            meant = _NAMES[side].get(codes[at])
+        read = [tuple(map(names.get, codes)) for names in _NAMES]
+        if any(names == read[side] for (side, _), names in rows.items()):
+            continue
+        for (side, row), names in rows.items():
+            at, *others = islice((at for at, name in enumerate(names) if name != read[side][at]), 2)
+            meant = read[side][at]
             if others or meant is None or at in reported:
                 continue
             declared = _with(entries[at].column, side, row, meant) in unlisted
