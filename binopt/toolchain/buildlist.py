@@ -56,7 +56,7 @@ class BuildList(Build):
     @cached_property
     def ignores_attributes(self) -> bool:
         """Whether no lookup key holds them. A launcher goes by the mode that the key generator records."""
-        mode_0 = self.key_mode == "0" or index.infers_mode_0(self)
+        mode_0 = self.key_mode == "0" or index.acts_as_mode_0(self)
         return mode_0 and not self.custom_key and index.missing_key(self) is None
 
     @cached_property
@@ -98,18 +98,20 @@ class BuildList(Build):
     @cached_property
     def graph_keyed(self) -> frozenset[int]:
         """In mode 0 the key of an entry with an absent tensor has a gap, which no call's key has."""
-        whole = (at for at, entry in enumerate(self.binaries) if self.key_mode != "0" or None not in entry.column.types)
-        return frozenset(() if self.graph_fault else whole)
+        entries = () if self.graph_fault else enumerate(self.binaries)
+        return frozenset(at for at, e in entries if None not in e.column.types or index.key_mode_of(self, e) != "0")
 
     def written_keys(self, at: int) -> list[Hashable]:
         entry = self.binaries[at]
         values = self.key_mode != "0" and tuple(a.value for a in entry.attributes if a.in_key)
         rest = tuple(name is None for name in entry.column.types), values
         rows = self._counted_rows(at)
+        if index.key_mode_of(self, entry) == "0":
+            rows = tuple(row for row in rows if row not in entry.optional)
         return [entry.own_key] if entry.own_key else [(rest, key_on(c, rows, entry.by_width)) for c in entry.served]
 
     def _counted_rows(self, at: int) -> tuple[int, ...]:
-        """The rows that are certain to be in an entry's key."""
+        """The rows that are certain to be in a launcher's key for an entry."""
         every = self.optional_in_key and self.optional_mode != "gen_placeholder"
         return tuple(row for row in self.key_rows[at] if every or row not in self.binaries[at].optional)
 

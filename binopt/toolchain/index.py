@@ -20,6 +20,8 @@ def misnamed(listing: BuildList) -> GraphFault | None:
     for at, entry in enumerate(listing.binaries):
         if entry.name.partition("_")[0] != listing.op:
             cause = f"the bin_filename {json.dumps(entry.name)} does not start with {listing.op}_"
+            if "_" in listing.op:
+                return GraphFault(f"the operator's type {listing.op} has an underscore", "rename the operator", at)
             return GraphFault(cause, f"start every bin_filename with {listing.op}_", at)
     return None
 
@@ -49,15 +51,29 @@ def missing_key(listing: BuildList) -> GraphFault | None:
             if each.value != NULL and each.dtype not in ("bool", "string"):
                 cause = f"outside key mode 0 no lookup key is made for an entry that gives {each.name} a value"
                 return GraphFault(cause, "set the value to null", at)
+    modes = [key_mode_of(listing, entry) for entry in listing.binaries] if listing.key_mode == "None" else []
+    if len(set(modes)) > 1:
+        cause = "the key mode is not given, and is inferred as 0 for some entries and as 1 for others"
+        return GraphFault(cause, "set the key mode", modes.index("1" if modes[0] == "0" else "0"), certain=not doubt)
     return doubt
 
 
-def infers_mode_0(listing: BuildList) -> bool:
-    """With no mode given, the generator takes 0 for an entry that has nothing else to put into its key."""
+def key_mode_of(listing: BuildList, entry: Binary) -> str:
+    """With no mode given, the generator infers one for each entry. It sees only the last input as optional."""
+    if listing.key_mode != "None":
+        return listing.key_mode
+    inputs = [row for row, form in enumerate(entry.tensors) if form and listing.table.params[row].io == "input"]
+    optional = not entry.optional.isdisjoint(inputs[-1:]) and listing.optional_mode != "gen_placeholder"
+    values = any(each.value != NULL for each in entry.attributes)
+    return "1" if optional or values or any(form and form.is_list for form in entry.tensors) else "0"
+
+
+def acts_as_mode_0(listing: BuildList) -> bool:
+    """Whether mode 0 is inferred for all entries, and a launcher too leaves the optional tensors out of its keys."""
     entries = listing.binaries
+    whole = all(None not in entry.column.types for entry in entries)
     placeholders = listing.optional_mode == "gen_placeholder" or not any(entry.optional for entry in entries)
-    plain = placeholders and not listing.tensor_lists and all(None not in entry.column.types for entry in entries)
-    return listing.key_mode == "None" and plain and all(a.value == NULL for e in entries for a in e.attributes)
+    return whole and placeholders and all(key_mode_of(listing, entry) == "0" for entry in entries)
 
 
 def unlike_entries(listing: BuildList) -> GraphFault | None:

@@ -74,9 +74,15 @@ def _subject(table: Table, columns: Sequence[Column]) -> str:
     return spell(table.params, columns[0], varying_rows(table.columns), 3) + more
 
 
-def listing_faults(build: SocBuild, routes: Callable[[], Routes] = lambda: Routes((), "", ())) -> list[Finding]:
+def listing_faults(build: SocBuild, routes: Callable[[], Routes]) -> list[Finding]:
     """All that is wrong with a SoC's build list, whatever the kernel does."""
     return [*_query_faults(build.listing), *list_findings(build.listing, routes)] if build.listing else []
+
+
+def fold_faults(build: SocBuild, routes: Routes) -> set[str]:
+    """The codes that `check` gives to the folds of a list, whatever the kernel does."""
+    found = (*_query_faults(build.listing), *lost_in_graphs(build)) if build.listing else ()
+    return {finding.code for finding in (*found, *lost_on_route(build, routes))}
 
 
 def _query_faults(listing: BuildList) -> list[Finding]:

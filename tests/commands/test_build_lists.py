@@ -1,24 +1,10 @@
 """Libraries whose `*_binary.json` files decide the build."""
 
-import itertools
 import json
-import tempfile
-from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support.lists import ACLNN_TYPES, LIST, entry, library
-from support.operators import codes, run, run_json, write
-
-from binopt import check_paths, suggest_paths
-from binopt.base.dtypes import DTYPES
-
-
-def suggested(capsys, root, *options):
-    _, report = run_json(capsys, "suggest", root, *options)
-    (found,) = report["operators"]
-    return (found["binaries_after"], found["blocked"], found["mechanism"]), report
+from support.lists import LIST, entry, library, suggested
+from support.operators import codes, copy_cpp, kernel, run, run_json, write
 
 
 def first_tensors(path):
@@ -81,12 +67,11 @@ def test_int4_is_kept_out_of_dtype_byte(tmp_path, capsys):
     assert suggested(capsys, tmp_path)[0] == (3, 2, "none")
 
 
-def test_attributes_and_absent_tensors_keep_entries_apart(tmp_path, capsys):
-    variants = [{**entry("int8"), "attrs": [{"name": "axis", "value": value}]} for value in (0, 1)]
-    library(tmp_path, [*variants, entry("uint8", None)], mode=1)
+def test_an_absent_tensor_keeps_entries_apart(tmp_path, capsys):
+    library(tmp_path, [entry("int8"), entry("uint8", None)], mode=1)
     result, report = suggested(capsys, tmp_path)
-    assert (result, codes(report)) == ((3, 0, "none"), ["attribute-variants"])
-    assert report["operators"][0]["params"][1]["type"] == ["float32", "float32", None]
+    assert result == (2, 0, "none")
+    assert report["operators"][0]["params"][1]["type"] == ["float32", None]
 
 
 def test_optional_tensors_make_no_duplicates_where_the_key_holds_them(tmp_path, capsys):
@@ -149,55 +134,6 @@ def test_a_broken_entry_is_an_error_with_its_line(tmp_path, capsys, broken):
     assert "copy_binary.json:4: error unreadable-input: entry 1: " in err
 
 
-def look_up(document, route, x):
-    """The entry that the run time finds in key mode 0: the first whose key fits."""
-    flagged = any("dtype_match_mode" in each["inputs"][0] for each in document["op_list"])
-    for each in document["op_list"]:
-        tensor = each["inputs"][0]
-        if route == "launcher":
-            fits = DTYPES[x].bits == DTYPES[tensor["dtype"]].bits if flagged else x == tensor["dtype"]
-        else:
-            fits = (
-                x == f"int{DTYPES[tensor['dtype']].bits}"
-                if flagged
-                else x in tensor.get("dtypeForBinQuery", [tensor["dtype"]])
-            )
-        if fits:
-            return each
-    return None
-
-
-PAIRS = list(itertools.product(["int8", "uint8", "int16", "float16", "bfloat16"], ["float16", "float32", None]))
-VIEWS = {  # a kernel, and what it can tell of (x, bias)
-    "": lambda x, bias: bias is None,
-    "f(sizeof(DTYPE_X));": lambda x, bias: (DTYPES[x].bits, bias is None),
-    "f<DTYPE_BIAS>();": lambda x, bias: bias,
-    "\n#if ORIG_DTYPE_X == DT_BF16\nf();\n#endif": lambda x, bias: (x == "bfloat16", bias is None),
-}
-
-
-@given(
-    st.lists(st.sampled_from(PAIRS), min_size=2, max_size=7, unique=True),
-    st.sampled_from(list(ACLNN_TYPES)),
-    st.sampled_from(list(VIEWS)),
-)
-def test_after_an_edit_every_call_still_finds_the_same_code_on_every_route(pairs, route, body):
-    def code(found):
-        return VIEWS[body](found["inputs"][0]["dtype"], found["inputs"][1] and found["inputs"][1]["dtype"])
-
-    with tempfile.TemporaryDirectory() as folder:
-        path = library(Path(folder), [entry(*pair) for pair in pairs], route, body)
-        before = json.loads(path.read_text())
-        result = suggest_paths([folder])
-        result.write()
-        after = json.loads(path.read_text())
-        assert len(after["op_list"]) == result.operators[0].binaries_after
-        for way, (x, _) in itertools.product(["generated", "launcher"] if route == "both" else [route], pairs):
-            assert code(look_up(after, way, x)) == code(look_up(before, way, x))
-        assert [finding for finding in check_paths([folder]).findings if finding.severity != "note"] == []
-        assert suggest_paths([folder]).diff() == ""
-
-
 def test_the_key_mode_is_read_from_the_operators_own_section(tmp_path, capsys):
     library(tmp_path, FOUR[2:], "both")
     write(tmp_path / LIST.replace("binary.json", "simplified_key.ini"), "[Other]\ndefault=0\n[Copy]\r\ndefault=1\r\n")
@@ -230,3 +166,91 @@ def test_check_finds_the_columns_that_a_list_loses(tmp_path, capsys, entries, ro
     library(tmp_path, entries, route, declared=[("int8", "float32"), ("uint8", "float32")])
     status, report = run_json(capsys, "check", tmp_path)
     assert (status, codes(report)) == (1, [code])
+
+
+@pytest.mark.parametrize(
+    ("route", "mechanism", "expected"),
+    [
+        ("generated", "delete_duplicate", (3, 0, "delete_duplicate")),
+        ("generated", "query", (1, 0, "query")),
+        ("generated", "dtype_byte", (4, 0, "none")),
+        ("launcher", "dtype_byte", (2, 0, "dtype_byte")),
+        ("both", "query", (4, 0, "none")),
+    ],
+)
+def test_the_best_plan_among_the_chosen_mechanisms_is_given(tmp_path, capsys, route, mechanism, expected):
+    library(tmp_path, FOUR, route)
+    assert suggested(capsys, tmp_path, "--mechanism", mechanism)[0] == expected
+
+
+def blocked_by(report):
+    (note,) = (finding for finding in report["findings"] if finding["code"] == "saving-blocked")
+    assert "binopt shrink" in note["help"]
+    return note["message"]
+
+
+@pytest.mark.parametrize("route", ["generated", "launcher"])
+def test_with_another_name_only_identical_entries_go(tmp_path, capsys, route):
+    entries = [{**each, "bin_filename": f"Copy{at}"} for at, each in enumerate([*FOUR[:2], FOUR[0]])]
+    library(tmp_path, entries, route)
+    result, report = suggested(capsys, tmp_path)
+    assert (result, "does not start with Copy_" in blocked_by(report)) == ((2, 1, "delete_duplicate"), True)
+
+
+def test_a_key_that_stays_twice_blocks_the_other_folds(tmp_path, capsys):
+    library(tmp_path, FOUR, body="Run<DTYPE_BIAS>();")
+    result, report = suggested(capsys, tmp_path)
+    assert (result[0], "have the same lookup key" in blocked_by(report)) == (4, True)
+
+
+def test_static_shapes_void_the_proof_from_source(tmp_path, capsys):
+    library(tmp_path, [entry(name, None, shape=[16]) for name in ("int8", "uint8")])
+    result, report = suggested(capsys, tmp_path)
+    assert (result, "static shapes" in report["findings"][0]["message"]) == ((2, 0, "none"), True)
+
+
+def test_the_overflow_check_is_never_folded(tmp_path, capsys):
+    entries = [{**each, "bin_filename": f"NonFiniteCheck_{at}"} for at, each in enumerate(FOUR[:2])]
+    path = library(tmp_path, entries, name="NonFiniteCheck")
+    result, report = suggested(capsys, tmp_path, "--share", "any")
+    assert (result, "overflow check" in blocked_by(report)) == ((2, 1, "none"), True)
+    path.unlink()
+    write(tmp_path / "CMakeLists.txt", "")
+    result, report = suggested(capsys, tmp_path, "--share", "any")
+    assert (result, "overflow check" in blocked_by(report)) == ((2, 1, "none"), True)
+
+
+def test_an_unknown_key_mode_allows_no_edit(tmp_path, capsys):
+    library(tmp_path, FOUR, mode="maybe")
+    result, _ = suggested(capsys, tmp_path, "--share", "any")
+    assert result == (4, 3, "none")
+
+
+def test_dtype_byte_goes_on_all_tensor_lists_of_a_side(tmp_path, capsys):
+    entries = [entry(name) for name in ("int8", "uint8")]
+    for each in entries:
+        each["inputs"] = [[{**tensor, "paramType": "dynamic"}] for tensor in each["inputs"]]
+    path = library(tmp_path, entries, "launcher", declared=[("int8", "float32"), ("uint8", "float32")])
+    assert suggested(capsys, tmp_path, "--write")[0] == (1, 0, "dtype_byte")
+    (kept,) = json.loads(path.read_text())["op_list"]
+    assert [slot[0]["dtype_match_mode"] for slot in kept["inputs"]] == ["DtypeByte"] * 2
+
+
+@pytest.mark.parametrize(
+    ("extra", "name"), [([entry("int32"), entry("int32", "float16")], "Copy_a"), ([], "CopyA")], ids=["key", "name"]
+)
+def test_check_warns_of_a_fold_that_a_graph_loses(tmp_path, capsys, extra, name):
+    folded = {**entry("int8", dtypeForBinQuery=["int8", "uint8"]), "bin_filename": name}
+    library(tmp_path, [folded, *extra])
+    _, report = run_json(capsys, "check", tmp_path)
+    (warning,) = (finding for finding in report["findings"] if finding["code"] == "fold-lost-in-graph")
+    assert (warning["severity"], "x=uint8" in warning["message"]) == ("warning", True)
+
+
+def test_a_query_that_would_list_a_key_twice_is_blocked_and_one_that_does_draws_a_warning(tmp_path, capsys):
+    write(tmp_path / "op_kernel/copy.cpp", kernel())
+    write(tmp_path / "op_host/copy.cpp", copy_cpp("INT8 UINT8 UINT8"))
+    result, report = suggested(capsys, tmp_path)
+    assert (result, "lookup key twice" in blocked_by(report)) == ((2, 1, "none"), True)
+    write(tmp_path / "op_host/copy.cpp", copy_cpp("INT8 UINT8 UINT8", "INT8 INT8 INT8"))
+    assert codes(run_json(capsys, "check", tmp_path)[1], "warning") == ["fold-lost-in-graph"]

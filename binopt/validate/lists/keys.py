@@ -37,7 +37,7 @@ def name_findings(listing: BuildList) -> Iterator[Finding]:
     elif not listing.mismatch and (fault := misnamed(listing)):
         name = listing.binaries[fault.at].name
         message = f"{fault.cause}, so the index of lookup keys files it under another operator"
-        advice = f"{fault.help}, as in {json.dumps(_renamed(listing.op, name))}"
+        advice = fault.help + f", as in {json.dumps(_renamed(listing.op, name))}" * ("_" not in listing.op)
         yield Finding("list-name-prefix", message, listing.span(fault.at), advice, focus='"bin_filename"')
 
 
