@@ -11,7 +11,7 @@ from support.lists import ACLNN_TYPES, entry, library, valued
 
 from binopt import check_paths, suggest_paths
 
-BITS = {"int8": 8, "uint8": 8, "int16": 16, "float16": 16, "bfloat16": 16}
+BITS = {"int8": 8, "uint8": 8, "int16": 16, "float16": 16, "bfloat16": 16, "float32": 32}
 VIEWS = {  # a kernel, and what it can tell of (x, bias)
     "": lambda x, bias: bias is None,
     "f(sizeof(DTYPE_X));": lambda x, bias: (BITS[x], bias is None),
@@ -29,23 +29,26 @@ def key(mode, x, bias, value):
     return (x, bias is None) if mode == 0 else (x, bias, value if isinstance(value, bool) else None)
 
 
+def by_width(entries, row, name):
+    flagged = any("dtype_match_mode" in (each["inputs"][row] or {}) for each in entries)
+    return f"int{BITS[name]}" if flagged and name else name
+
+
 def written_keys(each, mode):
     x, bias, value = parts(each)
-    tensor = each["inputs"][0]
-    names = [f"int{BITS[x]}"] if "dtype_match_mode" in tensor else tensor.get("dtypeForBinQuery", [x])
-    return [key(mode, name, bias, value) for name in names]
+    lists = [(tensor or {}).get("dtypeForBinQuery") for tensor in each["inputs"]]
+    served = zip(lists[0], lists[1] or itertools.repeat(bias)) if lists[0] else [(x, bias)]
+    return [key(mode, by_width([each], 0, one), by_width([each], 1, other), value) for one, other in served]
 
 
 def look_up(entries, mode, route, x, bias, value):
     """The entry that a call finds, or None."""
-    flagged = any("dtype_match_mode" in each["inputs"][0] for each in entries)
-    reduced = f"int{BITS[x]}" if flagged else x
+    reduced = by_width(entries, 0, x), by_width(entries, 1, bias)
     if route == "launcher":
         for each in entries:
             own, own_bias, own_value = parts(each)
-            if (f"int{BITS[own]}" if flagged else own) == reduced and (
-                mode == 0 or (own_bias == bias and own_value in (None, value))
-            ):
+            rest = by_width(entries, 1, own_bias) == reduced[1] and own_value in (None, value)
+            if by_width(entries, 0, own) == reduced[0] and (mode == 0 or rest):
                 return each
         return None
     keys = [(written, each) for each in entries for written in written_keys(each, mode)]
@@ -54,7 +57,8 @@ def look_up(entries, mode, route, x, bias, value):
         and any(parts(each)[1] for each in entries)
         and (mode == 0 or not any(type(parts(each)[2]) is int for each in entries))
     )
-    wanted = key(mode, x if route == "generated" else reduced, bias if mode else "given", value)
+    asked = (x, bias) if route == "generated" else reduced
+    wanted = key(mode, asked[0], asked[1] if mode else "given", value)
     found = next((each for written, each in keys if written == wanted), None) if indexed else None
     if route == "generated" or (found and len(dict(keys)) == len(keys)):
         return found
@@ -67,7 +71,9 @@ def entries(draw):
     values = draw(st.sampled_from([[1], [True], [1, 2], [True, False]]))
     biases = draw(st.sampled_from([["float32"], ["float16", "float32"], ["float16", "float32", None]]))
     rows = draw(
-        st.lists(st.tuples(*map(st.sampled_from, (list(BITS), biases, values))), min_size=2, max_size=7, unique=True)
+        st.lists(
+            st.tuples(*map(st.sampled_from, (list(BITS)[:5], biases, values))), min_size=2, max_size=7, unique=True
+        )
     )
     made = [valued(entry(x, bias), a=value) for x, bias, value in rows]
     made[0]["bin_filename"] = draw(st.sampled_from([made[0]["bin_filename"]] * 5 + ["Other"]))
