@@ -126,7 +126,8 @@ LEFT_ALONE = {
     "unknown field": (in_index('"binList"', f'"next": "{SECOND_PATH}.o", "binList"'), "flip.json"),
     "static list": (in_index('"binList"', f'"staticList": [{{"binPath": "{SECOND_PATH}.o"}}], "binList"'), "flip.json"),
     "odd spelling": (in_index(f'"{SECOND_PATH}', f'"./{SECOND_PATH}'), "flip.json"),
-    "broken index": (in_index('"binList"', "binList"), "flip.json"),
+    "broken index": (in_index('"binList"', "binList"), "flip.json:2 cannot be read"),
+    "empty index": (PAIR | {f"{KERNELS}config/{SOC}/flip.json": b""}, "flip.json:1 cannot be read"),
 }
 
 

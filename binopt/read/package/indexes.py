@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from ...base.findings import BinoptError
+from ...base.findings import BinoptError, Finding
 from ..text import Text
 from .folders import TBE
 from .members import Container
@@ -75,9 +75,13 @@ class Indexes:
 
     def __init__(self, container: Container) -> None:
         self.files: dict[str, Index] = {}
+        self.damaged: dict[tuple[str, str | None], Finding] = {}  # by `kernel/` and SoC: one that is not even JSON
         for match in filter(None, map(_INDEX.fullmatch, container.members)):
-            with suppress(BinoptError, ValueError):
-                self.files[match[0]] = _index(match, read_member_text(container, match[0]))
+            try:
+                with suppress(ValueError):
+                    self.files[match[0]] = _index(match, read_member_text(container, match[0]))
+            except BinoptError as problem:
+                self.damaged[match["root"], match["soc"]] = problem.finding
         self.objects = {  # all that are named, without `.o`
             index.object_of(path)
             for index in self.files.values()

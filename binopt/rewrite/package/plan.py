@@ -45,7 +45,10 @@ class Planner:
                     self._held[each.path] = reason
                     continue
                 self._plain.add(each.path)
-                if each.path not in indexes.objects:
+                if fault := indexes.damaged.get((each.path.removesuffix(below_kernel(each.path)), operator.folder.soc)):
+                    cause = f"the index {fault.span} cannot be read ({fault.message})"
+                    self._held[each.path] = _DAMAGED._replace(cause=cause)
+                elif each.path not in indexes.objects:
                     self._held[each.path] = _UNINDEXED
 
     def _fault(self, operator: BuiltOperator, each: BuiltObject) -> _Reason | None:

@@ -88,6 +88,8 @@ def test_members_keep_their_order_attributes_and_compressed_bytes(tmp_path, shru
     after = read_package(shrunk(data))
     assert (len(objects(after)), loaded(after)) == (4, loaded(FLIP))
     assert list(listing(tmp_path / "out")) == [each for each in listing(tmp_path / "in") if each[0] in after]
+    with zipfile.ZipFile(tmp_path / "out") as archive:  # a reader that streams would wait for the descriptor
+        assert not any(each.flag_bits & 8 for each in archive.infolist())
 
 
 @pytest.mark.parametrize(("limit", "value"), [("LARGE", 300), ("MANY", 3)])
