@@ -203,6 +203,12 @@ def test_chips_as_npu_smi_prints_them(tree, capsys, chip, soc):
     assert finding["soc"] == soc or f'AddConfig("{soc}")' in finding["help"]
 
 
+def test_op_names_the_operator_behind_a_call_of_another_name(tree, capsys):
+    text = REFUSED.format("self", "DT_INT8").replace("InplaceCopy", "Clone")
+    assert codes(run_json(capsys, "explain", tree, "--error", text)[1]) == ["not-an-operator"]
+    assert codes(run_json(capsys, "explain", tree, "--op", "Copy", "--error", text)[1]) == ["lookup-not-declared"]
+
+
 def test_reinstalling_comes_last_and_needs_no_sources(tmp_path, capsys):
     status, report = run_json(capsys, "explain", tmp_path, "--error", "read binary_info_config.json failed")
     advice = report["findings"][0]["help"]

@@ -95,8 +95,8 @@ def _package_lines(run: Run) -> Iterator[str]:
 
 def _install_lines(result: BuildResult, run: Run) -> Iterator[str]:
     if run.installs:
-        lines, place = series(map(where, run.installs), 3), _short(result._installed)
-        yield f"  The installer that is run at {lines} is sent to {place}; your installed operators stay as they are."
+        lines, place = series(map(where, run.installs), 3), _short(result._output)
+        yield f"  The installation at {lines} is redirected into {place}; your installed operators stay as they are."
 
 
 def _short(path: str) -> str:

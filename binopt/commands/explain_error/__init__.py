@@ -35,6 +35,7 @@ def explain_error(paths: Sequence[str], text: str, settings: Settings) -> list[F
         raise error("bad-setting", "the text holds no lookup error that binopt knows", help=advice)
     answers: list[Finding] = []
     for each in failures:
+        each = each._replace(nearby=(*each.nearby, *settings.op))  # a hand-written call may have any name
         try:
             answers += _answers(tree, each, operators, settings.soc)
         except BinoptError as failure:

@@ -51,6 +51,7 @@ def subjects(failure: Failure, operators: Sequence[Operator]) -> list[Operator]:
                 return found
     if mentioned and (len(names) < _DISTINCTIVE or not fitting):
         advice = hint(mentioned[0], known) if known else "run this in the project or library that defines it"
+        advice += "" if failure.op else "; if that call runs an operator of another name, give it with --op"
         raise error("not-an-operator", f"the error is about {mentioned[0]}, which is not defined here", help=advice)
     if not fitting:
         message = "no operator here" + (f" has the tensors {series(sorted(names))}" if names and known else "")

@@ -52,9 +52,9 @@ def run_build(
     workspace = Workspace(os.path.abspath(output))
     scripts = {project: read_scripts(project) for project in dict.fromkeys(target.project for target in plan.targets)}
     first, runs = (tuple(_runs(each, scripts, workspace)) for each in (unfolded, plan))
-    findings, log = [*plan.findings, *(finding for each in scripts.values() for finding in each.refusals)], None
+    findings, log = list(plan.findings), None
 
-    if found and not dry_run and not all(each.refusals for each in scripts.values()):
+    if found and not dry_run and runs:
         for run in runs:  # refuse before an earlier build's output is cleared
             if run.project.kind == "bare":
                 found.template()
@@ -71,7 +71,7 @@ def run_build(
             raise error("build-failed", f"cannot prepare the build: {cause.strerror or cause}", place) from None
         findings, log = [*findings, *builder.findings], workspace.log
     kept = (each for each in dict.fromkeys(findings) if RULES[each.code].stops or each.code not in settings.ignore)
-    return BuildResult(tuple(kept), log, runs, first if prove else None, found, workspace.installed)
+    return BuildResult(tuple(kept), log, runs, first if prove else None, found, workspace.root)
 
 
 def _runs(plan: Plan, scripts: Mapping[Project, Scripts], workspace: Workspace) -> Iterator[Run]:
@@ -110,7 +110,7 @@ class _Builder:
         self._waiting = _jobs(run)
         self._finished += len(self._waiting)
         known = len(self.findings)
-        if not self._scripts[run.project].refusals and self._unproven.isdisjoint(t.key for t in run.targets):
+        if self._unproven.isdisjoint(target.key for target in run.targets):
             try:
                 run = replace(run, built=self._verify(run, self._compile(run, plan)))
             except BinoptError as failure:
@@ -129,7 +129,7 @@ class _Builder:
         if not os.path.isdir(run.copy):
             self._report(f"copying {os.path.basename(run.project.root)}")
             targets = [target for target in plan.targets if target.project == run.project]
-            copier = Copier({**plan.edits, **dict(self._scripts[run.project].edits)}, plan.unfolded)
+            copier = Copier({**plan.edits, **self._scripts[run.project].edits}, plan.unfolded)
             stage(run.project, targets, copier, self._toolkit, run.copy)
         environment = _with_includes(self._guard.start(), include_paths(run.project, run.targets))
         log = self._workspace.log

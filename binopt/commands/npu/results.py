@@ -23,7 +23,7 @@ class Run:
     copy: str  # the directory in which it runs
     step: Step
     targets: tuple[Target, ...]
-    installs: tuple[Span, ...]  # the lines of its scripts that run an installer
+    installs: tuple[Span, ...]  # the lines of its scripts that install
     built: tuple[Built, ...] = ()  # per target; none in a dry run, or if the build failed or was not started
 
 
@@ -51,7 +51,7 @@ class BuildResult:
     _runs: tuple[Run, ...] = field(repr=False)
     _unfolded: tuple[Run, ...] | None = field(repr=False)  # the builds of `prove`
     _toolkit: Toolkit | None = field(repr=False)
-    _installed: str = field(repr=False)  # where installers are sent
+    _output: str = field(repr=False)
 
     @property
     def operators(self) -> tuple[OperatorBuild, ...]:

@@ -1,13 +1,14 @@
-"""Read a project's build scripts for the paths outside the copy that the guard cannot see while they run."""
+"""Redirect the paths in a project's build scripts that the guard cannot see while they run."""
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...base.findings import Finding, Span
+from ...base.findings import Span
 from ...base.paths import is_within
 from ...read.text import Text, read_text
 from .project import Project
@@ -15,43 +16,43 @@ from .project import Project
 _CODE = re.compile(r"^[ \t]*[^#\s].*", re.M)  # a line that is no comment
 _MESSAGE = re.compile(r"\b(?:echo|printf|log\w*|die|error|warn\w*)\s(?:\"[^\"\n]*\"|'[^'\n]*'|[^;&|\n])*")
 _SCRIPT_NAME = re.compile(r"(?<![\w$.{-])[\w.-]+(?:/[\w.-]+)*\.(?:sh|bash)\b")
-_RUNS_INSTALLER = re.compile(r"(?:^|[;&|]|(?<!=)\(|\b(?:bash|sh|then|do|sudo)\s)\s*(?!\w+\+?=)[^\s(]*/[^\s/]*\.run\b")
-_INSTALL_PATH = re.compile(r"--install-path(?:=|\s+)(?=[\"']?[/$~`])")
+_RUNS_INSTALLER = re.compile(
+    r"(?:^|[;&|]|(?<!=)\(|\b(?:bash|sh|then|do|sudo)\s)\s*(?:\w+=\S*\s+)*[^\s(=]*\.run\b|--install-path=[\"']?[/$~]"
+)
+_INSTALL_PATH = re.compile(r"(?:--install-path(?:=|\s+)|\bASCEND_\w*OPP_PATH=(?=.*\.run\b))(?=[\"']?(?:[/$~`]|\.\.))")
+_OUTSIDE = r"~/|\$\{?HOME\b|\$\{?ASCEND_\w+\}?\"?/opp/|/(?:etc|home|opt|root|usr)/|/\S*/opp/"
+_REDIRECTION = re.compile(rf"\"[^\"]*\"|'[^']*'|\s#.*|(?P<sign>>>?\s*)(?=\"?(?:{_OUTSIDE}))")  # outside quotes
 _PLAIN_PART = r"\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|`[^`]*`|\\.|[^\s;&|()<>\"'`\\]"
 _WORD = re.compile(rf"(?:{_PLAIN_PART}|\"(?:\$\([^()]*\)|[^\"])*\"|'[^']*')+")
 _WORD_IN_QUOTES = re.compile(rf"(?:{_PLAIN_PART})+")
-_OUTSIDE = r"~/|\$\{?HOME\b|\$\{?ASCEND_\w+\}?\"?/opp/|/(?:etc|home|opt|root|usr)/|/\S*/opp/"
-_REDIRECTION = re.compile(rf"\"[^\"]*\"|'[^']*'|\s#.*|(?P<sign>>>?\s*)(?=\"?(?:{_OUTSIDE}))")  # outside quotes
-_CMAKE_FILES = ("CMakeLists.txt", "cmake/config.cmake", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
+
+_CMAKE_FILES = ("CMakeLists.txt", "*/CMakeLists.txt", "cmake/*.cmake")
+_CMAKE_OUTSIDE = r"(?:[/~]|\$ENV\{(?!ASCEND_\w*OPP_PATH)|\$\{ASCEND_CANN_PACKAGE_PATH\})"
 _CMAKE_DESTINATION = re.compile(
-    r"^[^#\n]*\b(?:set\s*\(\s*CMAKE_INSTALL_PREFIX|INSTALL_PATH|DESTINATION)\s+\"?(?:[/~]|\$ENV\{(?!ASCEND_\w*OPP_PATH)"
-    r"|\$\{ASCEND_CANN_PACKAGE_PATH\})",
+    r"^([^#\n]*?\b(?:(?i:set)\s*\(\s*CMAKE_INSTALL_PREFIX|INSTALL_PATH|DESTINATION)\s+)"
+    rf"(?:\"{_CMAKE_OUTSIDE}[^\"]*\"|{_CMAKE_OUTSIDE}[^\s)]*)",
     re.M,
 )
 
 
 class Scripts(NamedTuple):
-    installs: tuple[Span, ...] = ()  # the lines that run an installer
-    edits: tuple[tuple[str, bytes], ...] = ()  # the copy's scripts, by the real path of the user's
-    refusals: tuple[Finding, ...] = ()
+    installs: tuple[Span, ...]  # the lines that install
+    edits: dict[str, bytes]  # what the copy's scripts hold, by the real path of the user's
 
 
 def read_scripts(project: Project) -> Scripts:
     installs: list[Span] = []
-    edits, refusals = [], []
+    changed: list[tuple[Text, str]] = []
     for script in _shell_scripts(project.root) if project.kind in ("template", "library") else ():
         lines = _CODE.finditer(script.text)
-        installs += (script.span(line.start()) for line in lines if _RUNS_INSTALLER.search(line[0]))
-        if (text := _CODE.sub(lambda line: _redirected(line[0]), script.text)) != script.text:
-            edits.append((os.path.realpath(script.path), script.encode(text)))
-    for name in _CMAKE_FILES if project.kind in ("template", "cmake") else ():
-        if os.path.isfile(path := os.path.join(project.root, name)):
-            source = read_text(path)
-            for match in _CMAKE_DESTINATION.finditer(source.text):
-                message = "the project is not built, since this line installs outside the output directory"
-                advice = "use a path below ${CMAKE_BINARY_DIR}; or run `binopt suggest --write`, and build by hand"
-                refusals.append(Finding("build-not-contained", message, source.span(match.end()), advice))
-    return Scripts(tuple(installs), tuple(edits), tuple(refusals))
+        installs += (script.span(line.start()) for line in lines if _RUNS_INSTALLER.search(_MESSAGE.sub("", line[0])))
+        changed.append((script, _CODE.sub(lambda line: _redirected(line[0]), script.text)))
+    for pattern in _CMAKE_FILES if project.kind != "bare" else ():
+        for source in map(read_text, filter(os.path.isfile, glob.glob(f"{glob.escape(project.root)}/{pattern}"))):
+            installs += (source.span(match.end()) for match in _CMAKE_DESTINATION.finditer(source.text))
+            changed.append((source, _CMAKE_DESTINATION.sub(r"\1${CMAKE_BINARY_DIR}", source.text)))
+    edits = {os.path.realpath(source.path): source.encode(text) for source, text in changed if text != source.text}
+    return Scripts(tuple(installs), edits)
 
 
 def _shell_scripts(root: str) -> Iterator[Text]:
@@ -66,7 +67,7 @@ def _shell_scripts(root: str) -> Iterator[Text]:
 
 
 def _redirected(line: str) -> str:
-    """Pass each value of --install-path, and each file outside that a `>` names, to a function of environment.sh."""
+    """Pass each path to install into, and each file outside that a `>` names, to a function of environment.sh."""
     places = [(match.end(), "binopt_place") for match in _INSTALL_PATH.finditer(line)]
     places += ((match.end(), "binopt_discard") for match in _REDIRECTION.finditer(line) if match["sign"])
     for start, function in sorted(places, reverse=True):

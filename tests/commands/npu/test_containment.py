@@ -1,6 +1,7 @@
 """A build changes nothing outside its output directory. The oracle is a snapshot of all the other files."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,7 +43,7 @@ def build_with(run, project, cann, tmp_path, monkeypatch):
 def test_a_project_that_installs_what_it_builds(build_with, tmp_path):
     lines = "cd build_out\n./cust*.run\nls $ASCEND_OPP_PATH/{built-in,../bin,vendors/acme/op_impl}"
     planned = build_with(lines, compiles=True, dry_run=True)
-    assert "build.sh:4 is sent to out/installed" in text_of(planned) and "set_env.sh && cd " in text_of(planned)
+    assert "build.sh:4 is redirected into out;" in text_of(planned) and "set_env.sh && cd " in text_of(planned)
     assert [each["line"] for each in rows(planned)[0]["installs"]] == [4]
     result = build_with(lines, compiles=True)
     assert (problems(result), counts(result)) == ([], {("BitFlip", "ascend910b"): (2, 1)})
@@ -66,6 +67,7 @@ def test_an_installer_that_another_program_calls_with_a_path(build_with, tmp_pat
         './plain.run --quiet \\\n  --install-path="$(dirname "$ASCEND_HOME_PATH")/cann/opp" && echo "done"',
         'options="--install-path=${HOME}"; other="x"\n./plain.run $options',
         "./plain.run --install-path=~/Ascend",
+        "ASCEND_CUSTOM_OPP_PATH=@/custom sh plain.run",
         'bash "$PWD/tools/deploy.sh"',
     ],
 )
@@ -115,14 +117,22 @@ def test_a_build_that_needs_such_a_command_fails_with_it(build_with):
 
 
 @pytest.mark.parametrize(
-    "cmake",
-    ["npu_op_package(acme TYPE RUN CONFIG\n  INSTALL_PATH /opt/acme)", "set(CMAKE_INSTALL_PREFIX $ENV{HOME}/a)"],
+    ("code", "options"),
+    [
+        ('set(CMAKE_INSTALL_PREFIX "$ENV{HOME}/my ops")\ninstall(FILES made DESTINATION .)', ""),
+        ("install(FILES made\n  DESTINATION @/custom)", ""),
+        ("install(FILES made DESTINATION .)", "-DCMAKE_INSTALL_PREFIX=@/custom"),
+    ],
 )
-def test_what_cannot_be_redirected_is_refused_before_anything_runs(build_with, project, tmp_path, cmake):
-    (project / "CMakeLists.txt").write_text(cmake)
-    for dry_run in (True, False):
-        assert problems(build_with("", dry_run=dry_run)) == ["build-not-contained"]
-    assert not (tmp_path / "out").exists()
+def test_an_install_path_of_cmake_is_redirected(build_with, project, cann, tmp_path, code, options):
+    if not shutil.which("cmake"):
+        pytest.skip("needs cmake")
+    for name in ("cmake", "make"):  # use the real ones
+        (cann / "bin" / name).unlink()
+    text = f"cmake_minimum_required(VERSION 3.16)\nproject(a NONE)\n{code}".replace("@", str(tmp_path))
+    write_directory(project, {"CMakeLists.txt": text.encode(), "made": b""})
+    build_with(f"cmake -S . -B build_out {options}; cmake --install build_out")
+    assert any((tmp_path / "out" / place / "made").exists() for place in ("installed", "work/bit_flip/build_out"))
 
 
 def test_text_that_only_looks_like_an_installation_is_left_alone(build_with, project, tmp_path):
