@@ -18,7 +18,7 @@ import sys
 import time
 from pathlib import Path
 
-from support.package import elf_object, installed, tar_bytes
+from support.package import elf_object, installed, tar_bytes, under, write_directory
 
 FAULT = os.environ.get("STANDIN_FAULT")
 CHIPS = {"ascend910b": "Ascend910B1", "ascend310p": "Ascend310P3"}
@@ -137,6 +137,9 @@ def package(folders, socs, directory, installer=True):
         payload = gzip.compress(tar_bytes(files))
         (build / "custom_opp.run").write_bytes(INSTALLER.format(size=len(payload)).encode() + payload)
         (build / "custom_opp.run").chmod(0o755)
+    else:
+        wrapped = {f"_binary_{Path(name).stem}_o.o": b"\x7fELF" for name in files if name.endswith(".o")}
+        write_directory(build, under("kernel/library", wrapped))
     if FAULT == "fail":
         sys.exit("make: *** [Makefile:9: package] Error 2")
 

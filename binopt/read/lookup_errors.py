@@ -152,7 +152,8 @@ def _says_more(one: Failure, other: Failure) -> bool:
     if other.kind == "no-types":
         return one.kind != "no-types" or bool(one.op and not other.op)
     if one.kind == other.kind and one.kind not in _EXACT:
-        return bool((one.detail and not other.detail) or (one.op and not other.op and one.detail == other.detail))
+        alike = one.detail == other.detail or one.kind == "lengths"
+        return bool((one.detail and not other.detail) or (one.op and not other.op and alike))
     return other.kind == "no-file" and not other.op and one.kind == "named"
 
 

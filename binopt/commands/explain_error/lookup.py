@@ -22,11 +22,8 @@ _MOST_SHOWN = 4
 _PLAIN_FORMATS = ("NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NC", "NCL")
 # A tensor that is matched by width has its byte size printed as if it were a type's code.
 _PRINTED_WIDTHS = {"float16": "int8", "int8": "int16", "uint8": "int32", "uint32": "int64"}
-_PLACES = {
-    "self": "input 0",
-    "other": "input 1",
-    "out": "output 0",
-}  # the names that hand-written calls take from PyTorch
+# The names that hand-written calls take from PyTorch.
+_PLACES = {"self": "input 0", "other": "input 1", "out": "output 0"}
 
 
 class Lookup:
@@ -75,10 +72,8 @@ class Lookup:
         """The graph engine and a hand-written call stop at the first type or format that they do not know."""
         params, columns, refused = self._table.params, self._table.columns, self._failure.kind == "refused"
         side, _, place = _PLACES.get(operand.name, operand.name).partition(" ")
-        by_place = (
-            [row for row, param in enumerate(params) if param.io == side][int(place) :] if place.isdecimal() else []
-        )
-        rows = (rows_named(self._tensors, operand.name) or by_place)[:1]
+        on_side = [row for row, param in enumerate(params) if param.io == side and place.isdecimal()]
+        rows = (rows_named(self._tensors, operand.name) or (on_side and on_side[int(place) :]))[:1]
         name = label(params, rows[0]) if rows else f"this operator (no tensor is called {operand.name})"
         part, value = ("type", operand.type) if operand.type else ("format", operand.format)
         rows = rows or list(range(len(params)))
@@ -86,9 +81,7 @@ class Lookup:
         allowed = self._failure.detail
         if value not in declared:
             message = f"the {part} {value} is not declared for {name}, which has {series(declared, 16)}"
-            advice = (
-                f"convert the tensor to one of these, or add a column with {value} to the definition and the kernel"
-            )
+            advice = f"convert the tensor, or add a column with {value} to the definition and the kernel"
             return self._finding("lookup-not-declared", message, advice + ", and to the aclnn call's list" * refused)
         if refused:
             message = f"{value} is declared for {name}, but the hand-written aclnn call refuses it before any lookup"
@@ -98,9 +91,8 @@ class Lookup:
             layouts = series(dict.fromkeys(c.formats[rows[0]] for c in columns if c.types[rows[0]] == value))
             message = f"{value} is declared and installed for {name}, so look at the format: it must be {layouts}"
             return self._finding("lookup-not-declared", message, "convert the tensor, or declare its format")
-        return self._installation(
-            f"{value} is declared for {name}" + f", but the installed one has {allowed}" * bool(allowed)
-        )
+        installed = f", but the installed one has {allowed}" * bool(allowed)
+        return self._installation(f"{value} is declared for {name}{installed}")
 
     def _readings(self) -> Iterator[Reading]:
         params, operands = self._table.params, self._failure.operands
@@ -124,6 +116,9 @@ class Lookup:
         if row in self._by_width and operand.type in _PRINTED_WIDTHS:
             return WIDTH_CLASS[_PRINTED_WIDTHS[str(operand.type)]]
         return (operand.type,)
+
+    def _has_types(self, reading: Reading, column: Column) -> bool:
+        return all(column.types[row] in self._types(row, operand) for row, operand in reading.items())
 
     def _gaps(self, reading: Reading, column: Column) -> list[int]:
         """The rows on which the call is not this column."""
@@ -170,15 +165,9 @@ class Lookup:
     def _not_declared(self, readings: list[Reading]) -> Finding:
         table = self._table
         for reading in readings[:200]:
-            typed = [
-                at
-                for at, c in enumerate(table.columns)
-                if all(c.types[r] in self._types(r, o) for r, o in reading.items())
-            ]
-            if typed:
-                return self._wrong_format(
-                    reading, min(typed, key=lambda at: len(self._gaps(reading, table.columns[at])))
-                )
+            gaps_of = {at: self._gaps(reading, c) for at, c in enumerate(table.columns) if self._has_types(reading, c)}
+            if gaps_of:
+                return self._wrong_format(reading, min(gaps_of, key=lambda at: len(gaps_of[at])))
         scored = [
             sorted((len(gaps := self._gaps(reading, column)), at, gaps) for at, column in enumerate(table.columns))
             for reading in readings[:200]
@@ -205,9 +194,7 @@ class Lookup:
         wanted = series(f"{column.formats[row]} for {label(params, row)}" for row in rows)
         message = f"the types are declared, and only a format differs: the call has {self._spell(reading)}, "
         message += f"but column {at + 1} has the format {wanted}, not {series(reading[row].format for row in rows)}"
-        advice = (
-            "convert the format before the call, as torch_npu.npu_format_cast does; or add a column with this format"
-        )
+        advice = "convert the format first, as torch_npu.npu_format_cast does; or add a column with this format"
         return self._finding("lookup-not-declared", message, advice, columns=[at])
 
     def _installation(self, grounds: str) -> Finding:

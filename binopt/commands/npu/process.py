@@ -56,7 +56,8 @@ def run_logged(
     at, text = complaint or next(printed, (-1, "it printed nothing"))
     number = earlier + 2 + at
     verb = f"ended with status {process.returncode}" if process.returncode else "left binaries unbuilt"
-    failure = Finding("build-failed", f"the build {verb}: {text}", Span(log, number), f"the copy is left in {folder}")
+    advice = f"correct this in your own files, and build again; the copy is left in {folder}"
+    failure = Finding("build-failed", f"the build {verb}: {text}", Span(log, number), advice)
     if process.returncode:
         raise BinoptError(failure)
     return failure if complaint else None
