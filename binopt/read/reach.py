@@ -12,7 +12,9 @@ from ..base.paths import is_within, shown, where
 from ..model import Operator
 from .cpp import Outcome, evaluate, evaluate_neighbour, evaluate_strictly
 from .cpp.builds import advice
+from .cpp.headers import is_of_the_project
 from .cpp.operators import Built
+from .cpp.unit import Gap, Unit
 from .options import ReadOptions
 from .project.hostoptions import host_options
 from .project.links import file_id, home_of, linked_operator, neighbours, other_names
@@ -21,6 +23,7 @@ from .project.sources import (
     Sources,
     host_of,
     included_names,
+    is_source,
     search_root,
     searchable,
     sources_in,
@@ -68,8 +71,7 @@ class _Search:
         yield from self._scripts()
         yield from self._variables()
         names = {os.path.basename(path) for path in (self._path, *other_names(self._tree, self._path, self._path))}
-        nearby = neighbours(self._tree, self._path)
-        for path in dict.fromkeys((self._path, *self._suspects(names), *_including(nearby, names))):
+        for path in dict.fromkeys((self._path, *self._suspects(names), *self._suspects_nearby(names))):
             try:
                 yield from self._reached(path, evaluate_neighbour(path, self._options), names)
             except BinoptError as failure:
@@ -83,44 +85,72 @@ class _Search:
         for finding in evaluate_strictly(read_text(self._path), self._options).findings:
             if finding.op in (None, self._op.name):
                 yield f"the definition is read with a guess ({finding.message})", finding.help
-        for macro in host_options(self._tree, self._path).macros:
-            if macro.name not in self._options.undefines and any(
-                macro.name in unit.text and _words([macro.name]).search(unit.text) for unit in self._own.units
-            ):
-                cause = f"{where(macro.span)} makes {macro.name} a macro, and the definition uses that name"
-                yield cause, f"give it with -D {macro.name}=VALUE, if that is how the definition is built"
+        for unit in self._own.units:
+            for macro in host_options(self._tree, self._path).macros:
+                if macro.name not in self._options.undefines and _words([macro.name]).search(unit.text):
+                    cause = f"{where(macro.span)} makes {macro.name} a macro, and the definition uses that name"
+                    yield cause, f"give it with -D {macro.name}=VALUE, if that is how the definition is built"
+        for unit in evaluate_neighbour(self._path, self._options).units:
+            for gap in (gap for gap in unit.missing if is_of_the_project(gap.name) and self._may_hold_code(unit, gap)):
+                cause = f"{gap.name} at {where(gap.span)} was not found, and may add a config or an operator"
+                yield cause, "name its directory with --include-path"
+
+    def _may_hold_code(self, unit: Unit, gap: Gap) -> bool:
+        """A missing header before the class is taken for one of the toolkit's, unless the project generates it."""
+        name = os.path.basename(gap.name)
+        if not name.endswith((".h", ".hpp", ".hh", ".hxx")) or "OpDef" in unit.text[: gap.offset]:
+            return True
+        word = _words([name])
+        has_template = any(path.endswith(f"{os.sep}{name}.in") for path in self._project.code)
+        scripts = (data for data in self._project.scripts.values() if os.fsencode(name) in data)
+        return has_template or any(word.search(os.fsdecode(_COMMENT.sub(b"", data))) for data in scripts)
 
     def _suspects(self, file_names: Collection[str]) -> list[str]:
         """The sources that may include this file, name its operator or its functions, or register any config."""
         project, word = self._project, _words(self._names)
         names = [name.encode() for name in self._names]
+        host = _host_code(self._tree, project)
         naming = [
             path
-            for path, data in _host_code(self._tree, project).items()
-            if any(name in data for name in names) and word.search(data.decode("latin-1"))
+            for path, data in project.code.items()
+            if (path in host or not is_source(path)) and any(name in data for name in names)
+            if word.search(data.decode("latin-1"))
         ]
         computed = [path for path in project.includers.get(b"", ()) if host_of(path) or path in project.building]
         including = [path for name in file_names for path in project.includers.get(os.fsencode(name), ())]
-        found = (*project.users((*naming, *computed, *including)), *project.registering)
-        return [shown(path) for path in found if os.path.abspath(path) != os.path.abspath(self._path)]
+        found = (*filter(host.__contains__, project.users(naming)), *project.users((*computed, *including)))
+        return [shown(path) for path in (*found, *project.registering) if path != os.path.abspath(self._path)]
+
+    def _suspects_nearby(self, file_names: Collection[str]) -> Iterator[str]:
+        """In the projects beside this one, an operator's name means nothing. A path to our files, or a helper, does."""
+        names = {*file_names, *(os.path.basename(path) for unit in self._own.units for path in unit.files)}
+        endings, helper = tuple(b"/" + os.fsencode(name) for name in names), _words(self._names - {self._op.name})
+        for path in neighbours(self._tree, self._path):
+            with suppress(BinoptError):  # a file of another project that cannot be opened is not ours to report
+                data = searchable(path)
+                includes = any(name.endswith(endings) for name in included_names(data))
+                if includes or (len(self._names) > 1 and b"OpDef" in data and helper.search(data.decode("latin-1"))):
+                    yield shown(path)
+
+    def _operators(self, path: str, other: Outcome) -> Iterator[Obstacle]:
+        """What a file that was read makes of this definition's chains, or adds to its operator."""
+        op, is_home = self._op, home_of(self._tree, path) == self._home
+        reached = {name: built for name, built in other.built.items() if self._passes_through(built)}
+        for name, built in reached.items():
+            known = self._own.built.get(name) if is_home else None
+            if known is None:
+                yield f"a query would also reach {name} of {path}, which is made from the same chains", _OWN_CHAINS
+            elif (built.operator.inputs, built.operator.outputs) != (known.operator.inputs, known.operator.outputs):
+                yield f"{path} makes other tables from the same chains", _OWN_CHAINS
+        for built in filter(None, (reached.get(op.name), other.registered.get(op.name))):
+            for config in (config for config in built.operator.configs if config not in op.configs):
+                place = where(config.span or Span(path))
+                cause = f"a query would also reach {config.soc}, whose config at {place} is not read"
+                yield cause, "move that config into the definition, or into a file of its op_host directory"
 
     def _reached(self, path: str, other: Outcome, file_names: Collection[str]) -> Iterator[Obstacle]:
         op, is_own = self._op, self._is_own(path)
-        for name, built in (*other.registered.items(), *other.built.items()):
-            is_same = name == op.name and home_of(self._tree, path) == self._home
-            if is_same or (name == op.name and name in other.registered):
-                for config in (one for one in built.operator.configs if one not in op.configs):
-                    if name in other.registered or self._passes_through(built):
-                        place = where(config.span or Span(path))
-                        cause = f"a query would also reach {config.soc}, whose config at {place} is not read"
-                        yield cause, "move that config into the definition, or into a file of its op_host directory"
-                if self._passes_through(built) and (built.operator.inputs, built.operator.outputs) != (
-                    op.inputs,
-                    op.outputs,
-                ):
-                    yield f"{path} makes other tables from the same chains", _OWN_CHAINS
-            elif not is_own and self._passes_through(built):
-                yield f"a query would also reach {name}, since {path} includes this file", _OWN_CHAINS
+        yield from self._operators(path, other)
         shared = self._names - other.defined
         for unit in other.units:
             if (call := _BY_HAND.search(unit.text)) and _words([op.name]).search(unit.text):
@@ -146,11 +176,10 @@ class _Search:
     def _scripts(self) -> Iterator[Obstacle]:
         """A build that compiles this file for another operator, or makes another source from it."""
         name = os.fsencode(os.path.basename(self._path))
-        folder = os.fsencode(
-            os.path.relpath(os.path.dirname(os.path.realpath(self._path)), os.path.dirname(self._home))
-        )
+        host = os.path.dirname(os.path.realpath(self._path))
+        folder = os.fsencode(os.path.relpath(host, os.path.dirname(self._home)))
         named = re.compile(rb"(?<![\w-])%b(?!\w)" % re.escape(name))
-        borrowed = re.compile(rb"(?<![\w-])%b/(?:%b(?!\w)|\*)" % (re.escape(folder), re.escape(name)))
+        whole = rb"%b/\*|(?:aux_source_directory|add_subdirectory)\s*\([^)]*%b" % ((re.escape(folder),) * 2)
         for path, data in self._project.scripts.items():
             if name in data or folder in data:
                 code = _COMMENT.sub(b"", data)
@@ -158,7 +187,11 @@ class _Search:
                     yield f"{shown(path)} makes another file from this one", _OWN_CHAINS
                 home = home_of(self._tree, path)
                 is_operator = any(os.path.isdir(os.path.join(home, part)) for part in ("op_kernel", *HOST_DIRECTORIES))
-                if is_operator and not is_within(self._home, home) and borrowed.search(code):
+                has_its_own = os.path.isfile(
+                    os.path.join(home, os.path.relpath(os.path.realpath(self._path), self._home))
+                )
+                borrows = re.search(whole, code) or (named.search(code) and (folder in code or not has_its_own))
+                if is_operator and not is_within(self._home, home) and borrows:
                     yield f"{shown(path)} compiles this file for another operator", _OWN_CHAINS
 
     def _variables(self) -> Iterator[Obstacle]:
@@ -167,10 +200,8 @@ class _Search:
             declared = re.compile(r"\bextern\b[^;(){}]*" + _words(self._own.variables).pattern)
             for path, data in self._project.code.items():
                 if b"extern" in data and (match := declared.search(data.decode("latin-1"))):
-                    yield (
-                        f"{shown(path)} lets other files change {match[1]}, which the definition uses",
-                        "make it const",
-                    )
+                    cause = f"{shown(path)} lets other files change {match[1]}, which the definition uses"
+                    yield cause, "make it const"
 
 
 def _unread(span: Span, message: str) -> Obstacle:
@@ -182,17 +213,6 @@ def _words(names: Collection[str], following: str = "") -> re.Pattern[str]:
 
 
 @searched
-def _host_code(tree: SourceTree, project: Sources) -> dict[str, bytes]:
-    """The files that can hold a builder. Code that never sees `OpDef` or its parts cannot call on a chain."""
-    return {
-        path: project.code[path] for path in (*project.building, *project.users(project.building), *project.macro_made)
-    }
-
-
-def _including(paths: Collection[str], file_names: Collection[str]) -> Iterator[str]:
-    """Those that include a file of one of these names from another directory."""
-    endings = tuple(b"/" + os.fsencode(name) for name in file_names)
-    for path in paths:
-        with suppress(BinoptError):  # a file of another project that cannot be opened is not ours to report
-            if any(name.endswith(endings) for name in included_names(searchable(path))):
-                yield shown(path)
+def _host_code(tree: SourceTree, project: Sources) -> set[str]:
+    """The sources that can hold a builder. Code that never sees `OpDef` or its parts cannot call on a chain."""
+    return {*project.users(project.building), *project.macro_made}

@@ -43,6 +43,17 @@ REACHING = {
         OWN: OUT_OF_LINE, "copy/op_host/copy.h": DECLARED + HEIR.replace("OP_ADD(Heir);", ""),
         "heir/op_host/heir.cpp": '#include "copy.h"\nnamespace ops { OP_ADD(Heir); }',
     },
+    "heir two headers away": {
+        "inc/middle.h": '#include "generated.h"\nnamespace ops { using Middle = Copy; }',
+        "heir/op_host/heir.cpp": '#include "inc/middle.h"\n' + HEIR.replace("Copy", "Middle"),
+    },
+    "heir in a header of its own file": {OWN: own("")[OWN] + '#include "heirs.h"', "inc/heirs.h": HEIR},
+    "missing header after the class": {OWN: own("")[OWN] + '#include "more.h"'},
+    "missing list before the class": own("", '#include "configs.inc"\n'),
+    "generated header": {**own("", '#include "chips.h"\n'), "cmake/chips.h.in": "@CONFIGS@"},
+    "compiled by another operator through a variable": {
+        "other/CMakeLists.txt": "set(FROM ../copy)\ntarget_sources(t PRIVATE ${FROM}/op_host/copy_def.cpp)",
+    },
     "heir that includes the file": {"heir/op_host/heir.cpp": f'#include "../../{OWN}"\n' + HEIR},
     "include through a header": {
         "inc/base.h": f'#include "../{OWN}"', "heir/op_host/heir.cpp": '#include "inc/base.h"\n' + HEIR,
@@ -171,6 +182,13 @@ def test_a_link_from_the_project_next_door_is_found(project, capfd, monkeypatch)
     assert out == "" and "other/op_host/copy_def.cpp is the same file" in " ".join(err.split())
 
 
+def test_an_heir_in_the_project_next_door_is_found(project, capfd, monkeypatch):
+    heir = '#include "../../copy/op_host/copy.h"\n' + HEIR
+    project({OWN: OUT_OF_LINE, "copy/op_host/copy.h": DECLARED, "heir/op_host/heir.cpp": heir})
+    monkeypatch.chdir("copy")
+    assert "+++" not in run(capfd, "suggest", ".", "--diff")[1]
+
+
 def test_the_project_around_a_submodule_is_searched(project, capfd, monkeypatch):
     project(
         {".git/HEAD": "", ".gitmodules": "", "copy/.git": "gitdir: ../.git/modules/copy", "chips/new.cpp": REGISTER}
@@ -208,7 +226,10 @@ def test_check_judges_a_fold_on_a_soc_that_another_file_registers(project, capfd
         ("examples/add", {"new_op.sh": 'cp -r examples/add "$1"'}, True),
         ("examples/add", {"tools/start.py": 'copytree("examples/add", to); text.replace("Copy", name)'}, True),
         ("examples/add", {"build.sh": "cp -r examples/add build/"}, False),
-        ("template_ops/add", {}, False),
+        ("examples/add", {"start.sh": 'cp -r examples/add "ops/$1"'}, True),
+        ("examples/add", {"start.py": 'TEMPLATE_DIR = "examples/add"\ncopytree(TEMPLATE_DIR, to)'}, True),
+        ("ops/template_add", {}, True),
+        ("contemplate/add", {}, False),
     ],
 )
 def test_scaffolds(folder, script, expected, project):

@@ -81,7 +81,8 @@ def _set_by_the_build(name: str, definition: str, options: ReadOptions) -> list[
     macros = [macro for macro in host.macros if macro.name == name]
     scripts = sources_in(tree, search_root(tree, definition)).scripts
     naming = {path for path, data in scripts.items() if name.encode() in data and word.search(data)}
-    unexplained = host.unknown or naming - {macro.span.path for macro in macros}
+    is_computed = any("$" in macro.name for macro in host.macros)
+    unexplained = host.unknown or is_computed or naming - {macro.span.path for macro in macros}
     return [*(macro.value for macro in macros), *[None] * bool(unexplained)]
 
 

@@ -11,10 +11,9 @@ from .layout import operator_directory, snake_case
 from .sources import holds_anything, search_root, sources_in
 from .tree import SourceTree
 
-_NAME = re.compile(
-    r"(?:.*[-_.])?(?:templates?|tmpl|scaffold(?:s|ing)?|skeletons?|skel|boilerplate|opgen)|_*template[-_]op|.*\{\{.*",
-    re.I,
-)
+_WORD = r"(?:template|tmpl|scaffold|scaffolding|skeleton|skel|boilerplate|blueprint|starter|opgen)s?"
+_NAME = re.compile(rf"(?:.*[-_.])?{_WORD}_*|_*{_WORD}[-_].*|.*\{{\{{.*", re.I)
+_AS_A_PATTERN = re.compile(rb"""(?i)%b\w*\s*=|\bcp\s.*\s["']?\S*\$\{?1\b""" % _WORD.encode())  # on a line of a script
 _LEVELS = 4  # directories that are looked at, from the operator's own upwards
 _COPIES = re.compile(rb"\bcp\s+-\w*[rRa]|copytree|copy_tree|copy_directory|\brsync\b|file\s*\(\s*COPY\b")
 _MAKER = re.compile(r"(?:new|create|add|gen|generate|make|init)[-_]?(?:new[-_]?)?op(?:erator)?\b|opgen|scaffold", re.I)
@@ -36,7 +35,10 @@ def scaffold(tree: SourceTree, op: Operator) -> str | None:
     renames = re.compile(rb"""(?:\bs[/|#@:,](?:\\b)?|(?:replace|sub)\(\s*r?["']|REPLACE\s+"?)%b\b""" % _either(op, own))
     for path, data in sources_in(tree, search_root(tree, op.span.path)).scripts.items():
         copies_it = name_bytes in data and directory.search(data) and _COPIES.search(data)
-        if copies_it and (_MAKER.search(os.path.basename(path)) or renames.search(data)):
+        lines = (line for line in data.splitlines() if directory.search(line)) if copies_it else ()
+        if copies_it and (
+            _MAKER.search(os.path.basename(path)) or renames.search(data) or any(map(_AS_A_PATTERN.search, lines))
+        ):
             return f"{shown(path)} makes new operators from copies of it"
     return None
 

@@ -28,7 +28,10 @@ _PASSED_OVER = re.compile(
 )
 _BUILD_MARKS = frozenset({"CMakeCache.txt", "pyvenv.cfg", ".binopt-build"})
 _CODE = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".def", ".ipp", ".tpp", ".in")
-_SCRIPTS = ("cmakelists.txt", ".cmake", "presets.json", ".sh", ".py", "makefile", ".mk", ".bazel", ".gn", ".in")
+_SCRIPTS = (
+    "cmakelists.txt", ".cmake", "presets.json", "config.json", ".sh", ".py", "makefile", ".mk", ".bazel", ".gn",
+    "meson.build", ".in", ".yml", ".yaml", ".cfg",
+)  # fmt: skip
 _BUILDER = re.compile(rb"Op(?:Def|ParamDef|AICore)")
 _INCLUDE = re.compile(rb"""#[ \t]*include[ \t]*(?:["<]([^">\n]*)|\S)""")
 _FIRST_CALL = re.compile(
