@@ -36,6 +36,8 @@ Obstacle = tuple[str, str | None]  # the cause, and what the user can do about i
 _OWN_CHAINS = "give each operator chains of its own"
 _BY_HAND = re.compile(r"\b(?:OpDefCreate|OpDefRegister\w*|RegisterOpAICoreConfig)\b")
 _DERIVES = re.compile(rb"configure_file|create_(?:sym|hard)link|CREATE_LINK|file\s*\(\s*READ|\bln\s|\bsed\s.*\s>")
+_GENERATES = rb"(?:configure_file|file\s*\(\s*(?:WRITE|APPEND|GENERATE|CONFIGURE)|\bOUTPUT\b|\bopen\(|>)[^\n)]*?\b"
+_SEES_BUILDER = re.compile(r"\bOp(?:Def|ParamDef|AICoreDef|AICoreConfig)\b")
 _COMMENT = re.compile(rb"(?m)^\s*#.*")
 
 
@@ -98,12 +100,13 @@ class _Search:
     def _may_hold_code(self, unit: Unit, gap: Gap) -> bool:
         """A missing header before the class is taken for one of the toolkit's, unless the project generates it."""
         name = os.path.basename(gap.name)
-        if not name.endswith((".h", ".hpp", ".hh", ".hxx")) or "OpDef" in unit.text[: gap.offset]:
+        is_late = gap.span.path == unit.main.path and "OpDef" in unit.text[: gap.offset]
+        if is_late or not name.endswith((".h", ".hpp", ".hh", ".hxx")):
             return True
-        word = _words([name])
+        generates = re.compile(_GENERATES + re.escape(os.fsencode(name)) + rb"\b")
         has_template = any(path.endswith(f"{os.sep}{name}.in") for path in self._project.code)
         scripts = (data for data in self._project.scripts.values() if os.fsencode(name) in data)
-        return has_template or any(word.search(os.fsdecode(_COMMENT.sub(b"", data))) for data in scripts)
+        return has_template or any(map(generates.search, scripts))
 
     def _suspects(self, file_names: Collection[str]) -> list[str]:
         """The sources that may include this file, name its operator or its functions, or register any config."""
@@ -165,7 +168,8 @@ class _Search:
                 is_about_it = finding.op == op.name and not is_namesake
                 if includes or is_about_it or (not is_own and _words(shared).search(unit.text)):
                     yield _unread(finding.span or Span(path), finding.message)
-        if not is_own and (call := _words(shared, r"(?:\s+\w+)?\s*[({]").search(other.unit.main.code)):
+        can_call = not is_own and any(_SEES_BUILDER.search(unit.text) for unit in other.units)
+        if can_call and (call := _words(shared, r"(?:\s+\w+)?\s*[({]").search(other.unit.main.code)):
             yield f"{where(other.unit.main.span(call.start()))} may call {call[1]}, which holds its chains", _OWN_CHAINS
 
     def _passes_through(self, built: Built) -> bool:

@@ -50,6 +50,7 @@ REACHING = {
     "heir in a header of its own file": {OWN: own("")[OWN] + '#include "heirs.h"', "inc/heirs.h": HEIR},
     "missing header after the class": {OWN: own("")[OWN] + '#include "more.h"'},
     "missing list before the class": own("", '#include "configs.inc"\n'),
+    "header that CMake writes": {**own("", '#include "chips.h"\n'), "cmake/a.cmake": 'file(WRITE ${OUT}/chips.h "")'},
     "generated header": {**own("", '#include "chips.h"\n'), "cmake/chips.h.in": "@CONFIGS@"},
     "compiled by another operator through a variable": {
         "other/CMakeLists.txt": "set(FROM ../copy)\ntarget_sources(t PRIVATE ${FROM}/op_host/copy_def.cpp)",
