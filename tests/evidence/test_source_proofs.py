@@ -268,7 +268,7 @@ def test_a_proof_lists_what_it_read_and_trusted(tmp_path):
     text = '#include "a.h"\n#if __CCE_AICORE__ < 220\nA<DTYPE_X> a;\n#endif\n'
     view = view_of(tmp_path, text, files={"op_kernel/a.h": "n = sizeof(DTYPE_X);", "op_kernel/unused.h": ""})
     assert view.read == (str(tmp_path / "op_kernel/pick.cpp"), str(tmp_path / "op_kernel/a.h"))
-    assert all(any(word in phrase for phrase in view.trusted) for word in ("CANN", "ascend910b", "usual sizes"))
+    assert all(any(word in phrase for phrase in view.trusted) for word in ("CANN", "this SoC", "usual sizes"))
     assert view_of(tmp_path, USE).trusted == ()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from ...base.findings import BinoptError, Finding, Span
 from ...model import Column, Operator, Param
@@ -54,11 +55,13 @@ def view_kernel(
         options = _options(tree, op, entries)
         if quick:
             with suppress(BinoptError):  # the whole unit gives the reason
-                near = Unit(tree, entries, options, include_paths, partial=True)
-                view = build_view(near, op, soc, params, columns, doubt_entry)
-                if len(set(view.classes or ())) == len(set(columns)):
+                near = _unit(tree, entries, options, tuple(include_paths), True)
+                view = build_view(near, op, soc, params, columns, doubt_entry) if near.driver_names else None
+                if view and len(set(view.classes or ())) == len(set(columns)):
                     return view
-        return build_view(Unit(tree, entries, options, include_paths), op, soc, params, columns, doubt_entry)
+        return build_view(
+            _unit(tree, entries, options, tuple(include_paths), False), op, soc, params, columns, doubt_entry
+        )
     except BinoptError as refusal:
         reason, span = refusal.finding.message, refusal.finding.span
     except OSError as cause:
@@ -108,7 +111,10 @@ def kernel_unit(
 ) -> Unit:
     """Raises BinoptError if the kernel is not there, or its build is not understood."""
     entries = _entries(tree, op, soc, kernel)
-    return Unit(tree, entries, _options(tree, op, entries), include_paths)
+    return _unit(tree, entries, _options(tree, op, entries), tuple(include_paths), False)
+
+
+_unit = lru_cache(maxsize=8)(Unit)  # an operator's SoCs often have one kernel
 
 
 def _entries(tree: SourceTree, op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:

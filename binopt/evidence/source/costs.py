@@ -13,7 +13,7 @@ from ...read.project.tree import SourceTree
 from ...toolchain.table import Table
 from .templates import Selection, read_selection
 from .unit import Unit
-from .view import trace_columns
+from .view import tracer_for
 
 _MANY_INSTANCES = 16  # in one binary
 
@@ -30,12 +30,12 @@ def template_notes(unit: Unit, table: Table, tables: Sequence[Table]) -> Iterato
     """`tables` has every SoC's, since they may share one selection. Raises BinoptError."""
     if not any(file.find("ASCENDC_TPL_SEL") for file in unit.edges):
         return
-    tracer, variants, _, traces = trace_columns(unit, table.op, table.soc, table.params, table.columns)
+    traces = tracer_for(unit, table.op, table.soc, table.params, table.columns).traces([c.types for c in table.columns])
     reaches = dict.fromkeys(trace.reach for trace in traces)
-    read = {reach: found for reach in reaches if (found := read_selection(tracer.unit, reach, table.params))}
+    read = {reach: found for reach in reaches if (found := read_selection(unit, reach, table.params))}
     if len(read) < len(reaches) or any(reach.gap for reach in reaches):
         return
-    chosen = {column: read[traces[variant].reach] for column, variant in zip(table.columns, variants)}
+    chosen = {column: read[trace.reach] for column, trace in zip(table.columns, traces)}
     kinds = {
         (
             id(each),

@@ -102,6 +102,7 @@ class _Parser:
         return int(not value) if token == "!" and isinstance(value, int) else (token, value)
 
 
+@lru_cache(maxsize=4096)
 def _operand(token: str) -> Hashable:
     number = {"true": 1, "false": 0}.get(token, _integer(token))
     if number is None and not is_name(token):

@@ -17,6 +17,8 @@ from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, MARK_OTHER, SOF
 _DIRECTIVE = re.compile(r"#[^\S\n]*(\w*)([^\n]*)")
 _DEFINITION = re.compile(r"\s*([\w$]+)(?:\(([^)]*)\))?")
 _HEADER = re.compile(r'\s*(?:"(\d+)"|<([^>]*)>)')
+_TYPE_MACRO = re.compile(r"DTYPE_\w+")
+_KEY_MARKER = re.compile(r"ASCENDC_TPL_(?:IN|OUT)PUT\w*")
 _MARKS = {"if": MARK_IF, "ifdef": MARK_IF, "ifndef": MARK_IF, "elif": MARK_ELSE, "else": MARK_ELSE}
 _MARKS |= {"endif": MARK_ENDIF, "include": MARK_INCLUDE}
 _NOT_FOLLOWED = ("include_next", "import", "embed", "elifdef", "elifndef")
@@ -119,6 +121,12 @@ class SourceFile:
         return frozenset(WORD.findall(self.text))
 
     @cached_property
+    def driver_names(self) -> frozenset[str]:
+        names = frozenset(_TYPE_MACRO.findall(self.text))
+        numbers = (f"ORIG_{name}" for name in names if f"ORIG_{name}" in self.text)
+        return names.union(numbers, _KEY_MARKER.findall(self.text))
+
+    @cached_property
     def guard(self) -> Group | None:
         """The group of the include guard, if the file has one."""
         if not self.chains or not self.macros or len(self.chains[0]) > 1:
@@ -191,10 +199,10 @@ def load(path: str) -> SourceFile:
     return _load(path, version(path))
 
 
-def mentions(path: str, needles: tuple[str, ...]) -> bool:
-    """Whether the file has one of these texts, comments included. Far quicker than `load`. Raises BinoptError."""
-    text = _text(path, version(path))
-    return any(needle in text for needle in needles)
+def load_if_typed(path: str) -> SourceFile | None:
+    """None if the file has no text like a tensor's macro, which is far quicker to find out. Raises BinoptError."""
+    now = version(path)
+    return _load(path, now) if _is_typed(path, now) else None
 
 
 def quote(span: Span) -> str:
@@ -208,6 +216,12 @@ def _load(path: str, _version: tuple[int, ...]) -> SourceFile:
     file = SourceFile(path, _text(path, _version))
     file.require_whole()
     return file
+
+
+@lru_cache(maxsize=8192)
+def _is_typed(path: str, _version: tuple[int, ...]) -> bool:
+    text = _text(path, _version)
+    return "DTYPE_" in text or _KEY_MARKER.search(text) is not None
 
 
 @lru_cache(maxsize=64)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Callable, Collection
+from functools import cache, lru_cache
 
 from .files import Macro, SourceFile
 from .lexer import WORD
@@ -24,11 +24,19 @@ def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) ->
         for pattern in _patterns(macro)
     ]
     pastes += [(_FROM_STEM, file, stem.start()) for file in unit.edges if (stem := _stem(file))]
+    if not pastes:
+        return []
+
+    @cache
+    def is_token(piece: str) -> bool:
+        return piece.isdigit() or piece in values or any(piece in file.words for file in unit.edges)
+
+    first = {pattern: (file, offset) for pattern, file, offset in reversed(pastes)}
     found = []
     for name in sorted(names):
-        paste = next((paste for paste in pastes if paste[0].fullmatch(name)), None)
-        if paste and _can_spell(name, [values, *(file.words for file in unit.edges)]):
-            found.append((name, paste[1], paste[2]))
+        paste = next((first[pattern] for pattern in reversed(first) if pattern.fullmatch(name)), None)
+        if paste and _can_spell(name, is_token):
+            found.append((name, *paste))
     return found
 
 
@@ -58,11 +66,10 @@ def _patterns(macro: Macro) -> list[re.Pattern[str]]:
     return [re.compile(pattern) for pattern in sorted(patterns)]
 
 
-def _can_spell(name: str, vocabularies: list[Collection[str]]) -> bool:
+def _can_spell(name: str, is_token: Callable[[str], bool]) -> bool:
     """The name is two or more of the known tokens in a row."""
     starts = [0]
     for end in range(1, len(name) + 1):
-        pieces = [name[start:end] for start in starts if end - start < len(name)]
-        if any(piece.isdigit() or piece in words for piece in pieces for words in vocabularies):
+        if any(is_token(name[start:end]) for start in starts if end - start < len(name)):
             starts.append(end)
     return starts[-1] == len(name)

@@ -7,9 +7,7 @@ take the same branches and put the same types into the same places, whatever the
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from ...base.findings import Span, error
@@ -27,8 +25,6 @@ from .uses import Guard, Manner, Region, Test, Use
 _MOST_MACROS = 1000
 _MOST_CONDITIONS = 50_000  # times the columns that differ in the tensors that the kernel names
 _MOST_USES = 500_000  # likewise
-_CARRIER = re.compile(r"DTYPE_\w+")
-_MARKER = re.compile(r"ASCENDC_TPL_(?:IN|OUT)PUT\w*")
 _DRIVER_VALUES = toolkit.KERNEL_TYPES | toolkit.TYPE_NUMBERS.keys()
 
 
@@ -51,14 +47,13 @@ class Tracer:
         self, unit: Unit, params: Sequence[Param], bindings: Mapping[str, Binding], target: toolkit.Target
     ) -> None:
         self.unit, self.params, self.bindings, self.target = unit, params, bindings, target
-        named = {name for file in unit.edges for name in _carriers_in(file)}
         sources = {*bindings, *toolkit.KEY_MARKERS, *toolkit.KEY_BIASES}
         suspects = unit.dependents(sources)
         if len(suspects - sources) > _MOST_MACROS:
             message = f"more than {_MOST_MACROS:,} macros depend on a tensor's type"
             raise error("limit-exceeded", message, Span(unit.entries[0].path))
         self.pasted = pasted_names(unit, suspects, _DRIVER_VALUES)
-        self.sources = sources & {*named, *(name for name, _, _ in self.pasted)}
+        self.sources = sources & {*unit.driver_names, *(name for name, _, _ in self.pasted)}
         self.carriers = unit.dependents(self.sources)  # the names that may bring a type in
         files = list(unit.edges) if self.sources else []
         self.regions = [region for file in files if (region := Region(unit, file, self.carriers)).uses]
@@ -83,10 +78,11 @@ class Tracer:
 
     def traces(self, columns: Sequence[Types]) -> list[Trace]:
         """Raises BinoptError at once if that would take too long."""
+        named = {tuple(types[row] for row in self.rows) for types in columns}
         uses = sum(len(region.uses) for region in self.regions) + len(self.carriers)
         for number, what, most in ((len(self._groups), "#if branches", _MOST_CONDITIONS), (uses, "uses", _MOST_USES)):
-            if len(columns) * number > most:
-                message = f"{len(columns):,} columns times {number:,} {what} of their types is more than {most:,}"
+            if len(named) * number > most:
+                message = f"{len(named):,} columns times {number:,} {what} of their types is more than {most:,}"
                 raise error("limit-exceeded", message, Span(self.unit.entries[0].path))
         return list(map(self._trace, columns))
 
@@ -146,14 +142,6 @@ class Tracer:
         if toolkit.TENSOR_MACRO.fullmatch(name):
             return False
         return name not in self.unit.users and name not in tested and not any(f.find(name) for f in self.unit.edges)
-
-
-@lru_cache(maxsize=8)
-def shared_tracer(
-    unit: Unit, params: tuple[Param, ...], bindings: tuple[tuple[str, Binding], ...], target: toolkit.Target
-) -> Tracer:
-    """An operator's SoCs often have one kernel."""
-    return Tracer(unit, params, dict(bindings), target)
 
 
 class _Walk:
@@ -229,10 +217,3 @@ class _Walk:
         for row in self._tracer.rows_of(name, index):
             if self.named.get(place := Place(file, at, kind, name, row)) != "text":
                 self.named[place] = manner
-
-
-@lru_cache(maxsize=8192)
-def _carriers_in(file: SourceFile) -> frozenset[str]:
-    """A superset of the driver's macros and markers that the file names."""
-    names = frozenset(_CARRIER.findall(file.text))
-    return names.union((f"ORIG_{name}" for name in names if f"ORIG_{name}" in file.text), _MARKER.findall(file.text))

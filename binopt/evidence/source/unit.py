@@ -13,7 +13,7 @@ from ...base import limits
 from ...base.findings import BinoptError, Span
 from ...read.project.tree import SourceTree
 from . import toolkit
-from .files import Group, Include, Macro, SourceFile, load, mentions
+from .files import Group, Include, Macro, SourceFile, load, load_if_typed
 from .includes import Resolver
 from .options import Options
 from .typenames import meanings
@@ -70,20 +70,15 @@ class Unit:
                 self.edges[file] = [follow(file, include, depth) for include in file.includes]
                 queue += [(target, depth + 1) for edge in self.edges[file] for target in edge.files]
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Unit) and (self.roots, self.edges, self.partial) == (
-            other.roots,
-            other.edges,
-            other.partial,
-        )
-
-    def __hash__(self) -> int:
-        return hash(tuple(self.edges))
-
     @property
     def paths(self) -> list[str]:
         """Of the source files that were read, the entry file first."""
         return [file.path for file in self.edges if file in self.entries or file not in self.roots]
+
+    @cached_property
+    def driver_names(self) -> frozenset[str]:
+        """A superset of the driver's macros and markers that the files name."""
+        return frozenset[str]().union(*(file.driver_names for file in self.edges))
 
     @cached_property
     def macros(self) -> dict[str, list[Macro]]:
@@ -226,7 +221,7 @@ class Unit:
         if depth or include.name is None or toolkit.is_toolkit_header(include.name):
             return Edge(include, (), None)
         paths = self._resolver.resolve(include.name, include.quoted, file.path)
-        return Edge(include, tuple(load(path) for path in paths if mentions(path, ("DTYPE_", "ASCENDC_TPL_"))), None)
+        return Edge(include, tuple(filter(None, map(load_if_typed, paths))), None)
 
     def namesake(self, gap: Gap) -> str | None:
         """The directory that has the only file with the name of a missing include."""

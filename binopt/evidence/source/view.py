@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import get_args
 
 from ...base.dtypes import DTYPES
@@ -12,11 +13,11 @@ from ...base.wording import count, series
 from ...model import Column, Operator, Param, place
 from ..views import KernelView, TypeUse
 from . import toolkit
-from .bindings import Types, bindings
+from .bindings import Binding, Types, bindings
 from .entry import entry_functions
-from .files import SourceFile, quote
+from .files import quote
 from .reach import Kind, Place
-from .trace import Trace, Tracer, shared_tracer
+from .trace import Trace, Tracer
 from .unit import Gap, Unit
 
 _HOW: dict[Kind, str] = {
@@ -40,12 +41,37 @@ def build_view(
     unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column], doubt_entry: bool
 ) -> KernelView:
     """Raises BinoptError. For a partial unit, only a view that tells all columns apart means anything."""
-    path = unit.entries[0].path
-    tracer, variants, examples, traces = trace_columns(unit, op, soc, params, columns)
-    entries = tracer.unit.entries if doubt_entry else []
-    gaps, no_kernel = _gaps(tracer.unit, entries, op, soc, traces)
-    outside = list(outside_the_source(op, params, columns, path))
-    type_uses = _type_uses(traces, examples, variants, tracer) + outside
+    info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
+    names = (op.name, info.get("opInterface.value") or op.name) if doubt_entry else None
+    outside = tuple(outside_the_source(op, params, columns, unit.entries[0].path))
+    return _view(tracer_for(unit, op, soc, params, columns), tuple(columns), outside, names)
+
+
+def tracer_for(unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> Tracer:
+    macros = bindings(op, params, [column.types for column in columns])
+    early = toolkit.may_be_early(soc, (name for column in columns for name in column.types))
+    socs = toolkit.SOC_MACROS.get(soc) if unit.tests_the_soc else None
+    return _tracer(unit, tuple(params), tuple(macros.items()), toolkit.Target(early, socs or ((),)))
+
+
+@lru_cache(maxsize=8)
+def _tracer(
+    unit: Unit, params: tuple[Param, ...], macros: tuple[tuple[str, Binding], ...], target: toolkit.Target
+) -> Tracer:
+    return Tracer(unit, params, dict(macros), target)
+
+
+@lru_cache(maxsize=8)
+def _view(
+    tracer: Tracer, columns: tuple[Column, ...], outside: tuple[TypeUse, ...], entry_names: tuple[str, ...] | None
+) -> KernelView:
+    """Cached, since an operator's SoCs often have one kernel and one table."""
+    unit, path = tracer.unit, tracer.unit.entries[0].path
+    variants = _numbered([tuple(map(column.types.__getitem__, tracer.rows)) for column in columns])
+    examples = list({variant: column.types for variant, column in zip(variants, columns)}.values())
+    traces = tracer.traces(examples)
+    gaps, no_kernel = _gaps(unit, entry_names, traces)
+    type_uses = [*_type_uses(traces, examples, variants, tracer), *outside]
 
     codes = _numbered(frozenset(trace.seen.items()) for trace in traces)
     own = ((codes[variant], column.formats, _absent(column.types)) for variant, column in zip(variants, columns))
@@ -55,37 +81,21 @@ def build_view(
         if all(gaps):
             return KernelView(path, True, None, tuple(type_uses), "", _reason(unit, gap), gap.span, _read(unit))
         apart = _numbered(column.types if gaps[variant] else None for variant, column in zip(variants, columns))
-        how = f"cannot be followed for some columns: {_reason(unit, gap)}"
-        varying = [row for row in range(len(params)) if len({column.types[row] for column in columns}) > 1]
+        how = f"cannot be followed for some columns: {gap.reason}"
+        varying = [row for row in range(len(tracer.params)) if len({column.types[row] for column in columns}) > 1]
         type_uses += [TypeUse(row, gap.span, how, quote(gap.span), apart) for row in varying]
         classes = _numbered(zip(classes, apart))
     kinds = _kinds_in_folds(columns, classes, traces, variants)
-    trusted = tuple(_trusted(tracer, soc, kinds)) if kinds else ()
+    trusted = tuple(_trusted(tracer, kinds)) if kinds else ()
     proof = _proof(tracer, kinds)
     return KernelView(path, True, classes, tuple(type_uses), proof, read=_read(unit), trusted=trusted)
 
 
-def trace_columns(
-    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column]
-) -> tuple[Tracer, Sequence[int], Sequence[Types], Sequence[Trace]]:
-    """Columns that agree on the tensors that the kernel names are one variant. Each has an example and a trace."""
-    macros = bindings(op, params, [column.types for column in columns])
-    early = toolkit.may_be_early(soc, (name for column in columns for name in column.types))
-    socs = toolkit.SOC_MACROS.get(soc) if unit.tests_the_soc else None
-    tracer = shared_tracer(unit, tuple(params), tuple(macros.items()), toolkit.Target(early, socs or ((),)))
-    variants = _numbered(tuple(column.types[row] for row in tracer.rows) for column in columns)
-    examples = list({variant: column.types for variant, column in zip(variants, columns)}.values())
-    return tracer, variants, examples, tracer.traces(examples)
-
-
-def _gaps(
-    unit: Unit, entries: Sequence[SourceFile], op: Operator, soc: str | None, traces: Sequence[Trace]
-) -> tuple[list[Gap | None], bool]:
-    """Per trace, why it may be incomplete; and whether one of these entry files is no kernel at all."""
+def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> tuple[list[Gap | None], bool]:
+    """Per trace, why it may be incomplete; and whether an entry file is no kernel. No `names`: it is known to be."""
     gaps, no_kernel = [trace.reach.gap for trace in traces], False
-    info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
-    for entry in entries:
-        sites = entry_functions(unit, entry, (op.name, info.get("opInterface.value") or op.name))
+    for entry in unit.entries if names else ():
+        sites = entry_functions(unit, entry, names or ())
         found = [any(trace.reach.is_live(*site) for site in sites) for trace in traces]
         what = "defines no __global__ function" + " for these types and this SoC" * bool(sites)
         reason = f"the file {what if entry.text.strip() else 'has no code in it'}, so it is not a kernel's entry file"
@@ -206,14 +216,14 @@ def _proof(tracer: Tracer, kinds: dict[int, set[Kind]]) -> str:
     return f"{subject} {', and '.join(clauses)}"
 
 
-def _trusted(tracer: Tracer, soc: str | None, kinds: dict[int, set[Kind]]) -> Iterator[str]:
+def _trusted(tracer: Tracer, kinds: dict[int, set[Kind]]) -> Iterator[str]:
     seen = set().union(*kinds.values())
     yield "the headers of CANN and of the C++ library name no tensor's macro"
     yield "no option on the build's command line names a tensor's macro"
     yield from (f"{label.text} ({where(label.span)})" for label in tracer.unit.options.trusted)
     if any(tracer.target.socs):
         names = series(name for name, value in tracer.target.socs[-1] if value)
-        yield f"the compiler defines {names} as CANN does for {soc}"
+        yield f"the compiler defines {names} as CANN does for this SoC"
     if seen & {"size", "choice"}:
         yield "the kernel types have their usual sizes"
     if "choice" in seen:
