@@ -135,7 +135,7 @@ class OperatorContext:
         return ColumnGraph(params, columns, rules, seen, built, compiled=compiled)
 
     def costs(self) -> list[Finding]:
-        """Notes on what costs more than the columns show. They take a reading of the whole kernel, so only on request."""
+        """Notes on costs that the columns do not show. They need the whole kernel, so they come on request."""
         if not (self.settings.verbose or self.settings.explaining):
             return []
         from ..evidence.source import kernel_costs
