@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import glob
 import os
 import tempfile
 from collections import Counter
@@ -32,9 +33,13 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
     """The operators that the change may reach, each with its new findings alone; and the changes in binaries."""
     with tempfile.TemporaryDirectory(prefix="binopt-") as scratch:
         revision = find_revision(worker.settings.since or "", paths, os.path.realpath(scratch))
-        tasks = _tasks(worker, revision, paths)
+        if is_within(revision.old_root, os.getcwd()) and revision.old_root != revision.root:
+            exclude = (*worker.settings.exclude, f"/{glob.escape(os.path.relpath(revision.old_root))}")
+            worker = replace(worker, settings=replace(worker.settings, exclude=exclude))
+        search = _search(worker.tree, worker.settings, paths)
+        tasks = _tasks(worker, search, revision, paths)
         new = run_tasks(worker, tasks, paths, progress)
-        old = _check_old(worker.settings, revision, tasks, paths, progress)
+        old = _check_old(worker.settings, search, revision, tasks, paths)
     before, after = _by_operator(old), _by_operator(new)
     for key in [key for key in before if key not in after and os.path.exists(key[0])]:
         if key[0] not in new.files or _stopped(new.files[key[0]]):
@@ -53,22 +58,27 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
     return Results(new.files, [f for f in new.general if f.code in _ALWAYS or _general(f) not in old_ones]), changes
 
 
-def _tasks(worker: Worker, revision: Revision, paths: Sequence[str]) -> Tasks:
+def _tasks(worker: Worker, search: Dependents, revision: Revision, paths: Sequence[str]) -> Tasks:
     """All operators if the settings have changed, or options stand for an operator's own files."""
     tree, settings = worker.tree, worker.settings
-    if is_within(revision.old_root, os.getcwd()) and revision.old_root != revision.root:
-        settings = replace(settings, exclude=(*settings.exclude, f"/{os.path.relpath(revision.old_root)}"))
     if settings.kernel or settings.objects or any(map(is_settings_file, revision.changed)):
         return find_tasks(tree, "check", paths, settings)
-    folders = [os.path.abspath(path) for path in paths if os.path.isdir(path)]
     tasks = find_tasks(tree, "check", [path for path in paths if not os.path.isdir(path)], settings)
-    tasks.add_found(_reached(tree, settings, folders, revision.changed))
+    tasks.add_found(_reached(search, _folders(paths), revision.changed))
     return replace(tasks, partial=True)
 
 
-def _reached(tree: SourceTree, settings: Settings, folders: Sequence[str], changed: set[str]) -> Found:
-    roots = {*folders, *(search_root(tree, folder) for folder in folders)}
-    found = Dependents(tree, sorted(roots), settings).of(changed if folders else ())
+def _folders(paths: Sequence[str]) -> list[str]:
+    return [os.path.abspath(path) for path in paths if os.path.isdir(path)]
+
+
+def _search(tree: SourceTree, settings: Settings, paths: Sequence[str]) -> Dependents:
+    around = (path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, paths))
+    return Dependents(tree, sorted({*_folders(paths), *(search_root(tree, each) for each in around)}), settings)
+
+
+def _reached(search: Dependents, folders: Sequence[str], changed: set[str]) -> Found:
+    found = search.of(changed if folders else ())
     definitions, prototypes = (
         [path for path in files if any(is_within(path, folder) for folder in folders)] for files in found[:2]
     )
@@ -76,26 +86,24 @@ def _reached(tree: SourceTree, settings: Settings, folders: Sequence[str], chang
 
 
 def _check_old(
-    settings: Settings, revision: Revision, tasks: Tasks, paths: Sequence[str], progress: Progress | None
+    settings: Settings, search: Dependents, revision: Revision, tasks: Tasks, paths: Sequence[str]
 ) -> Results:
     """The same operators in the old tree, and those whose file is gone. Its results have today's paths."""
-    tree, todo = SourceTree(), [*tasks.first.values(), *tasks.prototypes.values()]
-    files = {os.path.abspath(task.path) for task in todo}
+    files = {os.path.abspath(task.path) for task in (*tasks.first.values(), *tasks.prototypes.values())}
     gone = {path for path in revision.changed - files if path.lower().endswith((".json", *SOURCE_SUFFIXES))}
-    if not todo and not gone:
+    if not files and not gone:
         return Results({}, [])
-    folders = [os.path.abspath(path) for path in paths if os.path.isdir(path)]
-    headers = map(os.path.abspath, settings.include_paths)
-    revision.check_out({*headers, *(search_root(tree, each) for each in (*folders, *map(os.path.dirname, files)))})
-    settings = _in_old_tree(settings, revision)
-    old_folders = [folder for folder in map(revision.old, folders) if os.path.isdir(folder)]
-    old = find_tasks(tree, "check", [] if tasks.partial else old_folders, settings)
+    if not revision.is_on_disk:
+        revision.check_out(search.needed_by([*files, *map(os.path.abspath, filter(None, [settings.kernel]))]))
+    tree, settings = SourceTree(), _in_old_tree(settings, revision)
+    folders = _folders([*map(revision.old, _folders(paths))])
+    old = find_tasks(tree, "check", [] if tasks.partial else folders, settings)
     for now, then in ((tasks.first, old.first), (tasks.prototypes, old.prototypes)):
         moved = (task._replace(path=revision.old(task.path)) for task in now.values())
         then.update((identity(task.path), task) for task in moved if os.path.lexists(task.path))
     if former := {path for path in map(revision.old, gone) if os.path.isfile(path) and holds_operators(path)}:
-        old.add_found(_reached(tree, settings, old_folders or [revision.old_root], former))
-    found = run_tasks(make_worker("check", settings, tree), replace(old, partial=True), (), progress)
+        old.add_found(_reached(_search(tree, settings, folders), folders, former))
+    found = run_tasks(make_worker("check", settings, tree), replace(old, partial=True), ())
     general = [replace(f, span=f.span and f.span._replace(path=revision.new(f.span.path))) for f in found.general]
     return Results({revision.new(path): result for path, result in found.files.items()}, general)
 

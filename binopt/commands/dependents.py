@@ -104,6 +104,17 @@ class Dependents:
         definitions = [path for path in wanted if not path.lower().endswith(".json")]
         return Found(definitions, [path for path in wanted if path.lower().endswith(".json")], findings)
 
+    def needed_by(self, operators: Iterable[str]) -> set[str]:
+        """The other way round: the code that a check of these operators' files may read, and the project's CMake."""
+        files = set(operators)
+        homes = set(map(owner, files))
+        owners = {folder: owner(os.path.join(folder, "_")) for folder in set(map(os.path.dirname, self.index.files))}
+        for path in self.index.files:
+            home = owners[os.path.dirname(path)]
+            if (home in homes and (is_cmake(path) or "op_kernel" in path)) if home else is_cmake(path):
+                files.add(path)
+        return self.index.included_by(files)
+
     def has_operators(self) -> bool:
         return any(path.endswith(("_def.cpp", "op.json")) for path in self.index.files) or any(
             map(self._below, self._roots)

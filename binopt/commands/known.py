@@ -12,6 +12,7 @@ from .folds import column_name
 from .results import CheckedTable, RunResult, TableResult
 
 _UNSAFE = ("fold-seen-by-kernel", "fold-objects-differ", "fold-forbidden")
+LOST = ("fold-lost-on-route", "fold-lost-in-graph")  # these name no fold, so any of the table may be at fault
 
 
 class Parts:
@@ -27,7 +28,7 @@ class Parts:
         table = self._tables.get((finding.op or "", finding.soc))
         if finding.folds:  # the tensor that is blamed depends on the order of the kernel's lines, unless it has a veto
             return [whole._replace(tensor=whole.tensor if f.vetoed else None, fold=f.name) for f in finding.folds]
-        if finding.code == "fold-lost-on-route" and isinstance(table, CheckedTable) and table._folds:
+        if finding.code in LOST and isinstance(table, CheckedTable) and table._folds:
             return [whole._replace(fold=name) for name in table._folds]
         if table and finding.columns and max(finding.columns) < len(table.columns):
             return [whole._replace(column=column_name(table.params, table.columns[at])) for at in finding.columns]

@@ -17,7 +17,7 @@ from ..read.project.sources import holds_anything
 from ..read.project.tree import SourceTree
 from ..read.text import Text, read_text
 from ..rewrite.files import Edit
-from .known import Parts, covering
+from .known import LOST, Parts, covering
 from .many_files import Results, make_worker, run_tasks
 from .results import RunResult
 from .settings import Settings
@@ -76,7 +76,7 @@ def folds_made(before: Mapping[str, RunResult], after: Mapping[str, RunResult]) 
     old = {(path, t.op, t.soc, name) for path, result in before.items() for t in result.checked for name in t._folds}
     found = (part for path, result in after.items() for part in _recordable(path, result))
     made = (part for part in found if part.fold and (part.path, part.op, part.soc, part.fold) not in old)
-    return Counter(part for part in made if part.code != "fold-lost-on-route")
+    return Counter(part for part in made if part.code not in LOST)
 
 
 def record_made(made: Counter[Accepted]) -> Recording:

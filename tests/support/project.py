@@ -20,13 +20,19 @@ def add_operator(folder, types="FLOAT16 BF16 INT16", asks=None, body="", include
 
 
 def git(*arguments, cwd="."):
-    settings = ("user.name=test", "user.email=test@example.com", "protocol.file.allow=always", "commit.gpgsign=false")
+    settings = (
+        "user.name=test",
+        "user.email=test@example.com",
+        "protocol.file.allow=always",
+        "commit.gpgsign=false",
+        "core.fsync=none",
+    )
     command = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
     return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
 
 
 def commit(cwd="."):
-    git("init", "-q", cwd=cwd)
+    git("init", "-q", "--template=", cwd=cwd)
     git("add", "--all", cwd=cwd)
     git("commit", "-qm", "state", cwd=cwd)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 
 from ...base.findings import BinoptError
@@ -40,7 +40,8 @@ class Includers:
 
     def __init__(self, roots: Collection[str]) -> None:
         self._links: list[tuple[str, str]] = []
-        self.files = {path for root in roots for path in walk(root, self._note_link, lambda _: None, _worth_listing)}
+        walks = (walk(root, lambda _: False, lambda _: None, _worth_listing, self._note_link) for root in roots)
+        self.files = {path for paths in walks for path in paths}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._includes: dict[str, list[tuple[str, str]]] = defaultdict(list)  # by file name: includer, and spelling
         self._computing: list[str] = []  # files that include whatever a macro says
@@ -48,27 +49,26 @@ class Includers:
             self._by_name[path.rpartition(os.sep)[2]].append(path)
         self._scripts = {path: content(path) for path in self.files if is_cmake(path)}
         libraries = tuple(root + os.sep for root in roots if is_library(root))
-        pending = [path for path in self.files if path.lower().endswith(COMPILED) and _is_start(path, libraries)]
-        done = set()
-        while pending:
-            if (path := pending.pop()) not in done:
-                done.add(path)
-                pending += self._read(path)
+        _closure(
+            (path for path in self.files if path.lower().endswith(COMPILED) and _is_start(path, libraries)), self._read
+        )
 
     def leading_to(self, paths: Iterable[str]) -> set[str]:
         """The files themselves, and all that may lead to one."""
-        pending = [each for path in paths for each in (path, os.path.realpath(path))]
-        found: set[str] = set()
-        while pending:
-            if (path := pending.pop()) not in found:
-                found.add(path)
-                pending += self._users(path)
-        return found
+        return _closure((each for path in paths for each in (path, os.path.realpath(path))), self._users)
 
-    def _note_link(self, path: str) -> bool:
-        if os.path.islink(path) and not is_within(path, target := os.path.realpath(path)):
+    def included_by(self, paths: Iterable[str]) -> set[str]:
+        """The files themselves, and all that they may include."""
+
+        def included(path: str) -> Iterator[str]:
+            for spelling, name in map(_spelled, _INCLUDE.findall(content(path))):
+                yield from (each for each in self._by_name.get(name, ()) if self._may_mean(path, spelling, each))
+
+        return _closure(paths, included)
+
+    def _note_link(self, path: str) -> None:
+        if not is_within(path, target := os.path.realpath(path)):
             self._links.append((path, target))
-        return False
 
     def _read(self, path: str) -> Iterator[str]:
         """Note what a file includes, and give the files that are to be read in turn."""
@@ -121,6 +121,15 @@ class Includers:
             return all(part in parts for part in wanted)
 
         return fits(path) or not any(map(fits, self._by_name.get(wanted[-1], ())))
+
+
+def _closure(paths: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+    pending, found = list(paths), set()
+    while pending:
+        if (path := pending.pop()) not in found:
+            found.add(path)
+            pending += step(path)
+    return found
 
 
 def _beside(includer: str, spelling: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...base import limits
@@ -15,7 +15,6 @@ from .includers import content
 from .sources import walk
 
 _SUBMODULE, _ABSENT = "160000", "000000"  # git's modes
-_NEVER_READ = frozenset({"tests", "docs", "build", "build_out", "node_modules"})
 
 
 @dataclass
@@ -24,7 +23,7 @@ class Revision:
     old_root: str
     changed: set[str] = field(default_factory=set)  # absolute paths in today's tree, also of files that are gone
     restores: list[Callable[[], object]] = field(default_factory=list)  # for git: write the old versions of `changed`
-    is_whole: bool = True  # the old tree is on disk
+    is_on_disk: bool = True
 
     def old(self, path: str) -> str:
         """Where a path of today's tree lies in the old one. One outside the tree stays as it is."""
@@ -35,32 +34,30 @@ class Revision:
     def new(self, path: str) -> str:
         return Revision(self.old_root, self.root).old(path)
 
-    def check_out(self, projects: Collection[str]) -> None:
-        """Put the old tree on disk: a copy of `projects` with the old files in it, and links to everything else."""
-        if self.is_whole:
-            return
-        above = {folder for path in (*self.changed, *projects, self.root + os.sep) for folder in _parents(path)}
-        self._copy(os.path.dirname(self.root), os.path.dirname(self.old_root), set(projects), above, False)
+    def check_out(self, needed: Iterable[str]) -> None:
+        """Put the old tree on disk. To be quick, a directory with no changed or needed file is a link to today's."""
+        real = {folder for path in (*self.changed, *needed, self.root + os.sep) for folder in _parents(path)}
+        self._copy(os.path.dirname(self.root), os.path.dirname(self.old_root), real)
         for restore in self.restores:
             restore()
 
-    def _copy(self, folder: str, to: str, projects: set[str], above: set[str], in_project: bool) -> None:
+    def _copy(self, folder: str, to: str, real: set[str]) -> None:
         os.makedirs(to, exist_ok=True)
+        inside = is_within(folder, self.root)  # outside, only so that a path such as `../headers` still works
         try:
             entries = [entry for entry in os.scandir(folder) if entry.path not in self.changed]
         except OSError:
             entries = []
         for entry in entries:
-            copy, wanted = os.path.join(to, entry.name), in_project or entry.path in projects
-            wanted &= entry.path in projects or not (entry.name in _NEVER_READ or entry.name.startswith("."))
-            if entry.is_symlink():
+            copy = os.path.join(to, entry.name)
+            if entry.is_symlink() and entry.path != self.root:
                 target = os.readlink(entry.path)
                 os.symlink(self.old(target) if os.path.isabs(target) else target, copy)
-            elif entry.is_dir() and (wanted or entry.path in above):
-                self._copy(entry.path, copy, projects, above, wanted)
-            elif wanted and entry.is_file() and _is_small_and_readable(entry):
+            elif entry.path in real:
+                self._copy(entry.path, copy, real)
+            elif inside and entry.is_file() and _is_worth_copying(entry):
                 shutil.copyfile(entry.path, copy)
-            else:
+            elif inside or entry.is_dir():
                 os.symlink(entry.path, copy)
 
 
@@ -68,17 +65,19 @@ def find_revision(since: str, paths: Sequence[str], scratch: str) -> Revision:
     """Raises BinoptError if `since` is neither a directory nor a revision of the repository that has the paths."""
     folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, paths)]
     folder = os.path.commonpath([next(filter(os.path.isdir, _parents(each + os.sep))) for each in folders])
-    top = _git(folder, "rev-parse", "--show-cdup", check=False)
-    root = os.path.normpath(os.path.join(folder, (top or "").strip()))
+    top = (_git(folder, "rev-parse", "--show-toplevel", check=False) or "").removesuffix("\n")
+    root = next((each for each in _parents(folder + os.sep) if top and os.path.samefile(each, top)), None)
     if os.path.isdir(since):
-        if top is not None and _commit(root, since):
+        if root and _commit(root, since):
             advice = f"write ./{since} for the directory, or {since}^0 for the revision"
             raise error("bad-setting", f"{since!r} is both a directory and a git revision", help=advice)
         return _from_directory(os.path.abspath(since), folder)
-    if top is None:
+    if root is None:
         advice = "run binopt in a git work tree that you own, with git installed; or name a directory with the old tree"
-        raise error("bad-setting", f"{since!r} is no directory, and git finds no repository at {folder}", help=advice)
-    revision = Revision(root, os.path.join(scratch, "tree", os.path.basename(root)), is_whole=False)
+        raise error(
+            "bad-setting", f"{since!r} is no directory, and git finds no repository around {folder}", help=advice
+        )
+    revision = Revision(root, os.path.join(scratch, "tree", os.path.basename(root)), is_on_disk=False)
     _add_changes(revision, root, _require_commit(root, since), scratch)
     return revision
 
@@ -118,12 +117,11 @@ def _add_changes(revision: Revision, repository: str, commit: str, scratch: str)
         elif mode != _SUBMODULE:
             is_folder = os.path.isdir(path) and not os.path.islink(path)
             revision.changed.update([path, *walk(path, lambda _: False, lambda _: None)] if is_folder else [path])
-            old_files += [name] * (mode != _ABSENT)
+            old_files += [f"{mode} {old}\t{name}\0"] * (mode != _ABSENT)
 
     def restore() -> None:
-        _git(repository, "read-tree", commit, index=index)
-        prefix, names = os.path.join(revision.old(repository), ""), "".join(name + "\0" for name in old_files)
-        _git(repository, "checkout-index", "-f", "-z", "--stdin", f"--prefix={prefix}", index=index, stdin=names)
+        _git(repository, "update-index", "-z", "--index-info", index=f"{index}-old", stdin="".join(old_files))
+        _git(repository, "checkout-index", "-af", f"--prefix={revision.old(repository)}/", index=f"{index}-old")
 
     revision.restores += [restore] * bool(old_files)
 
@@ -170,8 +168,9 @@ def _parents(path: str) -> Iterator[str]:
         yield path
 
 
-def _is_small_and_readable(entry: os.DirEntry[str]) -> bool:
-    return entry.stat().st_size <= limits.FILE_BYTES and os.access(entry.path, os.R_OK)
+def _is_worth_copying(entry: os.DirEntry[str]) -> bool:
+    is_small = entry.stat().st_size <= limits.FILE_BYTES
+    return is_small and not entry.name.endswith(".md") and os.access(entry.path, os.R_OK)
 
 
 def _same(one: str, other: str) -> bool:
