@@ -149,7 +149,7 @@ class BuildList(Build):
     def exact_keys(self, flags: Collection[int]) -> list[Hashable]:
         """Entries with equal exact keys are certain to answer the same calls."""
         return [
-            (variant, frozenset(key_on(column, rows, flags) for column in entry.served))
+            (variant, key_on(entry.column, rows, flags), frozenset(key_on(c, rows, flags) for c in entry.served))
             for entry, rows, variant in zip(self.binaries, self.key_rows, self.variants)
         ]
 

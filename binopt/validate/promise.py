@@ -112,6 +112,8 @@ class _Change:
 
     def _is_right(self, call: Column, route: str, old: Sequence[int], new: Sequence[int]) -> bool:
         if not old:
+            if any(self.old_code[at] == self.new_code[new[0]] for at in self.before.serving(call, route)):
+                return True  # only the attribute values are new
             keyed = self.before.serving(call, "keys") if route == "graph" else []
             if keyed and not self._shared_a_key(call, keyed[0]):  # a graph starts to use the keys that there were
                 return self._is_right(call, route, keyed, new) or self._suits(call, new[0])

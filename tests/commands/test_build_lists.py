@@ -254,3 +254,8 @@ def test_a_query_that_would_list_a_key_twice_is_blocked_and_one_that_does_draws_
     assert (result, "lookup key twice" in blocked_by(report)) == ((2, 1, "none"), True)
     write(tmp_path / "op_host/copy.cpp", copy_cpp("INT8 UINT8 UINT8", "INT8 INT8 INT8"))
     assert codes(run_json(capsys, "check", tmp_path)[1], "warning") == ["fold-lost-in-graph"]
+
+
+def test_entries_with_equal_queries_are_no_duplicates_for_a_launcher(tmp_path, capsys):
+    library(tmp_path, [entry(name, dtypeForBinQuery=["int8", "uint8"]) for name in ("int8", "uint8")], "launcher")
+    assert suggested(capsys, tmp_path)[0] == (2, 1, "none")
