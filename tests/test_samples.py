@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.compiled import HEADERS, needs_clang, own_cache  # noqa: F401
 from support.samples import COMPILER, KERNELS, HostBuild, KernelFault, decode, encode, storage
 
 import binopt
@@ -22,6 +23,7 @@ EXPECTED = {
     "row_reverse": (10, 4, "source"),
     "gather_rows": (8, 2, "source"),
     "scaled_add": (3, 3, None),
+    "take_even": (8, 8, None),  # without --compile
 }
 # Empty, one element, odd tails, whole tiles, and several tiles for each core.
 SHAPES = [(3, 0), (1, 1), (5, 7), (2, 256), (3, 1031)]
@@ -50,6 +52,11 @@ def row_reverse(rng, shape, types):
     return [x], x[:, ::-1]
 
 
+def take_even(rng, shape, types):
+    x = random_bits(rng, shape, types[0])
+    return [x], x[:, ::2]
+
+
 def gather_rows(rng, shape, types):
     x = random_bits(rng, shape, types[0])
     far = 2 ** (storage(types[1]).itemsize * 8 - 2)  # its low half is 0, which is a valid index
@@ -62,7 +69,7 @@ def scaled_add(rng, shape, types):
     return [x, other], encode(decode(x, types[0]) + np.float32(ALPHA) * decode(other, types[0]), types[0])
 
 
-REFERENCES = {each.__name__: each for each in (bit_flip, row_reverse, gather_rows, scaled_add)}
+REFERENCES = {each.__name__: each for each in (bit_flip, row_reverse, take_even, gather_rows, scaled_add)}
 
 
 def wrong_columns(folder, op, scratch):
@@ -127,11 +134,19 @@ def test_int16_runs_on_int32_only_because_the_author_says_so(tmp_path):
 
 
 @needs_compiler
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name != "take_even"])
 def test_every_column_is_right_on_the_binary_that_serves_it(name, tmp_path):
     (op,) = binopt.load(definition(KERNELS / name))
     folded = with_queries(op, binopt.suggest(op).queries)
     assert wrong_columns(KERNELS / name, folded, tmp_path) == (EXPECTED[name][1], set())
+
+
+@needs_compiler
+@needs_clang
+def test_every_column_is_right_on_the_binary_that_compiling_proved(tmp_path):
+    (op,) = binopt.load(definition(KERNELS / "take_even"))
+    folded = with_queries(op, binopt.suggest(op, compile=True, headers=HEADERS).queries)
+    assert wrong_columns(KERNELS / "take_even", folded, tmp_path) == (3, set())
 
 
 @needs_compiler

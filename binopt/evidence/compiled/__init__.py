@@ -26,6 +26,7 @@ __all__ = [
     "common_proof",
     "find_compiler",
     "new_lock",
+    "no_proof",
     "view_compiled",
 ]
 
@@ -70,17 +71,15 @@ def view_compiled(
     soc = soc and soc.lower()
     groups = candidates(op, params, columns, seen)
     at_best = joined(seen, groups) if groups and soc in CORES else None
-    if not groups and seen.classes:
+    if seen.classes and len(set(seen.classes)) < 2:
         return CompiledView()
-    home = operator_directory(tree, op.span.path)
-    lock = lock_path(tree, home)
-    name = f"{os.path.relpath(home, os.path.dirname(lock)).replace(os.sep, '/')} {op.name} {soc}"
+    lock, name = _place(tree, op, soc)
     try:
         entry = read_lock(tree, lock).get(name)
         findings: tuple[Finding, ...] = ()
     except BinoptError as failure:
         entry, findings = None, (replace(failure.finding, code="lock-unreadable"),)
-    if compiler is None and entry is None:
+    if entry is None and not (compiler and groups):
         return CompiledView(at_best=at_best, findings=findings)
     from .table import Table
 
@@ -89,3 +88,16 @@ def view_compiled(
     )
     view = table.compiled(compiler) if compiler else table.locked(at_best)
     return replace(view, findings=(*findings, *view.findings))
+
+
+def no_proof(tree: SourceTree, op: Operator, soc: str | None) -> Proof:
+    """Removes the lock's entry for this operator and SoC."""
+    return Proof(*_place(tree, op, soc), "", None)
+
+
+def _place(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, str]:
+    """The lock, and the name of the entry in it."""
+    home = operator_directory(tree, op.span.path if op.span else op.name)
+    lock = lock_path(tree, home)
+    folder = os.path.relpath(home, os.path.dirname(lock)).replace(os.sep, "/")
+    return lock, f"{folder} {op.name} {soc and soc.lower()}"

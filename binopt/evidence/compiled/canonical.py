@@ -15,15 +15,16 @@ from typing import NamedTuple
 from .irtypes import WORD, NotUnderstood, as_words, bits, layout, pattern
 
 # The caller writes each global as @ and its number, and then one of these where it applies.
-ZEROS, COPY, FILL, READER = "zeros", "copy", "fill", "reader"  # the last: a function that changes no memory
+ZEROS, COPY, FILL = "zeros", "copy", "fill"
+READER, IDENTITY = "reader", "identity"  # a function that changes no memory; one that only returns its argument
 MAKE, READ, WRITE = "make", "read", "write"  # members of the prelude's `Real`; its mangled type of bits follows
 
 # Promises to the optimiser and rules of the host's calling convention. None changes what the code computes.
 _HINTS = re.compile(
     r" (?:noundef|nonnull|signext|zeroext|noalias|inbounds(?: nuw)?|dead_on_\w+|writable|inreg|returned|#\d+)(?![\w(])"
-    r"|,? align \d+| (?:dereferenceable\w*|sret|byval|elementtype|alignstack)\([%\w]+\)"
+    r"| inrange(?:\([-\d, ]+\))?|,? align \d+| (?:dereferenceable\w*|sret|byval|elementtype|alignstack)\([%\w]+\)"
 )
-_CONSTANT_EXPRESSION = re.compile(r"\b(getelementptr|bitcast|inttoptr|ptrtoint) \(([^()]*)\)")
+_CONSTANT_EXPRESSION = re.compile(r"\b(getelementptr|bitcast|inttoptr|ptrtoint|add|sub|trunc) \(([^()]*)\)")
 _NAME = re.compile(r"%(?!T)[\w.]+|@\w+")
 _LABEL = re.compile(r"label %([\w.]+)")
 _CALL = re.compile(rf"({WORD})(?: \([^()]*\))? ([%@]\w+)\((.*)\)")
@@ -75,23 +76,33 @@ class _Function:
         labels = [str(len(parameters)), *(line.partition(":")[0] for line in lines[1:] if line[:1].strip())]
         self._blocks = {label: number for number, label in enumerate(labels)}
         self._steps: list[list[_Node]] = [[]]  # per block, its loads and effects in order
-        self._phis: dict[int, list[tuple[_Node, str, str]]] = {}  # per block, what it passes to its successors
-        merges = {at: self._phi(line) for at, line in enumerate(lines) if " = phi " in line}
+        self._phis: dict[int, list[tuple[str, str, str]]] = {}  # per block, what it passes to its successors
+        merges = {at: self._phi(lines, at) for at, line in enumerate(lines) if " = phi " in line}
         for self._origin, line in enumerate(lines[1:], 1):
             if line[:1].strip():
                 self._steps.append([])
-            elif line.strip():
+            elif line.strip() and not line.startswith("  ;"):
                 name, _, rest = line.strip().partition(" = ") if line.startswith("  %") else ("", "", "")
-                merged = merges.get(self._origin)
-                self._values[name] = self._load(merged, merged.size) if merged else self._do(rest or line.strip())
+                merged, size = merges.get(self._origin, ("", 0))
+                self._values[name] = (
+                    self._load(self._values[merged], size) if merged else self._do(rest or line.strip())
+                )
 
-    def _phi(self, line: str) -> _Node:
-        """A variable that each predecessor sets."""
-        word = line.split()[3]
-        variable = _Node("variable", size=bits(word))
-        for value, label in re.findall(r"\[ (.+?), %(\w+) \]", line):
-            self._phis.setdefault(self._blocks[label], []).append((variable, word, value))
-        return variable
+    def _phi(self, lines: list[str], at: int) -> tuple[str, int]:
+        """The variable that each predecessor sets, and its size. For `v = a ? b : c` it is v, as with a struct."""
+        name, _, _, word, *_ = lines[at].split()
+        sources = [(self._blocks[label], value) for value, label in re.findall(r"\[ (.+?), %(\w+) \]", lines[at])]
+        ends = [line for line, after in zip(lines, [*lines[1:], ""]) if line.startswith("  ") and not after.strip()]
+        store = re.fullmatch(rf"  store {word} {name}, ptr (%\w+)", lines[at + 1])
+        direct = len(ends) == len(self._blocks) and all(ends[block].startswith("  br label") for block, _ in sources)
+        if store and direct and f"  {store[1]} = alloca {word}" in lines:
+            variable, lines[at + 1] = store[1], "  ; made by the predecessors"
+        else:
+            variable = f"{name}.merged"
+            self._values[variable] = _Node("variable", size=bits(word))
+        for block, value in sources:
+            self._phis.setdefault(block, []).append((variable, word, value))
+        return variable, bits(word)
 
     def _do(self, text: str) -> _Node:
         text = self._named_constants(text)
@@ -99,7 +110,7 @@ class _Function:
         parts = rest.split(", ")
         if opcode in ("br", "switch"):
             for variable, word, value in self._phis.get(len(self._steps) - 1, ()):
-                self._store(variable, self._value(f"{word} {self._named_constants(value)}"), variable.size)
+                self._store(self._values[variable], self._value(f"{word} {self._named_constants(value)}"), bits(word))
         if opcode == "alloca" and len(parts) == 1:
             return _Node("variable", (), self._origin, layout(rest).size * 8)
         if opcode in ("load", "store") and not rest.startswith(("volatile", "atomic")):
@@ -159,6 +170,8 @@ class _Function:
     def _call(self, result: str, callee: str, operands: list[str]) -> _Node:
         values = [self._value(operand) for operand in operands]
         function = self._value(f"ptr {callee}")
+        if callee.endswith(IDENTITY):
+            return values[0]
         if callee.endswith((COPY, FILL)) and operands[3] == "i1 false":
             size = next((8 * size for size in _WHOLE if values[2].text == f"constant {size}"), 0)
             if size and callee.endswith(COPY):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from ...base.bitset import positions
 from ...base.dtypes import DTYPES
@@ -12,19 +12,22 @@ from ..views import KernelView
 
 
 def candidates(op: Operator, params: Sequence[Param], columns: Sequence[Column], seen: KernelView) -> list[list[int]]:
-    """Groups of columns, one from each class of the source, that only the kernel's use of a type keeps apart.
+    """Groups of columns that only the kernel's use of a type keeps apart, and whose types have equal widths."""
+    # If no two columns are equal, the source may have been read only in part, and more tensors may be seen.
+    all_apart = len(set(seen.classes or ())) == len(set(columns))
+    rows = range(len(params)) if all_apart else sorted({use.row for use in seen.type_uses})
+    return grouped(op, params, columns, seen, lambda at: tuple(_width(columns[at].types[row]) for row in rows))
 
-    They agree in formats, in the width of each tensor that the kernel sees, and in all that the driver sees.
-    """
+
+def grouped(
+    op: Operator, params: Sequence[Param], columns: Sequence[Column], seen: KernelView, key: Callable[[int], Hashable]
+) -> list[list[int]]:
+    """One column from each class of the source, grouped by `key`, by formats, and by all that the driver sees."""
     if seen.classes is None or seen.path is None or len(set(seen.classes)) < 2:
         return []
-    rows = sorted({use.row for use in seen.type_uses})
     outside = [use.classes or range(len(columns)) for use in outside_the_source(op, params, columns, seen.path)]
     firsts = [members[0] for members in positions(seen.classes).values()]
-    alike = positions(
-        (columns[at].formats, *(_width(columns[at].types[row]) for row in rows), *(each[at] for each in outside))
-        for at in firsts
-    )
+    alike = positions((key(at), columns[at].formats, *(each[at] for each in outside)) for at in firsts)
     return [[firsts[at] for at in group] for group in alike.values() if len(group) > 1]
 
 

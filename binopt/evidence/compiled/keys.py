@@ -16,6 +16,7 @@ MOST_INSTANCES = 1000  # of an entry that is a template
 _MARKER = re.compile(r"@(core|setting|read|default|struct|filter|group|declare|select)\b(.*?)@end", re.S)
 _ENTRY = re.compile(r"@entry\b[^;{(]*?(?:__attribute__\s*\(\([^;{]*?\)\)[^;{(]*?)*(\w+)\s*\((?!\()")
 _KEY = re.compile(r"g_tilingKey\s*==\s*\(\s*([^)]*?)\s*\)")
+_SECOND_CORE = re.compile(r"VECTOR_?CORE|^(?:9|11)$")
 _NUMBER = re.compile(r"\(*(0|[1-9]\d*)[uUlL]*\)*")
 _NAMED = {f"C_{dtype.enum}": dtype.value for dtype in DTYPES.values()}
 _NAMED |= {f"C_FORMAT_{name}": value for value, name in enumerate(FORMATS)} | {"true": 1, "false": 0}
@@ -48,7 +49,12 @@ def read_plan(text: str, sources: Sources, tested: Collection[str]) -> Plan:
     entries, keys = list(dict.fromkeys(_ENTRY.findall(text))), list(dict.fromkeys(_KEY.findall(text)))
     if not entries:
         raise Unknown("it has no __global__ function for this SoC")
+    if len(_ENTRY.findall(text)) != text.count("@entry"):
+        raise Unknown("the head of a __global__ function is not understood")
     groups = _groups(markers)
+    chosen = [*found.get("core", ()), *(number for group in groups for number in group.get("core", ()))]
+    if any(map(_SECOND_CORE.search, chosen)):
+        raise Unknown("it also runs on the vector core of ascend310p, which binopt does not compile for")
     cores = [body for body in found.get("core", ()) if not body.endswith("= KERNEL_TYPE_AIV_ONLY")]
     by_default = any(body.startswith("default") for body in found.get("core", ()))
     only_vector = not cores and all(

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from ...base.findings import Span
 from .cache import digest
-from .canonical import COPY, FILL, MAKE, READ, READER, WRITE, ZEROS, Line, canonical
+from .canonical import COPY, FILL, IDENTITY, MAKE, READ, READER, WRITE, ZEROS, Line, canonical
+from .describe import describe, describe_call, plain_name
 from .irtypes import WORD, NotUnderstood, as_words, bits, layout, pattern
 from .view import Difference
 
@@ -21,30 +22,27 @@ _FUNCTION = re.compile(rf"^define ([^@\n]*)@({_NAME})(\(.*\))[^()\n]*(?:\([^()\n
 _SYMBOL = re.compile(rf"@({_NAME})")
 _METADATA = re.compile(r", ![\w.]+ !\d+| +; preds = .*")
 _SWITCH = re.compile(r"^  switch [^\]]*\n  \]", re.M)
-_INITIAL = re.compile(rf"(?:^| )(constant|global|alias) ({WORD}),? ?(.*?)(?:, (?:comdat|align).*)?")
+_INITIAL = re.compile(rf"(?:^| )(constant|global|alias) ({WORD}),? ?(.*?)(?:, (?:comdat|align).*)?$")
 _SCALAR = re.compile(rf"({WORD})(?: (zeroinitializer|null|true|false|-?\d[-+\w.]*))?")
 _MEMBERS = {
     READ: re.compile(r"_ZN6binopt4RealI([ht])NS_\w+?EEC[12]I\w+RVKT_$"),
     WRITE: re.compile(r"_ZNV6binopt4RealI([ht])NS_\w+?EEaSI"),
     MAKE: re.compile(r"_ZN6binopt4RealI([ht])NS_6FormatILi\dEEEEC[12]I"),
 }
+_IDENTITY = re.compile(r"function 64;parameter 000;ret 64 +as step 0 in block 0 #1")
 _WRITES_OUT = re.compile(r"_to_gm|_to_out|st_dev|__stg|GlobalTensor\w+8SetValue|start_threads")
-_OPERATIONS = {
-    r"f?add": "adds",
-    r"f?sub|fneg": "subtracts",
-    r"f?mul": "multiplies",
-    r"[fsu](?:div|rem)": "divides",
-    r"[fi]cmp": "compares",
-    r"[al]shr|shl": "shifts",
-    r"[sz]ext|(?:fp)?trunc|fpext|(?:fp|[su]i|ptr|int)to\w+|convert": "converts a value",
-    r"constant": "uses a constant",
-}
 
 
 class _Function(NamedTuple):
     lines: tuple[Line, ...]
     writes: bool
     symbols: list[str]
+
+
+class _Global(NamedTuple):
+    is_constant: bool
+    value: str
+    symbols: list[str]  # that the value holds
 
 
 class Module:
@@ -58,9 +56,10 @@ class Module:
         self._heads = {head[2]: head for head in _FUNCTION.finditer(text)}
         if len(self._heads) != text.count("\ndefine "):
             raise NotUnderstood("the head of a function")
+        self._declared = set(re.findall(rf"^declare [^@\n]*@({_NAME})", text, re.M))
         self._by_name = re.compile("|".join(f"{len(name)}{name}" for name in by_name) or "$^")
         self._functions: dict[str, _Function] = {}
-        self._contents: dict[str, tuple[bool, str]] = {}
+        self._contents: dict[str, _Global] = {}
         self._digests: dict[str, str | None] = {}
         self._roots = sorted(name for name in self._globals if name.startswith(("binopt_entry_", "llvm.")))
         try:
@@ -69,10 +68,12 @@ class Module:
             raise NotUnderstood("calls that are nested this deeply") from None
 
     def writes_out(self, own_files: Collection[str]) -> bool:
-        """Whether any code that is reached could write a result: by the API, or through an indexed pointer."""
+        """Whether code is reached that could write a result: by the API, by an indexed pointer, or in the entry."""
+        entries = {name for root in self._roots for name in self._content(root).symbols}
         return any(map(_WRITES_OUT.search, self._digests)) or any(
-            line.text.startswith("store")
-            and function.lines[int(line.text.split("#")[1])].text.startswith("index")
+            re.match(r"(?:volatile )?store", line.text)
+            and (address := function.lines[int(line.text.split("#")[1])].text)
+            and (address.startswith("index") or (name in entries and address.startswith(("parameter", "value"))))
             and (span := self._span(name, line))
             and span.path in own_files
             for name, function in self._functions.items()
@@ -90,13 +91,13 @@ class Module:
         span, through = None, ""
         while True:
             if ours in self._globals and theirs in other._globals:
-                inner = zip(_SYMBOL.findall(self._globals[ours]), _SYMBOL.findall(other._globals[theirs]))
+                inner = zip(self._content(ours).symbols, other._content(theirs).symbols)
                 if not (found := next(((a, b) for a, b in inner if self._digests[a] != other._digests[b]), None)):
                     return Difference(span, f"uses a constant that depends on the type{through}")
                 ours, theirs = found
                 continue
             if ours not in self._heads or theirs not in other._heads or self._by_name.search(ours):
-                return Difference(span, f"{_describe_call(ours)}{through}")
+                return Difference(span, f"{describe_call(ours)}{through}")
             a, b = self._functions[ours], other._functions[theirs]
             for one, two in zip(a.lines, b.lines):
                 callees = [f.symbols[line.symbol] for f, line in ((a, one), (b, two)) if line.symbol is not None]
@@ -106,9 +107,9 @@ class Module:
             if place and place.path in own_files:
                 span, through = place, ""
             elif span and not through and "binopt" not in ours:
-                through = f", in {_plain_name(ours)}"
+                through = f", in {plain_name(ours)}"
             if one.text != two.text or len(callees) < 2:
-                return Difference(span, _describe(one, two) + through)
+                return Difference(span, describe(one, two) + through)
             ours, theirs = callees
 
     def _digest(self, name: str) -> str:
@@ -120,13 +121,15 @@ class Module:
                 label = name if self._by_name.search(name) else ""
                 self._digests[name] = digest("\n".join(line.text for line in lines), called, label)
             elif name in self._globals:
-                is_constant, content = self._content(name)
-                content = _SYMBOL.sub(lambda symbol: self._digest(symbol[1]), content)
-                self._digests[name] = digest(content, is_constant or name)  # two variables are never one
-            else:
+                is_constant, value, symbols = self._content(name)
+                held = [self._digest(symbol) for symbol in symbols]
+                self._digests[name] = digest(value, held, is_constant or name)  # two variables are never one
+            elif name in self._declared:
                 self._digests[name] = name
+            else:
+                raise NotUnderstood(f"the name {name}")
         if (found := self._digests[name]) is None:
-            raise NotUnderstood(f"recursion in {_plain_name(name)}")
+            raise NotUnderstood(f"recursion in {plain_name(name)}")
         return found
 
     def _body(self, name: str) -> str:
@@ -148,28 +151,28 @@ class Module:
 
     def _kind(self, name: str) -> str:
         if name in self._globals:
-            is_constant, content = self._content(name)
-            return ZEROS if is_constant and content.startswith(ZEROS) else ""
+            is_constant, value, _ = self._content(name)
+            return ZEROS if is_constant and value.startswith(ZEROS) else ""
         for kind, mangled in _MEMBERS.items() if "6binopt4Real" in name[:17] else ():
             if member := mangled.match(name):
                 return kind + member[1]
         if name in self._heads and self._digest(name):
-            return "" if self._functions[name].writes else READER
+            lines, writes, _ = self._functions[name]
+            return "" if writes else IDENTITY if _IDENTITY.fullmatch(";".join(x.text for x in lines[:4])) else READER
         return COPY if name.startswith("llvm.memcpy.p") else FILL if name.startswith("llvm.memset.p") else ""
 
-    def _content(self, name: str) -> tuple[bool, str]:
+    def _content(self, name: str) -> _Global:
         if name not in self._contents:
             text = re.sub(r'(?<= )c"[^"]*"', lambda string: f"text_{digest(string[0])}", self._globals[name])
-            found = _INITIAL.search(as_words(_NAMED_TYPE.sub(self._word, _METADATA.sub("", text))) + "\n")
-            found = found and _INITIAL.fullmatch(found.string[found.start() : -1])
+            symbols = _SYMBOL.findall(text)
+            found = _INITIAL.search(as_words(_NAMED_TYPE.sub(self._word, _SYMBOL.sub("@", _METADATA.sub("", text)))))
             if not found:
                 raise NotUnderstood(f"the global {name}")
-            content = _SCALAR.sub(
-                lambda m: f"{bits(m[1])}:{pattern(m[1], m[2]) if m[2] else ''}", f"{found[2]} {found[3]}"
-            )
-            if found[3] and re.fullmatch(r"(?:\d+:0?|undef|[\s,<>{}\[\]])+", content) and ":0" in content:
-                content = f"{ZEROS} {layout(found[2]).size}"
-            self._contents[name] = found[1] != "global" and bool(found[3]), content
+            kind, word, value = found.groups()
+            value = _SCALAR.sub(lambda m: f"{bits(m[1])}:{m[2] and pattern(m[1], m[2])}", f"{word} {value}")
+            if re.fullmatch(r"(?:\d+:(?:0|None)|undef|[\s,<>{}\[\]])+", value) and ":0" in value:
+                value = f"{ZEROS} {layout(word).size}"
+            self._contents[name] = _Global(kind != "global" and bool(found[3]), value, symbols)
         return self._contents[name]
 
     def _word(self, match: re.Match[str]) -> str:
@@ -193,29 +196,3 @@ class Module:
     @cached_property
     def _metadata(self) -> dict[str, str]:
         return dict(re.findall(r"^!(\d+) = (.*)", self._text, re.M))
-
-
-def _plain_name(symbol: str) -> str:
-    """The function's own name, or its class's, from a mangled one."""
-    names, rest = [], re.sub(r"^_Z[NKL]*", "", symbol)
-    while size := re.match(r"L?(\d+)", rest):
-        names.append(rest[size.end() : size.end() + int(size[1])])
-        rest = rest[size.end() + int(size[1]) :]
-    return names[-1] if names else symbol
-
-
-def _describe_call(symbol: str) -> str:
-    if not symbol:
-        return "has other entry points"
-    if symbol.startswith("_ZN6binopt9intrinsic"):
-        return "fills or moves data in a way that depends on the type"
-    return (
-        "converts a value" if "6binopt4Real" in symbol else f"reaches {_plain_name(symbol)}, which depends on the type"
-    )
-
-
-def _describe(one: Line, other: Line) -> str:
-    for opcodes, words in _OPERATIONS.items():
-        if any(re.fullmatch(opcodes, line.text.partition(" ")[0]) for line in (one, other)):
-            return f"{words} in a way that depends on the type"
-    return "runs other code for each type"

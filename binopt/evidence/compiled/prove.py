@@ -31,7 +31,7 @@ from .view import Compiler, Difference
 _Result = TypeVar("_Result")
 _MOST_DIFFERENCES = 60  # that are looked for among the classes of one group
 _EMIT = ("-S", "-emit-llvm", "-O0", "-gline-tables-only", "-gno-column-info", "-fdebug-compilation-dir=.")
-_EXACT = ("-ferror-limit=1", "-Xclang", "-disable-llvm-passes")
+_EXACT = ("-fdiscard-value-names", "-ferror-limit=1", "-Xclang", "-disable-llvm-passes")
 
 
 class Outcome(NamedTuple):

@@ -115,8 +115,10 @@ class Sources:
         used = frozenset[str]().union(*(file.words for file in self._files))
         used |= {word for file in self._options for macro in file.macros for word in macro.words}
         for file in self._options:  # each may be passed or not
+            if re.search(r"\w", file.code):
+                raise Unknown("the build names a tensor's macro", file.span(len(file.text)))
             for macro in file.macros:
-                if macro.name in used and macro.body is not None:
+                if macro.name in used or "DTYPE_" in (macro.body or ""):
                     switches.setdefault(macro.name, [""]).append(_as_directive(macro))
             for edge in self._unit.edges[file]:
                 switches[f"-include {edge.include.name}"] = ["", f"{self._include(edge, copies)}\n"]
@@ -156,8 +158,14 @@ class Sources:
                 lines[at], done = _INCLUDE.subn(new.replace("\\", "/"), lines[at], 1)
                 if not done:
                     raise Unknown("an #include is not understood", span)
-        found = {edge.include.name for edge in self._unit.edges[file] if edge.files}
-        text = _HAS_INCLUDE.sub(lambda test: "1" if test[1] in found else test[0], "\n".join(lines))
+        edges = {edge.include.name: edge for edge in self._unit.edges[file]}
+
+        def exists(test: re.Match[str]) -> str:
+            if test[1] not in edges:
+                return "binopt_cannot_tell_if_a_file_exists()"
+            return "1" if edges[test[1]].files or edges[test[1]].gap else test[0]
+
+        text = _HAS_INCLUDE.sub(exists, "\n".join(lines))
         name = file.path.replace("\\", "\\\\").replace('"', '\\"')
         return f'#line 1 "{name}"\n{text}\n'
 
@@ -193,7 +201,9 @@ def _text(path: str) -> str:
 
 
 def _as_directive(macro: Macro) -> str:
-    body = re.sub(r'"(\d+)"', lambda literal: macro.file.literals[int(literal[1])], macro.body or "")
+    if macro.body is None:
+        return f"#undef {macro.name}\n"
+    body = re.sub(r'"(\d+)"', lambda literal: macro.file.literals[int(literal[1])], macro.body)
     parameters = "" if macro.parameters is None else f"({', '.join(macro.parameters[:-1])})"
     return f"#define {macro.name}{parameters} {body}\n"
 

@@ -18,7 +18,7 @@ from ..source import kernel_unit
 from ..views import KernelView
 from . import lock
 from .cache import digest
-from .groups import joined
+from .groups import grouped, joined
 from .sources import Sources, Unknown
 from .targets import CORES
 from .view import CompiledView, Compiler, Difference, Proof
@@ -92,15 +92,10 @@ class Table:
             stale = Finding("lock-stale", message, Span(self.proof.lock), lock.RENEW, self.op.name, self.soc)
             return CompiledView(at_best=at_best, findings=(stale,))
         number = {name: at for at, names in enumerate(entry["classes"]) for name in names}
-        numbers = [number.get(lock.spelled(self.params, column)) for column in self.columns]
-        # Only within a group: the definition is not locked, and may have gained an InitValue or a tensor list since.
-        by_source = {source: at for source, at in zip(self.seen.classes or (), numbers) if at is not None}
-        equal = [
-            [group[at] for at in members]
-            for group in self.groups
-            for key, members in positions(by_source.get((self.seen.classes or ())[at]) for at in group).items()
-            if key is not None
-        ]
+        source, names = self.seen.classes or (), [lock.spelled(self.params, column) for column in self.columns]
+        known = {own: number[name] for own, name in zip(source, names) if name in number}
+        # The definition is not locked, and may have gained an InitValue or a tensor list since.
+        equal = grouped(self.op, self.params, self.columns, self.seen, lambda at: known.get(source[at], f"only {at}"))
         return CompiledView(joined(self.seen, equal), f"{lock.NAME} records that, with clang {entry['clang']}, {_SAME}")
 
     def _not_compiled(self, what: str, cause: Difference) -> Finding:

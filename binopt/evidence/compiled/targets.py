@@ -25,5 +25,7 @@ CORES = {
     "ascend910_93": _A2,
     "ascend950": _A5,
     "ascend910_95": _A5,
+    "ascend310b": (_core("AI", 3002, 300, "M300"),),
+    "ascend910": (_core("AI", 1001, 100, "C100"),),
     "ascend310p": (_core("AI", 2002, 200, "M200"),),
 }

@@ -26,8 +26,10 @@ _PRECOMPILED = (
     "kernel_operator.h",
     "kernel_operator_list_tensor_intf.h",
     "tiling/template_argument.h",
+    "utils/debug/asc_assert.h",
 )
 _SIMT = tuple(f"simt_api/asc_{name}.h" for name in ("simt", "fp16", "bf16", "fp8"))
+_LIBC = ("cmath", "math.h", "cstdlib", "stdlib.h")
 _START = "int binopt_vendor_starts_here;"
 _MOST_ROUNDS = 12
 _NEARBY = 10_000  # characters
@@ -59,9 +61,12 @@ def precompile(clang: Clang, headers: Headers, core: Core) -> Vendor:
         except Failure as failure:
             if not failure.messages:
                 raise
+            (folder / "vendor.pch").touch()
             return {"error": str(failure)}
 
     with cache.locked(folder / "lock"):
+        if not (folder / "vendor.pch").exists():
+            (folder / "facts").unlink(missing_ok=True)
         found = cache.stored(folder / "facts", build)
     if "error" in found:
         raise Failure(found["error"])
@@ -80,6 +85,7 @@ def _build(clang: Clang, headers: Headers, folder: Path, options: tuple[str, ...
     ours, _, theirs = _DIRECTIVE.sub("", whole).partition(_START)
     theirs = re.sub(r'"([+=])l"(?=\s*\()', r'"\1r"', theirs)  # a register class of the NPU, in inline assembly
     theirs = re.sub(r"#\s*pragma (?:unroll|nounroll|clang loop).*", "", theirs)  # clang 14 cannot precompile these
+    _shield_from_libc(folder / "include", theirs)
     merged: set[str] = set()
     missed: set[str] = set()
     for _ in range(_MOST_ROUNDS):
@@ -118,6 +124,14 @@ def _fill_include(folder: Path, headers: Headers) -> None:
     (folder / "kernel_tiling/kernel_tiling.h").write_text(
         f"#ifndef BINOPT_TILING_H\n#define BINOPT_TILING_H\n{text}#endif\n"
     )
+
+
+def _shield_from_libc(folder: Path, text: str) -> None:
+    """CANN's compiler tells the NPU's `sqrtf` from the host's. Here the host's are renamed, if they are included."""
+    names = sorted(set(re.findall(r"\binline [\w ]+ ([a-z][a-z\d]*f|l?labs)\(", text)) - {"printf", "isinf"})
+    for header in _LIBC:
+        lines = [*(f"#define {name} host_{name}" for name in names), f"#include_next <{header}>"]
+        (folder / header).write_text("\n".join((*lines, *(f"#undef {name}" for name in names), "")))
 
 
 def _tested(headers: Headers) -> list[str]:

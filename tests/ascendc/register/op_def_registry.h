@@ -10,8 +10,8 @@ namespace ge {
 enum graphStatus { GRAPH_SUCCESS, GRAPH_FAILED };
 enum Format { FORMAT_ND };
 enum DataType {
-    DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_UINT8 = 4, DT_INT16 = 6, DT_INT64 = 9, DT_UINT64 = 10,
-    DT_BOOL = 12, DT_BF16 = 27,
+    DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_UINT8 = 4, DT_INT16 = 6, DT_UINT32 = 8, DT_INT64 = 9,
+    DT_UINT64 = 10, DT_BOOL = 12, DT_BF16 = 27,
 };
 
 inline int GetSizeByDataType(DataType type)
@@ -19,7 +19,7 @@ inline int GetSizeByDataType(DataType type)
     switch (type) {
         case DT_INT8: case DT_UINT8: case DT_BOOL: return 1;
         case DT_FLOAT16: case DT_BF16: case DT_INT16: return 2;
-        case DT_FLOAT: case DT_INT32: return 4;
+        case DT_FLOAT: case DT_INT32: case DT_UINT32: return 4;
         case DT_INT64: case DT_UINT64: return 8;
     }
     return -1;
@@ -41,6 +41,7 @@ struct Shape {
     const Shape& GetStorageShape() const { return *this; }
     size_t GetDimNum() const { return rank; }
     int64_t GetDim(size_t axis) const { return dims[axis]; }
+    void SetDim(size_t axis, int64_t size) { dims[axis] = size; }
 
     int64_t GetShapeSize() const
     {

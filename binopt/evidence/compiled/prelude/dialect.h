@@ -138,8 +138,12 @@ template <int> struct Tag {};
     template <class T, class V, class... A> int64_t name(const T& target, const V& value, const A&... a) \
     { return binopt::intrinsic<binopt::name, typename binopt::Operand<T>::Seen, binopt::Spread<T, V>, A...>(&target, &value, &a...); }
 
+BINOPT_INTRINSIC(__builtin_cce_dcci)
+
 using half = binopt::Real<uint16_t, binopt::Format<0>>;
 using bfloat16_t = binopt::Real<uint16_t, binopt::Format<1>>;
+using float16_t = half;
+using float32_t = float;
 using hifloat8_t = binopt::Real<uint8_t, binopt::Format<2>>;
 using float8_e4m3_t = binopt::Real<uint8_t, binopt::Format<3>>;
 using float8_e5m2_t = binopt::Real<uint8_t, binopt::Format<4>>;

@@ -2,7 +2,12 @@
 // BINOPT_TILING, the operator's own struct, is defined for each compile.
 namespace binopt {
 void read_tiling(void* target, const volatile void* source, size_t size);
+void stop();
 }
+// A failed assertion stops the kernel. Its message names the function's types, and is no result.
+#define __assert_fail(...) binopt::stop()
+#define __assert_fail_msg(...) binopt::stop()
+
 #define BINOPT_READ(name, source, ...) __VA_ARGS__ name; binopt::read_tiling(&name, source, sizeof(name));
 #define GET_TILING_DATA(name, source) BINOPT_READ(name, source, BINOPT_TILING)
 #define GET_TILING_DATA_WITH_STRUCT(type, name, source) BINOPT_READ(name, source, type)
