@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.findings import BinoptError, Finding
 from ..base.wording import plain_name
+from ..evidence.compiled import no_proof
 from ..evidence.declared import tensor_names
 from ..model import Operator
 from ..read.files import read_operators
@@ -94,7 +95,9 @@ class Worker:
             result.findings += checked.findings
             if self.settings.compile:
                 needed = any("compiled" in table._folds.values() for table in checked.tables)
-                result.proofs += (proof if needed else proof._replace(entry=None) for proof in context.proofs())
+                result.proofs += (
+                    context.proofs() if needed else [no_proof(self.tree, op, t.soc) for t in checked.tables]
+                )
                 result.findings += unrecorded(context.proofs(), op.name) if needed and not self.settings.record else ()
         except BinoptError as failure:
             result.findings.append(replace(failure.finding, op=op.name))
