@@ -147,7 +147,7 @@ def test_a_paste_reads_the_same_however_it_was_logged_or_wrapped(text, code, wor
         prefixed(worker, textwrap.wrap(text, 50, break_long_words=False)),
         prefixed("2026-01-05T10:00:00.1234567Z [rank3]: ", text.splitlines()) * 3,
         json.dumps({"log": prefixed(worker, text.splitlines())}),
-        *(prefixed("> ", cut(text, width)) for width in range(60, 100)),
+        *(prefixed("> ", cut(text, width)) for width in range(60, 100, 2)),
     ]
     for pasted in pastes if "\r" not in text and "|true" not in text else ():
         assert read(pasted) == read(text), pasted

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Stands before cp, rm and the like on a build's PATH, as OUTPUT/guard/bin/NAME.
 # It runs the real program, unless that would change a file outside the output and temporary directories.
+# As binopt_place and binopt_file, it prints the path that a script is to use for an installation, or after a `>`.
 source "${0%/bin/*}/environment.sh"
 trap - DEBUG
 name=${0##*/} arguments=("$@") operands=() written=()
 
 block() {
+    [[ $name == binopt_file ]] && name=">" && printf /dev/null
     echo "$name ${arguments[*]}" >>"$binopt_output/guard/blocked"
     echo "binopt: error: not run, because it would change $1: $name ${arguments[*]}" >&2
     exit 1
@@ -33,6 +35,8 @@ for at in "${!arguments[@]}"; do
 done
 
 case $name in
+binopt_place) binopt_place "$*"; exit ;;
+binopt_file) written=("$*") ;;
 sudo | apt | apt-get | dnf | yum) block "the system" ;;
 cp | ln | install | rsync)
     if [[ $directories ]]; then written=("${operands[@]}")
@@ -60,6 +64,7 @@ if ((${#written[@]})); then
     done < <(realpath -mz -- "${written[@]}")
 fi
 
+[[ $name == binopt_file ]] && printf %s "$*" && exit
 while IFS= read -r -u 9 program; do
     [[ $program -ef $0 ]] || exec "$program" "${arguments[@]}" 9<&-
 done 9< <(type -aP "$name")

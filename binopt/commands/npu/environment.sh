@@ -9,12 +9,6 @@ binopt_place() {
     esac
 }
 
-# Print what to redirect output to, in place of a file outside the output directory.
-binopt_discard() {
-    echo "> $1" >>"$binopt_output/guard/blocked"
-    printf /dev/null
-}
-
 # CANN's installers write where these two variables point. A script may change them, as sourcing set_env.sh does.
 binopt_pin() {
     case ${ASCEND_CUSTOM_OPP_PATH-} in

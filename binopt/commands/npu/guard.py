@@ -96,9 +96,9 @@ class Guard:
             (self._folder / name).write_text(Path(__file__).with_name(name).read_text("utf-8"), "utf-8")
         (self._folder / "command.sh").chmod(0o755)
         (self._folder / "bin").mkdir()
-        for name in _PROGRAMS:
-            if shutil.which(name, path=self._toolkit_environment["PATH"]):
-                (self._folder / "bin" / name).symlink_to("../command.sh")
+        present = (name for name in _PROGRAMS if shutil.which(name, path=self._toolkit_environment["PATH"]))
+        for name in (*present, "binopt_file", "binopt_place"):
+            (self._folder / "bin" / name).symlink_to("../command.sh")
         free = [*map(os.path.realpath, (tempfile.gettempdir(), "/tmp", "/var/tmp")), "/dev", "/proc"]
         places = [("keep", os.path.realpath(path)) for path in self._kept] + [("free", path) for path in free]
         places.sort(key=lambda place: (-len(place[1]), place[0]))  # the innermost first

@@ -20,8 +20,10 @@ _RUNS_INSTALLER = re.compile(
     r"(?:^|[;&|]|(?<!=)\(|\b(?:bash|sh|then|do|sudo)\s)\s*(?:\w+=\S*\s+)*[^\s(=]*\.run\b|--install-path=[\"']?[/$~]"
 )
 _INSTALL_PATH = re.compile(r"(?:--install-path(?:=|\s+)|\bASCEND_\w*OPP_PATH=(?=.*\.run\b))(?=[\"']?(?:[/$~`]|\.\.))")
-_OUTSIDE = r"~/|\$\{?HOME\b|\$\{?ASCEND_\w+\}?\"?/opp/|/(?:etc|home|opt|root|usr)/|/\S*/opp/"
-_REDIRECTION = re.compile(rf"\"[^\"]*\"|'[^']*'|\s#.*|(?P<sign>>>?\s*)(?=\"?(?:{_OUTSIDE}))")  # outside quotes
+_OUTSIDE = r"~/|\$\{?(?:HOME\b|ASCEND_)|/(?!dev/)"
+_REDIRECTION = re.compile(
+    rf"\"[^\"]*\"|'[^']*'|\s#.*|<\w+>|(?P<sign>(?<![-=])>>?\s*)(?=\"?(?:{_OUTSIDE}))"
+)  # outside quotes
 _PLAIN_PART = r"\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|`[^`]*`|\\.|[^\s;&|()<>\"'`\\]"
 _WORD = re.compile(rf"(?:{_PLAIN_PART}|\"(?:\$\([^()]*\)|[^\"])*\"|'[^']*')+")
 _WORD_IN_QUOTES = re.compile(rf"(?:{_PLAIN_PART})+")
@@ -67,10 +69,12 @@ def _shell_scripts(root: str) -> Iterator[Text]:
 
 
 def _redirected(line: str) -> str:
-    """Pass each path to install into, and each file outside that a `>` names, to a function of environment.sh."""
+    """Pass each path to install into, and each file after a `>` that may be outside, through command.sh."""
     places = [(match.end(), "binopt_place") for match in _INSTALL_PATH.finditer(line)]
-    places += ((match.end(), "binopt_discard") for match in _REDIRECTION.finditer(line) if match["sign"])
+    places += ((match.end(), "binopt_file") for match in _REDIRECTION.finditer(line) if match["sign"])
     for start, function in sorted(places, reverse=True):
-        if value := (_WORD_IN_QUOTES if line.count('"', 0, start) % 2 else _WORD).match(line, start):
-            line = f"{line[:start]}$({function} {value[0]}){line[value.end() :]}"
+        quoted = line.count('"', 0, start) % 2
+        if value := (_WORD_IN_QUOTES if quoted else _WORD).match(line, start):
+            quote = "" if quoted else '"'
+            line = f"{line[:start]}{quote}$({function} {value[0]}){quote}{line[value.end() :]}"
     return line

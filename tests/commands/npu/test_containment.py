@@ -69,6 +69,7 @@ def test_an_installer_that_another_program_calls_with_a_path(build_with, tmp_pat
         "./plain.run --install-path=~/Ascend",
         "ASCEND_CUSTOM_OPP_PATH=@/custom sh plain.run",
         'bash "$PWD/tools/deploy.sh"',
+        "sh tools/deploy.sh",
     ],
 )
 def test_each_way_to_install_is_sent_to_the_output(build_with, project, tmp_path, lines):
@@ -78,14 +79,14 @@ def test_each_way_to_install_is_sent_to_the_output(build_with, project, tmp_path
 
 
 def test_what_stays_inside_works_as_it_did(build_with, tmp_path):
-    build_with("""mkdir -p a/b && cd $_ && cd ../..
+    build_with("""mkdir -p a/b; cd $_; cd ../..; echo >$ASCEND_OPP_PATH/vendors/x
         ./plain.run --install-path=$PWD/a; cp a/installed a/b; ln -s $ASCEND_HOME_PATH link; rm link; rm -f /etc/no-such
         mkdir -p /usr; cp -t a /etc/passwd; sed -i '/root/d' a/passwd; sed -n 1p /etc/passwd | tee /dev/null
         scratch=$(mktemp -d); touch -r /etc/passwd $scratch/x; mv $scratch/x a; rm -r $scratch
         export ASCEND_CUSTOM_OPP_PATH=$PWD/a/b/c; mkdir a/b/c; ./plain.run""")
     made = {str(path.relative_to(tmp_path / "out/work/bit_flip/a")) for path in tmp_path.glob("out/work/*/a/**/*")}
     assert made == {"installed", "b", "b/installed", "passwd", "x", "b/c", "b/c/installed"}
-    assert not (tmp_path / "out/guard/blocked").exists()
+    assert (tmp_path / "out/installed/vendors/x").exists() and not (tmp_path / "out/guard/blocked").exists()
 
 
 def test_commands_on_the_users_files_are_not_run(build_with):
@@ -104,6 +105,7 @@ def test_commands_on_the_users_files_are_not_run(build_with):
         "(cd @/custom && touch file)",
         "sh -c 'rm @/custom/theirs'",
         'echo "source x" >> ~/.bashrc',
+        "echo >@/custom/theirs",
         'echo load_priority=acme >"$ASCEND_HOME_PATH/opp/vendors/config.ini"',
     ]
     result = build_with("".join(f"{command} || true\n" for command in commands), compiles=True)
