@@ -230,6 +230,8 @@ def test_check_judges_a_fold_on_a_soc_that_another_file_registers(project, capfd
         ("examples/add", {"start.sh": 'cp -r examples/add "ops/$1"'}, True),
         ("examples/add", {"start.py": 'TEMPLATE_DIR = "examples/add"\ncopytree(TEMPLATE_DIR, to)'}, True),
         ("ops/template_add", {}, True),
+        ("math/split", {"new_op.py": "copytree(a, b); name.split('_')"}, False),
+        ("split", {"new_op.py": "copytree(a, b); name.split('_')"}, False),
         ("contemplate/add", {}, False),
     ],
 )

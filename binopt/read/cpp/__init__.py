@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 
 from ...base.findings import BinoptError, Finding
 from ...base.paths import is_within, shown
 from ...base.wording import series
-from ...model import Loaded
+from ...model import Loaded, Operator
 from ..options import ReadOptions
-from ..project.sources import discovered, host_of, sources_in
+from ..project.sources import discovered, host_of, is_source, sources_in
 from ..project.tree import SourceTree, remembered
 from ..text import Text, read_text
 from .builds import Readings, join, read_builds
@@ -30,7 +31,8 @@ def read_cpp(source: Text, options: ReadOptions | None = None) -> Loaded:
     except BinoptError as failure:
         return Loaded((), (failure.finding,))
     findings = [*outcome.findings, *_unclaimed(outcome, options.tree)]
-    return Loaded(tuple(built.operator for built in outcome.built.values()), tuple(findings))
+    operators = (built.operator for built in outcome.built.values())
+    return Loaded(tuple(op for op in operators if not _is_repeated(op, outcome, options)), tuple(findings))
 
 
 def evaluate(source: Text, options: ReadOptions) -> Outcome:
@@ -82,6 +84,16 @@ def _joined(readings: Readings, others: list[Outcome]) -> Outcome:
                 del outcome.built[str(finding.op)]
                 outcome.findings.append(finding)
     return join(readings)
+
+
+def _is_repeated(op: Operator, outcome: Outcome, options: ReadOptions) -> bool:
+    """Whether the operator comes unchanged from an included source of the same `op_host/`, which is read itself."""
+    main = outcome.unit.main.path
+    for path in (path for path in outcome.unit.files if path != main and is_source(path)):
+        with suppress(BinoptError):
+            if host_of(path) == host_of(main) and (own := evaluate_neighbour(path, options).built.get(op.name)):
+                return own.operator == op
+    return False
 
 
 def _unclaimed(outcome: Outcome, tree: SourceTree) -> list[Finding]:

@@ -173,6 +173,13 @@ def test_an_operator_that_a_macro_makes(header, path, tmp_path, monkeypatch):
     assert [op.name for op in binopt.load(path)] == ["First", "Second"]
 
 
+def test_a_definition_that_its_tiling_code_includes_counts_once(tmp_path):
+    write(tmp_path / "op_host/copy_def.cpp", copy_cpp())
+    write(tmp_path / "op_host/tiling.cpp", '#include "copy_def.cpp"')
+    write(tmp_path / "op_host/other.cpp", '#define Copy Other\n#include "copy_def.cpp"')
+    assert [op.name for op in binopt.load(tmp_path)] == ["Copy", "Other"]
+
+
 def test_the_build_chooses_among_headers_of_one_name(tmp_path, monkeypatch, capsys):
     write(tmp_path / "one/make.h", MAKER.replace("BF16", "INT8"))
     write(tmp_path / "two/make.h", MAKER)
