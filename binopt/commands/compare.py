@@ -16,7 +16,7 @@ from ..read.project.config import Accepted, is_settings_file
 from ..read.project.discovery import SOURCE_SUFFIXES, Found, identity
 from ..read.project.revision import Revision, find_revision
 from ..read.project.tree import SourceTree
-from .dependents import Dependents, holds_operators, search_root
+from .dependents import Dependents, holds_operators, root_around
 from .json import Json
 from .known import Parts
 from .many_files import Progress, Results, make_worker, run_tasks
@@ -74,7 +74,7 @@ def _folders(paths: Sequence[str]) -> list[str]:
 
 def _search(tree: SourceTree, settings: Settings, paths: Sequence[str]) -> Dependents:
     around = (path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, paths))
-    return Dependents(tree, sorted({*_folders(paths), *(search_root(tree, each) for each in around)}), settings)
+    return Dependents(tree, sorted({*_folders(paths), *(root_around(tree, each) for each in around)}), settings)
 
 
 def _reached(search: Dependents, folders: Sequence[str], changed: set[str]) -> Found:

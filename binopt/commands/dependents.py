@@ -14,8 +14,8 @@ from ..read.project.config import Config, config_for, is_settings_file
 from ..read.project.discovery import HEADER_SUFFIXES, Found, discover
 from ..read.project.includers import COMPILED, Includers, content, is_cmake
 from ..read.project.inputs import build_files
-from ..read.project.layout import is_library, project_root
-from ..read.project.sources import HOST_DIRECTORIES, holds_anything
+from ..read.project.layout import is_library
+from ..read.project.sources import HOST_DIRECTORIES, search_root
 from ..read.project.tree import SourceTree
 from .settings import Settings
 
@@ -60,16 +60,9 @@ def owner(path: str) -> str | None:
     return None
 
 
-def search_root(tree: SourceTree, folder: str) -> str:
+def root_around(tree: SourceTree, folder: str) -> str:
     """The directory in which users of the files in `folder` are looked for."""
-    root, cwd = project_root(tree, owner(os.path.join(folder, "_")) or folder), os.getcwd()
-    if is_library(root) or os.path.isdir(os.path.join(root, ".git")):
-        return root
-    if os.path.isfile(os.path.join(root, ".git")):  # a submodule, or a linked work tree
-        above = project_root(tree, os.path.dirname(root))
-        is_submodule = os.path.exists(os.path.join(above, ".gitmodules"))
-        return search_root(tree, above) if is_submodule and above != root else root
-    return cwd if is_within(root, cwd) and not holds_anything(cwd) else root
+    return search_root(tree, os.path.join(owner(os.path.join(folder, "_")) or folder, "_"))
 
 
 class Dependents:

@@ -67,10 +67,10 @@ def _may_be_a_dependency(path: str, settings: Settings) -> bool:
 
 
 def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settings: Settings) -> None:
-    from .dependents import Dependents, owner, search_root
+    from .dependents import Dependents, owner, root_around
 
     files = [os.path.abspath(path) for path in paths]
-    roots = {search_root(tree, os.path.dirname(file)) for file in files}
+    roots = {root_around(tree, os.path.dirname(file)) for file in files}
     if not settings.skip_unrelated:  # an operator that is asked for is found, even among tests
         roots.update(filter(None, map(owner, files)))
     search = Dependents(tree, sorted(roots), settings)
