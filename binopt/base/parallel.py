@@ -22,7 +22,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_in_order(function: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int | None) -> Iterator[_Result]:
+def map_in_order(
+    function: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    jobs: int | None,
+    weight: Callable[[_Item], int] = lambda _: 0,
+    prepare: Callable[[], object] = lambda: None,
+) -> Iterator[_Result]:
+    """`weight` guesses at an item's cost. `prepare` does work whose results the processes can inherit."""
     processes = min(jobs or cores(), len(items) // _ITEMS_PER_PROCESS)
     if processes < 2:
         yield from map(function, items)
@@ -30,12 +37,18 @@ def map_in_order(function: Callable[[_Item], _Result], items: Sequence[_Item], j
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+    prepare()
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(processes, context, initializer=_start, initargs=(function,))
     try:
-        # Neighbours share headers, so runs of them go to one process and its caches.
-        yield from pool.map(_call, items, chunksize=max(1, min(16, len(items) // (processes * 8))))
+        chunks = list(_chunks([weight(item) for item in items], processes))
+        ready: dict[int, _Result] = {}
+        results = zip(chunks, pool.map(_call, ([items[at] for at in chunk] for chunk in chunks)))
+        for at in range(len(items)):
+            while at not in ready:
+                ready.update(zip(*next(results)))
+            yield ready.pop(at)
     except BaseException as cause:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()
@@ -46,6 +59,20 @@ def map_in_order(function: Callable[[_Item], _Result], items: Sequence[_Item], j
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _chunks(weights: Sequence[int], processes: int) -> Iterator[list[int]]:
+    """The heaviest items go first and the chunks get smaller, so that no process works alone at the end.
+
+    Neighbours share headers, so runs of them go to one process and its caches.
+    """
+    heaviest = sorted(range(len(weights)), key=lambda at: -weights[at])[: len(weights) // 25]
+    yield from ([at] for at in heaviest)
+    rest = sorted(set(range(len(weights))).difference(heaviest))
+    while rest:
+        size = max(1, min(16, len(rest) // (processes * 4)))
+        yield rest[:size]
+        del rest[:size]
 
 
 def _start(function: Callable[[Any], Any]) -> None:
@@ -64,6 +91,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _call(item: Any) -> Any:
+def _call(items: Sequence[Any]) -> list[Any]:
     assert _function is not None
-    return _function(item)
+    return [_function(item) for item in items]

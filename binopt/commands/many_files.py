@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from ..base.findings import RULES, Finding, Span, error
+from ..base.findings import RULES, BinoptError, Finding, Span, error
 from ..base.parallel import map_in_order
 from ..base.paths import is_within
 from ..base.wording import hint
@@ -16,7 +18,7 @@ from ..read.project.tree import SourceTree
 from ..toolchain.project import ROUTES
 from .claims import Claims
 from .compiling import compiler_for
-from .one_file import Command, Worker
+from .one_file import Command, Task, Worker
 from .results import RunResult
 from .selection import require_matches, settings_findings, withdraw_for_shared_names, withdraw_for_unused_settings
 from .settings import Settings
@@ -91,7 +93,8 @@ def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Prog
     claims = Claims()
     for stage in (first, prototypes):
         todo = stage if stage is first else [task._replace(superseded=_superseded(task.path, homes)) for task in stage]
-        for task, result in zip(todo, map_in_order(worker, todo, worker.settings.jobs), strict=True):
+        done = map_in_order(worker, todo, worker.settings.jobs, _size, partial(_prepare, worker, todo))
+        for task, result in zip(todo, done, strict=True):
             for seen in result.seen if not task.path.lower().endswith(".json") else ():
                 homes.setdefault(seen.name, []).append(operator_directory(tree, task.path))
             claims.settle(result)
@@ -103,6 +106,20 @@ def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Prog
     if not tasks.partial:
         require_matches(tree, total, worker.settings, paths)
     return results
+
+
+def _size(task: Task) -> int:
+    """A long definition has many columns, and is the most likely to have folds."""
+    return os.path.getsize(task.path) if os.path.isfile(task.path) else 0
+
+
+def _prepare(worker: Worker, tasks: Sequence[Task]) -> None:
+    """`suggest` needs the whole project for nearly every operator; `check` only for those with folds."""
+    if worker.command == "suggest":
+        from ..read.project.inputs import prepare
+
+        with contextlib.suppress(BinoptError):  # it is raised again for each operator that it concerns
+            prepare(worker.tree, [task.path for task in tasks if not task.path.lower().endswith(".json")])
 
 
 def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:
