@@ -116,7 +116,7 @@ class Dependents:
     def _users(self, path: str, is_changed: bool) -> Iterator[str]:
         """The operators that a file bears on because of where it lies, or of the operators that it names."""
         name, folder, home = os.path.basename(path).lower(), os.path.dirname(path), owner(path)
-        if is_settings_file(name):
+        if is_settings_file(name) or name == "binopt.lock":
             yield from self._below(folder)
         elif home and _NOT_BUILT.match(path[len(home) :]) and not holds_operators(path):
             return

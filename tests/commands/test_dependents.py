@@ -53,6 +53,7 @@ def reached(*paths, **options):
         ("cmake/func.cmake", "", ALL),
         ("scripts/ascendc_config.json", "[]", ALL),
         ("math/binopt.toml", "", {"One", "Two"}),
+        ("binopt.lock", "", ALL),
         ("api/calls.cpp", "ADD_TO_LAUNCHER_LIST_AICORE(Three, x);", {"Three"}),
     ],
 )
