@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from ..base.findings import RULES, Finding
 from ..base.paths import is_within, shown
-from ..read.project.config import Accepted, is_settings_file
+from ..read.project.config import is_settings_file
 from ..read.project.discovery import SOURCE_SUFFIXES, Found, identity
 from ..read.project.revision import Revision, find_revision
 from ..read.project.tree import SourceTree
@@ -155,22 +155,20 @@ def _changes(key: _Key, before: RunResult | None, after: RunResult) -> Iterator[
 
 
 def _added(key: _Key, before: RunResult, after: RunResult) -> Iterator[Finding]:
+    """A note that has become a warning is new."""
     old, new = Parts(key[0], before), Parts(key[0], after)
-    known: Counter[Accepted] = Counter(
-        part._replace(op=key[1])
-        for finding in before.findings
-        if finding.code not in _ALWAYS
-        for part in old.of(finding)
-    )
     messages = {finding.message for finding in before.findings}
-    in_order = sorted(
-        after.findings, key=lambda finding: finding.message not in messages
-    )  # of two alike, the old first
-    for finding in new.without(in_order, known):
-        yield _as_lost_proof(finding, before.checked) if finding.code == "fold-unproven" else finding
+    for is_note in (False, True):
+        earlier = (f for f in before.findings if f.code not in _ALWAYS and (is_note or f.severity != "note"))
+        known = Counter(part._replace(op=key[1]) for finding in earlier for part in old.of(finding))
+        now = [finding for finding in after.findings if (finding.severity == "note") == is_note]
+        now.sort(key=lambda finding: finding.message not in messages)  # of two that are alike, the old one is matched
+        for finding in new.without(now, known):
+            lost = replace(finding, message=f"{finding.message}; before this change, there was a proof", raised=True)
+            yield lost if _loses_proof(finding, before.checked) else finding
 
 
-def _as_lost_proof(finding: Finding, before: Sequence[CheckedTable]) -> Finding:
+def _loses_proof(finding: Finding, before: Sequence[CheckedTable]) -> bool:
     """A fold counts as the same one if it exchanges the same types, whatever has happened to the other tensors."""
 
     def exchange(name: str) -> frozenset[str]:
@@ -178,9 +176,9 @@ def _as_lost_proof(finding: Finding, before: Sequence[CheckedTable]) -> Finding:
 
     folds = (fold for table in before if table.soc == finding.soc for fold in table._folds.items())
     proven = {exchange(name) for name, basis in folds if basis != "unproven"}
-    if not any(exchange(fold.name) in proven for fold in finding.folds):
-        return finding
-    return replace(finding, message=f"{finding.message}; before this change, the fold had a proof", raised=True)
+    if finding.code == "build-list-mismatch":  # none of the list's folds is judged now
+        return bool(proven)
+    return finding.code == "fold-unproven" and any(exchange(fold.name) in proven for fold in finding.folds)
 
 
 def _general(finding: Finding) -> tuple[str, str | None, str]:

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.lists import entry, library
 from support.operators import copy_json, run, run_json, write
 from support.project import USES_TYPE, add_operator, commit, git, problems
 
@@ -66,6 +67,14 @@ def test_a_shared_header_breaks_a_fold_or_takes_its_proof(capsys, monkeypatch, p
     assert since(capsys) == BROKEN
     header.unlink()
     assert (since(capsys), problems(capsys, "--op", "Safe")) == (LOST, CLEAN)
+
+
+def test_a_build_list_that_is_no_longer_judged_has_lost_its_proofs(capsys):
+    entries = [entry("float16", dtype_match_mode="DtypeByte")]
+    path = library(Path("lib"), entries, "launcher", declared=[("float16", "float32"), ("bfloat16", "float32")])
+    commit()
+    write(path, {"op_type": "Other", "op_list": entries})
+    assert (since(capsys), problems(capsys, "lib")) == ((1, [("build-list-mismatch", "Copy")]), CLEAN)
 
 
 def test_a_new_fold_with_no_evidence_fails_only_if_strict(capsys):
