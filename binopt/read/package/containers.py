@@ -150,6 +150,14 @@ def _zip(archive: zipfile.ZipFile, wanted: Wanted, budget: _Budget) -> Container
         if size != info.file_size:  # zipfile notices only a member that is too long
             raise OSError(f"it has {size:,} bytes, and the archive's index says {info.file_size:,}")
 
+    def packed(info: zipfile.ZipInfo) -> Iterator[bytes]:
+        as_stored = zipfile.ZipInfo(info.orig_filename)  # has no CRC for zipfile to test
+        as_stored.header_offset, as_stored.flag_bits = info.header_offset, info.flag_bits
+        as_stored.file_size = as_stored.compress_size = info.compress_size
+        yield b"%d" % info.compress_type
+        with archive.open(as_stored) as stream:
+            yield from chunks(stream)
+
     container = Container(budget.path, "zip")
     for info in archive.infolist():
         name = _inside(container, info.filename)
@@ -157,7 +165,8 @@ def _zip(archive: zipfile.ZipFile, wanted: Wanted, budget: _Budget) -> Container
             if is_wanted := wanted(name):
                 budget.spend(info.file_size)
             stored = info.compress_size + _ZIP_HEADERS + 2 * (len(info.filename) + len(info.extra))
-            container.add(name, Member(info.file_size, partial(unpacked, info), stored, info.CRC), is_wanted)
+            member = Member(info.file_size, partial(unpacked, info), stored, info.CRC, partial(packed, info))
+            container.add(name, member, is_wanted)
     return container
 
 

@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from ...base.findings import Finding, Span, error
@@ -20,6 +21,7 @@ class Member(NamedTuple):
     chunks: Callable[[], Iterator[bytes]]
     stored: int | None = None  # in a zip archive: the bytes that it takes there, with its headers
     crc: int | None = None  # in a zip archive
+    packed: Callable[[], Iterator[bytes]] | None = None  # in a zip archive: the method's number, then the stored bytes
 
 
 @dataclass
@@ -64,15 +66,25 @@ class Container:
         with explained("cannot read the file", self.span(name)):
             yield from self.files[name].chunks()
 
-    def checksum(self, name: str, trust_index: bool = True) -> tuple[int, int]:
+    def checksum(self, name: str) -> tuple[int, int]:
         """The file's size and CRC-32. Raises BinoptError."""
         member = self.files[name]
-        if trust_index and member.crc is not None:
-            return member.size, member.crc
+        return self._unpacked_checksum(name) if member.crc is None else (member.size, member.crc)
+
+    def _unpacked_checksum(self, name: str) -> tuple[int, int]:
         size = crc = 0
         for chunk in self.stream(name):
             size, crc = size + len(chunk), zlib.crc32(chunk, crc)
         return size, crc
+
+    def same_file(self, name: str, verified: Container) -> bool:
+        """Reads this one's file to its end. Equal compressed bytes need no unpacking. Raises BinoptError."""
+        new, old = self.files[name], verified.files[name]
+        if new.packed and old.packed and (new.size, new.crc) == (old.size, old.crc):
+            with explained("cannot read the file", self.span(name)):
+                if all(one == other for one, other in zip_longest(new.packed(), old.packed())):
+                    return True
+        return self._unpacked_checksum(name) == verified.checksum(name)
 
     def add(self, name: str, member: Member, wanted: bool) -> None:
         if name in self.members:

@@ -71,7 +71,7 @@ def _changed_files(before: Container, after: Container, indexes: set[str]) -> It
     for name in after.files:
         if name not in before.files:
             yield f"{after.relative(name)} is new"
-        elif after.checksum(name, trust_index=False) != before.checksum(name):
+        elif not after.same_file(name, before):
             edited.add(name)
     records = {name for name in after.files if is_record(after.relative(name))}
     yield from (f"{after.relative(name)} has changed" for name in edited - indexes - records)
