@@ -277,7 +277,7 @@ def test_too_many_conditions_for_a_wide_table_are_refused(tmp_path):
     text = "".join(f"#if ORIG_DTYPE_T{n % 4} == {n}\nf();\n#endif\n" for n in range(100))
     view = view_of(tmp_path, TOOLKIT + text, product(TYPES, repeat=4), params)
     assert view.classes is None
-    assert "625 columns times 100 #if branches" in view.unknown
+    assert "625 columns times 100 conditions" in view.unknown
 
 
 def test_type_numbers_are_zero_until_a_toolkit_header_defines_them(tmp_path):

@@ -11,7 +11,7 @@ is followed, from the top of the entry file up to the first other mention of a r
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from . import toolkit
 from .conditions import Conditions
@@ -22,6 +22,8 @@ from .unit import Edge, Unit
 Values = Mapping[str, str | None]  # what each tensor macro expands to; None if it is undefined
 _Step = tuple[SourceFile, list[Group] | Macro]
 
+_MOST_DIRECTIVES = 100  # that define or undefine a redefined macro; past this, the original types count as seen
+
 
 class Retyping:
     """The directives at the top of a kernel that do nothing but redefine the macros in `certain`."""
@@ -31,10 +33,16 @@ class Retyping:
         self._targets = {name for name in certain if any(macro.body is None for macro in unit.macros.get(name, ()))}
         self._names = unit.dependents(self._targets)
         self._steps: list[_Step] = []
-        if self._targets and len(unit.entries) == 1 and not self._mentioned_in(unit.roots[1:]):
+        self._directives = [macro for name in sorted(self._targets) for macro in unit.macros[name]]
+        self._directives.sort(key=lambda macro: macro.offset)
+        if (
+            0 < len(self._directives) <= _MOST_DIRECTIVES
+            and len(unit.entries) == 1
+            and not self._mentioned_in(unit.roots[1:])
+        ):
             self._follow(unit.entries[0])
         self.chains = {id(step) for _, step in self._steps if isinstance(step, list)}
-        self.macros = dict.fromkeys(macro for step in self._steps for macro in _macros(*step))
+        self.macros = dict.fromkeys(macro for _, step in self._steps for macro in self._macros(step))
         self._unsettled = {name for name in certain if not set(unit.macros.get(name, ())) <= self.macros.keys()}
 
     def apply(self, given: Values, target: toolkit.Target) -> Values | None:
@@ -48,7 +56,7 @@ class Retyping:
             taken = [step] if isinstance(step, Macro) else []
             for group in step if isinstance(step, list) else ():
                 if (outcome := conditions.directive(file, group)) is True:
-                    taken = list(_macros(file, [group]))
+                    taken = self._macros([group])
                     break
                 if outcome is not False:
                     return None
@@ -96,7 +104,7 @@ class Retyping:
         start, end = chain[0].start, chain[-1].end
         if file.code[start:end].strip(MARKS + " \t\n\r") or any(group.inner for group in chain):
             return False
-        macros = list(_macros(file, chain))
+        macros = self._macros(chain)
         directives = sum(map(file.code[start:end].count, MARKS))
         return bool(macros) and directives == len(chain) + len(macros) and all(map(self._is_redefinition, macros))
 
@@ -107,9 +115,5 @@ class Retyping:
         plain = value in usual and len(macro.tokens) in (1, 3) and macro.parameters is None
         return macro.name in self._targets and (macro.body is None or plain)
 
-
-def _macros(file: SourceFile, step: list[Group] | Macro) -> Iterator[Macro]:
-    if isinstance(step, Macro):
-        yield step
-    else:
-        yield from (macro for macro in file.macros if macro.group in step)
+    def _macros(self, step: list[Group] | Macro) -> list[Macro]:
+        return [step] if isinstance(step, Macro) else [macro for macro in self._directives if macro.group in step]

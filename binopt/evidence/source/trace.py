@@ -23,8 +23,8 @@ from .unit import Unit
 from .uses import Guard, Manner, Region, Test, Use
 
 _MOST_MACROS = 1000
-_MOST_CONDITIONS = 50_000  # times the columns that differ in the tensors that the kernel names
-_MOST_USES = 500_000  # likewise
+_MOST_CONDITIONS = 25_000  # times the columns that differ in the tensors that the kernel names
+_MOST_STEPS = 300_000  # likewise
 _DRIVER_VALUES = toolkit.KERNEL_TYPES | toolkit.TYPE_NUMBERS.keys()
 
 
@@ -78,11 +78,20 @@ class Tracer:
 
     def traces(self, columns: Sequence[Types]) -> list[Trace]:
         """Raises BinoptError at once if that would take too long."""
-        named = {tuple(types[row] for row in self.rows) for types in columns}
-        uses = sum(len(region.uses) for region in self.regions) + len(self.carriers)
-        for number, what, most in ((len(self._groups), "#if branches", _MOST_CONDITIONS), (uses, "uses", _MOST_USES)):
-            if len(named) * number > most:
-                message = f"{len(named):,} columns times {number:,} {what} of their types is more than {most:,}"
+        tested = sorted({row for source in self._tested for row in self.rows_of(source, None)})
+        named, branching = (
+            len({tuple(types[row] for row in rows) for types in columns}) for rows in (self.rows, tested)
+        )
+        uses = [use for region in self.regions for use in region.uses]
+        conditions = len(self._groups) + len({use.test for use in uses} - {None}) + len(self.retyping.macros)
+        directives = sum(len(file.includes) + len(file.chains) for file in self.unit.edges)
+        for kinds, number, what, most in (
+            (named, conditions, "conditions on their types", _MOST_CONDITIONS),
+            (named, len(uses) + len(self.carriers), "uses of their types", _MOST_STEPS),
+            (branching, directives, "#if and #include directives", _MOST_STEPS),
+        ):
+            if kinds * number > most:
+                message = f"{kinds:,} columns times {number:,} {what} is more than {most:,}"
                 raise error("limit-exceeded", message, Span(self.unit.entries[0].path))
         return list(map(self._trace, columns))
 

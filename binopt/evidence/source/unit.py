@@ -238,8 +238,8 @@ class Unit:
         chain, name = include.group.chain, include.name or ""
         if name.startswith("../") and chain and "__has_include" in chain[0].words:
             for other in file.includes[:_MOST_SPELLINGS]:
-                twin = other.name and _are_one_path(other.name, name)
-                if twin and other.group.chain is chain and (found := self._targets(file, other.name or "", True))[0]:
+                twin = other.group.chain is chain and other.name and _are_one_path(other.name, name)
+                if twin and (found := self._targets(file, other.name or "", True))[0]:
                     return found
         return (), None
 
