@@ -166,12 +166,13 @@ def test_include_paths(tmp_path):
         ),
         ("add_ops_compile_options(ALL OPTIONS -include ${SOMEWHERE}/a.h)", "", None),
         ("add_kernel_sources(KERNEL_SRC ${WHICH})", "", None),
-        ("my_options(Pick -DT=DTYPE_X)", "A<T> a;", ALL_APART),
-        ("my_options(Pick -DDTYPE_ANY)", f"#ifdef DTYPE_ANY\n{USE}#endif", ALL_APART),
-        ('add_cpu_test(pick "-DDTYPE_X=half")', "n = sizeof(DTYPE_X);", BY_WIDTH),
+        ("my_options(Pick -DT=half)", "A<T> a;", None),
+        ("add_compile_options(-DT=DTYPE_X)", "A<T> a;", ALL_APART),
+        ("add_definitions(-DDTYPE_ANY)", f"#ifdef DTYPE_ANY\n{USE}#endif", ALL_APART),
+        ('target_compile_options(cpu_test PRIVATE "-DDTYPE_X=half")', "n = sizeof(DTYPE_X);", BY_WIDTH),
         ("add_ops_compile_options(ALL OPTIONS -DT=DTYPE_${NAME})", "A<T> a;", None),
         ("add_ops_compile_options(ALL OPTIONS $<$<CONFIG:Release>:-includeextra/a.h>)", "", ALL_APART),
-        ("add_ops_compile_options(ALL OPTIONS -I${SOMEWHERE}/extra)", '#include "a.h"', ALL_APART),
+        ("add_ops_compile_options(ALL OPTIONS -I${SOMEWHERE}/extra)", '#include "a.h"', None),
     ],
 )
 def test_cmake_options(tmp_path, cmake, text, classes):
@@ -179,6 +180,7 @@ def test_cmake_options(tmp_path, cmake, text, classes):
 
 
 FORCE = "-include${CMAKE_SOURCE_DIR}/extra/a.h"
+PRESETS = '{"configurePresets": [{"cacheVariables": {"O": {"value": "-include${sourceDir}/extra/a.h"}}}]}'
 OPTIONS = {"op_kernel/CMakeLists.txt": "add_ops_compile_options(ALL OPTIONS ${O})"}
 
 
@@ -186,12 +188,16 @@ OPTIONS = {"op_kernel/CMakeLists.txt": "add_ops_compile_options(ALL OPTIONS ${O}
     "files",
     [
         {"CMakeLists.txt": "include(cmake/config.cmake)", "cmake/config.cmake": f"set(O {FORCE})", **OPTIONS},
-        {"CMakeLists.txt": "include(config)", "cmake/config.cmake": f'string(APPEND O " {FORCE}")', **OPTIONS},
+        {
+            "CMakeLists.txt": "set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR}/cmake)\ninclude(config)",
+            "cmake/config.cmake": f'string(APPEND O " {FORCE}")',
+            **OPTIONS,
+        },
         {
             "CMakeLists.txt": "include(${CMAKE_SOURCE_DIR}/a.cmake)",
-            "a.cmake": f"include(a.cmake)\nadd_ops_compile_options(ALL OPTIONS {FORCE})",
+            "a.cmake": f"include_guard()\ninclude(a.cmake)\nadd_ops_compile_options(ALL OPTIONS {FORCE})",
         },
-        {"CMakeLists.txt": "", "CMakePresets.json": '{"O": {"value": "-DT=DTYPE_X"}}', **OPTIONS},
+        {"CMakeLists.txt": "", "CMakePresets.json": PRESETS, **OPTIONS},
         {"scripts/kernel/binary_config/ascendc_config.json": '[{"compile_options": ["-DT=DTYPE_X"]}]'},
     ],
 )

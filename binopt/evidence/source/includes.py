@@ -6,27 +6,30 @@ next to a `common/` that is on the include path. Every file that one of these la
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...base.findings import Span
-from ...read.project.discovery import walk
+from ...base.findings import BinoptError, Span
+from ...read.project.cmake.record import Written
+from ...read.project.cmake.surroundings import absent_submodules, entries, files_by_name
 from ...read.project.layout import is_library, project_root
 from ...read.project.tree import SourceTree, remembered, searched
-from ...read.text import version
+from ...read.text import read_text
 from .options import Options
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
 _MOST_DIRECTORIES = 20_000
 _NEVER_STAGED = frozenset({"build", "build_out", "docs", "tests", "third_party", "op_host", "op_api", "op_graph"})
 _INSIDE_COMMON = ("", "op_kernel", "include/kernel", "inc/kernel", "include/op_kernel")  # what becomes common/
-
-
-def listing(directory: str) -> frozenset[str]:
-    return _listing(directory, version(directory))
+# No project has a header of its own by one of these names: the toolkit's main ones, and those of the language.
+_NEVER_REPLACED = re.compile(
+    r"kernel_operator\.h|kernel_tiling/kernel_tiling\.h|[a-z_]+|(?:std(?:int|def|bool|io|lib)|limits|float|string)\.h"
+)
 
 
 class Unseen(NamedTuple):
@@ -49,12 +52,11 @@ class Resolver:
         self._directories = list(dict.fromkeys(map(os.path.abspath, (*directories, *own, *_package_paths(folder)))))
         self._pooled = _pooled_directories(tree, home, folder) if home else []
         self._directories += self._pooled
-        self._listings: dict[str, frozenset[str]] = {}
         self._searched: dict[str, tuple[str, ...]] = {}
 
     def resolve(self, name: str, quoted: bool, includer: str) -> tuple[str, ...]:
         folder = os.path.dirname(includer)
-        beside = tuple(self._existing(folder, name)) if quoted else ()
+        beside = self._existing(folder, name) if quoted else ()
         if beside and _stays_in_place(folder, name):
             twins = (path for directory in self._pooled for path in self._existing(directory, name))
             return tuple(dict.fromkeys((*beside, *twins))) if folder in self._pooled else beside
@@ -65,21 +67,39 @@ class Resolver:
         staged = [path for place in places for path in self._staged(f"{place}/{name}")]
         return tuple(dict.fromkeys((*beside, *staged, *self._searched[name])))
 
-    def unseen(self, name: str, quoted: bool, includer: str, options: Options) -> tuple[Unseen, ...]:
-        """Files that the build generates or fetches, and that the include may mean."""
-        if name == "kernel_operator.h" or (quoted and any(self._existing(os.path.dirname(includer), name))):
-            return ()
-        missing = (path for path in options.directories if not listing(path))
-        return tuple(
-            Unseen(Span(includer), f"{name} may be in {path}, which is not there")
-            for path in missing
-            if "$" not in path and "third_party" in path
+    def unseen(self, name: str, quoted: bool, includer: str, options: Options) -> list[Unseen]:
+        """Files that the build writes or fetches, and that the include may mean."""
+        found = [_written(name, each) for build in options.builds for each in build.versions(os.path.basename(name))]
+        folder = os.path.dirname(includer)
+        submodules = absent_submodules(self._tree, self._root)
+        if (
+            not (options.absent or submodules)
+            or _NEVER_REPLACED.fullmatch(name)
+            or (quoted and self._existing(folder, name))
+        ):
+            return found
+        for span, directory in (label[:2] for label in options.absent):
+            found.append(
+                Unseen(span, f"{name} may come from {directory}, which is on the include path and is not there")
+            )
+        paths = (
+            [os.path.normpath(os.path.join(each, name)) for each in (folder, *self._directories)] if submodules else []
         )
+        for module, span in submodules.items():
+            staged = "common" in module.removeprefix(self._root).split(os.sep)[-3:]
+            if staged or any(path.startswith(module + os.sep) for path in paths):
+                shown = os.path.relpath(module, self._root)
+                found.append(Unseen(span, f"{name} may come from the submodule {shown}, which is not checked out"))
+        return found
 
     def namesake(self, name: str) -> str | None:
         """The directory to search for an include that was not found, if just one file of the project has its name."""
         tail = os.sep + os.path.normpath(name).replace(".." + os.sep, "")
-        found = [path for path in _files(self._tree, self._root).get(os.path.basename(name), ()) if path.endswith(tail)]
+        found = [
+            path
+            for path in files_by_name(self._tree, self._root).get(os.path.basename(name), ())
+            if path.endswith(tail)
+        ]
         return found[0].removesuffix(tail) if len(found) == 1 else None
 
     def _staged(self, path: str) -> Iterator[str]:
@@ -95,20 +115,26 @@ class Resolver:
         for source in _staged_directories(self._tree, self._root).get(top, ()):
             yield from self._existing(source, rest)
 
-    def _existing(self, directory: str, name: str) -> Iterator[str]:
-        if ".." not in name and not os.path.isabs(name):
-            if directory not in self._listings:
-                self._listings[directory] = listing(directory)
-            if name.partition("/")[0] not in self._listings[directory] and not name.startswith("./"):
-                return
-        path = os.path.join(directory, name)
-        plain = os.path.normpath(path)
-        if os.path.lexists(plain) and not os.path.isdir(plain):
-            yield plain
-        if (
-            ".." in name and (real := _real(self._tree, directory)) != directory
-        ):  # `..` leaves a linked directory by its real parent
-            yield from self._existing(real, name)
+    def _existing(self, directory: str, name: str) -> tuple[str, ...]:
+        if name[:1] not in "./" and name.partition("/")[0] not in entries(self._tree, directory):
+            return ()
+        return _files_at(self._tree, directory, name)
+
+
+@remembered
+def _files_at(tree: SourceTree, directory: str, name: str) -> tuple[str, ...]:
+    path = os.path.normpath(os.path.join(directory, name))
+    found = (path,) if os.path.lexists(path) and not os.path.isdir(path) else ()
+    real = _real(tree, directory) if ".." in name else directory  # `..` leaves a linked directory by its real parent
+    return found + _files_at(tree, real, name) if real != directory else found
+
+
+def _written(name: str, version: Written) -> Unseen:
+    reason = f"the build may write {name}, with a text that is not known"
+    with contextlib.suppress(BinoptError):
+        if version.source:
+            return Unseen(Span(version.source, 1), reason, read_text(version.source).text)
+    return Unseen(version.span, reason, version.text)
 
 
 def _pooled_directories(tree: SourceTree, home: str, folder: str) -> list[str]:
@@ -118,7 +144,7 @@ def _pooled_directories(tree: SourceTree, home: str, folder: str) -> list[str]:
     if has_cmake != [True, False, False] or is_library(project_root(tree, home)):
         return []
     inner = dict.fromkeys(("op_kernel", os.path.relpath(folder, home)))
-    return [os.path.join(above, operator, path) for operator in sorted(listing(above)) for path in inner]
+    return [os.path.join(above, operator, path) for operator in sorted(entries(tree, above)) for path in inner]
 
 
 def _stays_in_place(folder: str, name: str) -> bool:
@@ -151,13 +177,15 @@ def _staged_directories(tree: SourceTree, root: str) -> dict[str, list[str]]:
     for folder, depth in queue:
         name = os.path.basename(folder)
         try:
-            with os.scandir(folder) as entries:
-                children = sorted(entry.name for entry in entries if entry.is_dir())
+            with os.scandir(folder) as listing:
+                children = sorted(entry.name for entry in listing if entry.is_dir())
         except OSError:
             continue
         if name == "common":
             inner = (os.path.join(folder, inner).rstrip(os.sep) for inner in _INSIDE_COMMON)
             sources[name] += filter(os.path.isdir, inner)
+        elif "ophost" in children and "op_kernel" not in children:
+            sources[name].append(folder)
         elif "op_kernel" in children:
             sources[name] += (folder, os.path.join(folder, "op_kernel"))
             group = os.path.dirname(folder)  # a build may stage a whole directory of operators as a dependency
@@ -168,15 +196,6 @@ def _staged_directories(tree: SourceTree, root: str) -> dict[str, list[str]]:
             wanted = (child for child in children if child not in _NEVER_STAGED and not child.startswith((".", "op_k")))
             queue += [(os.path.join(folder, child), depth + 1) for child in wanted]
     return dict(sources)
-
-
-@searched
-def _files(tree: SourceTree, root: str) -> dict[str, list[str]]:
-    """The project's files by name."""
-    found = defaultdict(list)
-    for path in walk(root, lambda _: False, lambda _: None):
-        found[os.path.basename(path)].append(path)
-    return dict(found)
 
 
 def _package_paths(folder: str) -> list[str]:
@@ -191,11 +210,3 @@ def _package_paths(folder: str) -> list[str]:
 @remembered
 def _real(tree: SourceTree, directory: str) -> str:
     return os.path.realpath(directory) if os.path.isdir(directory) else directory
-
-
-@lru_cache(maxsize=8192)
-def _listing(directory: str, _version: tuple[int, ...]) -> frozenset[str]:
-    try:
-        return frozenset(os.listdir(directory))
-    except (OSError, ValueError):
-        return frozenset()

@@ -1,29 +1,31 @@
-"""What an operator's CMake files say about its kernel: the entry file, and -D, -I and -include."""
+"""The -D, -U, -I and -include that a build may pass to an operator's kernel."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
-from ...base.findings import Label, Span, error
-from ...read.project.cmake import Command
-from ...read.project.scripts import ancestry, commands_of, possible_paths
+from ...base.findings import BinoptError, Label, Span, error
+from ...read.project.cmake import Build, cann, operator_build, read_commands
+from ...read.project.cmake.flags import parse_flags
+from ...read.project.cmake.record import Call
+from ...read.project.cmake.scripts import is_toolkit_path
+from ...read.project.cmake.strings import absolute
+from ...read.project.cmake.surroundings import entries
+from ...read.project.cmake.values import MARK, causes, is_open, may_equal
+from ...read.project.kernelcalls import arguments_of, own_kernel_calls, require_known
+from ...read.project.layout import kernel_directory, kernel_home, project_root
+from ...read.project.opconfig import CONFIG, config_entries
 from ...read.project.tree import SourceTree, remembered
 from ...read.text import read_text
 
-_KEYWORDS = (
-    "KERNEL_SRC", "KERNEL_FILE", "KERNEL_DIR", "OP_TYPE", "OP_NAME", "COMPUTE_UNIT", "COMPUTE_UNITS",
-    "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "OPTIONS",
-)  # fmt: skip
-_OPTION_COMMAND = re.compile(r"add_kernel_sources|add_ops_compile_options\w*|npu_op_kernel_options")
-_OPTION = re.compile(r"(-D|-U|-I|-isystem|-iquote|-idirafter|--?include=?|-imacros)(.*)", re.S)
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
-_GENERATOR_EXPRESSION = re.compile(r"\$<(?:\$<.*?>|\w+):(.*)>", re.S)
-_MENTION = re.compile(r"(-D|\b)((?:(?:ORIG_)?DTYPE_|ASCENDC_TPL_(?:IN|OUT)PUT)\w*)(\$?)")
-_JSON_SETTINGS = ("CMakePresets.json", "scripts/kernel/binary_config/ascendc_config.json")
-_MOST_EXPANSIONS = 1000
+_Item = TypeVar("_Item")
+
+_OPTION_COMMANDS = ("add_ops_compile_options", "npu_op_kernel_options", "simple_kernel_compile", "add_kernel_compile")
+_FOLLOWED = frozenset({*_OPTION_COMMANDS, cann.OWN_KERNEL})
+_MENTION = re.compile(r"(-D|\b)((?:(?:ORIG_)?DTYPE_|ASCENDC_TPL_(?:IN|OUT)PUT)\w*)([$@]?)")
 
 
 class Options(NamedTuple):
@@ -33,169 +35,145 @@ class Options(NamedTuple):
     lines: tuple[tuple[Span, str], ...] = ()  # -D, -U and -include as directives, with the command that gives each
     read: tuple[str, ...] = ()  # the build files behind them
     trusted: tuple[Label, ...] = ()  # what was passed over, each with its reason
-
-
-class Named(NamedTuple):
-    """A kernel file that a CMake command names."""
-
-    directory: str
-    file: str | None  # None: the operator's usual file name
-    certain: bool
-
-
-def named_kernels(tree: SourceTree, folder: str, op_type: str, soc: str | None) -> list[Named]:
-    """The files that CMake commands choose for this operator on this SoC. Raises BinoptError."""
-    kernels = os.path.join(folder, "op_kernel")
-    found, by_default = [], False
-    for directory, command in _source_commands(tree, folder, op_type):
-        if command.name == "add_kernel_sources":
-            base, files = kernels, command.values("KERNEL_SRC", _KEYWORDS)
-        else:
-            base = os.path.join(directory, *command.values("KERNEL_DIR", _KEYWORDS)[:1])
-            files = command.values("KERNEL_FILE", _KEYWORDS)
-        units = [*command.values("COMPUTE_UNITS", _KEYWORDS), *command.values("COMPUTE_UNIT", _KEYWORDS)]
-        open_ended = bool(units) and (soc is None or any("${" in unit for unit in units))
-        if units and not open_ended and not any(_same_soc(unit, soc or "") for unit in units):
-            continue
-        if "${" in base + "".join(files):
-            raise error("kernel-unknown", "a CMake variable of unknown value names the kernel file", command.span)
-        certain = not (command.conditional or open_ended or "${" in "".join(command.values("OP_TYPE", _KEYWORDS)))
-        if files or os.path.normpath(base) != kernels:
-            found += [Named(base, file, certain) for file in files] or [Named(base, None, certain)]
-        by_default |= command.name == "add_kernel_sources" and not files
-    default = os.path.basename(folder) + ".cpp"  # some libraries then take this file, whatever opFile.value says
-    if by_default and not any(each.certain for each in found) and os.path.lexists(os.path.join(kernels, default)):
-        found = [*(found or [Named(kernels, None, False)]), Named(kernels, default, False)]
-    return found
+    absent: tuple[Label, ...] = ()  # include directories that only the build fills, each with its option's place
+    builds: tuple[Build, ...] = ()
 
 
 def compile_options(tree: SourceTree, folders: Sequence[str], op_type: str) -> Options:
-    """The options for this operator in these directories and those above, on any SoC. Raises BinoptError."""
-    inner = (os.path.join(folder, name) for folder in folders for name in ("op_kernel", "op_host"))
-    directories: list[str] = []
-    lines: list[tuple[Span, str]] = []
-    for path in dict.fromkeys((*inner, *(above for folder in folders for above in ancestry(tree, folder)))):
-        for target, options in _directory_options(tree, path):
-            if target in (op_type, "ALL") or "${" in target:
-                directories += options.directories
-                lines += options.lines
-    return Options(tuple(directories), tuple(lines), tuple(dict.fromkeys(span.path for span, _ in lines)))
-
-
-def _source_commands(tree: SourceTree, folder: str, op_type: str) -> Iterator[tuple[str, Command]]:
-    """Each with the directory that it runs in. Shared CMake text counts only where it names the operator's type."""
-    own = (os.path.join(folder, "op_kernel"), folder)
-    for directory in (own[0], *ancestry(tree, folder)):
-        for command in _naming_sources(tree, directory):
-            types = command.values("OP_TYPE", _KEYWORDS)
-            shared = directory not in own or (
-                command.span.path.endswith(".cmake") and "${" in "".join(command.arguments)
-            )
-            if op_type in types or (not shared and (not types or "${" in types[0])):
-                yield directory, command
+    """For this operator on any SoC, in the builds around these directories. Raises BinoptError."""
+    first, *others = folders
+    others = [each for each in others if kernel_home(each) != each or not (each + os.sep).startswith(first + os.sep)]
+    return _options(tree, _once(map(kernel_home, (first, *others))), op_type)
 
 
 @remembered
-def _naming_sources(tree: SourceTree, folder: str) -> list[Command]:
-    return [each for each in commands_of(tree, folder) if each.name in ("add_kernel_sources", "npu_op_kernel_sources")]
+def _options(tree: SourceTree, homes: tuple[str, ...], op_type: str) -> Options:
+    found = _Collected(tree)
+    builds = tuple(operator_build(tree, home) for home in homes)
+    for build in builds:
+        if doubt := build.doubt(op_type, from_afar=True):
+            raise error("kernel-unknown", doubt.reason, doubt.span)
+        for span, directory, words in _given(tree, build, op_type):
+            found.add(build, span, directory, words)
+        found.lines += [line for path in build.files for line in _unfollowed_uses(tree, path)]
+        config = os.path.join(project_root(tree, build.folder), CONFIG)
+        found.read += (*build.files, *filter(os.path.isfile, [config]))
+        found.trusted += build.trusted
+    return Options(
+        _once(found.directories),
+        _once(found.lines),
+        _once(found.read),
+        _once(found.trusted),
+        _once(found.absent),
+        builds,
+    )
 
 
-def _same_soc(unit: str, soc: str) -> bool:
-    """A unit may be a chip's full name: Ascend910B1 is an ascend910b, but not an ascend910."""
-    rest = unit.lower().removeprefix(soc.lower())
-    return not rest or (rest != unit.lower() and re.fullmatch(r"\d[\w-]*|(?:pr|dt)_\w+", rest) is not None)
+def _once(items: Iterable[_Item]) -> tuple[_Item, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _given(tree: SourceTree, build: Build, op_type: str) -> Iterator[tuple[Span, str, Sequence[str]]]:
+    """Each list of options, with its place and the directory in which it is given."""
+    for each in own_kernel_calls(build, None):
+        yield each.span, each.call.directory, [*each.given.get("OPTIONS", ()), *_hidden(each.given)]
+    for call in build.calls((*_OPTION_COMMANDS, cann.OPTIONS_FILE, cann.LIST_GENERATOR)):
+        for target, words in _targeted(tree, call):
+            if target == "ALL" or may_equal(target, op_type):
+                yield call.span, call.directory, words
+    for call in build.calls(["set"]):
+        if cann.KERNEL_VARIABLE.fullmatch(name := call.ways[0][0]):
+            raise error("kernel-unknown", f"{name} is set directly, which is not followed", call.span)
+    for entry in config_entries(tree, project_root(tree, build.folder), op_type):
+        yield entry.span, build.root, entry.options()
+
+
+def _hidden(given: dict[str, list[str]]) -> list[str]:
+    """Unknown words that may hold the keyword OPTIONS."""
+    return [
+        word for key, words in given.items() for word in words if is_open(word) and key not in ("OP_NAME", "OP_TYPE")
+    ]
 
 
 @remembered
-def _directory_options(tree: SourceTree, folder: str) -> list[tuple[str, Options]]:
-    """Per command, the operator type that it is for and its options."""
-    found = [("ALL", Options(lines=lines))] if (lines := tuple(_json_mentions(folder))) else []
-    for command in commands_of(tree, folder):
-        if not _OPTION_COMMAND.fullmatch(command.name):
-            if lines := tuple(_mentions(" ".join(command.arguments), command.span)):
-                found.append(("ALL", Options(lines=lines)))
-            continue
-        head = command.arguments[: command.arguments.index("OPTIONS")] if "OPTIONS" in command.arguments else ()
-        skipped = 1 if command.name == "npu_op_kernel_options" else 0
-        target = command.values("OP_NAME", _KEYWORDS) or [word for word in head[skipped:][:1] if word not in _KEYWORDS]
-        values = command.values("OPTIONS", _KEYWORDS)
-        words = [word for value in values for word in _expand(value, _possible_values(tree, folder), command)]
-        options = _parse(tree, words, command.span, folder)
-        unsettled = _mentions(" ".join(value for value in values if "${" in value), command.span)
-        found.append((target[0] if target else "ALL", options._replace(lines=(*options.lines, *unsettled))))
+def _targeted(tree: SourceTree, call: Call) -> list[tuple[str, Sequence[str]]]:
+    """For each value of the arguments, the operator that the options are for, and the options."""
+    if call.name == cann.LIST_GENERATOR:
+        return [("ALL", way) for way in call.ways]
+    if call.name == cann.OPTIONS_FILE:
+        return [(way[0], way[1:]) for way in call.ways if way]
+    found: list[tuple[str, Sequence[str]]] = []
+    for each in arguments_of(call, None):
+        given = each.given
+        head = given[""][call.name == "npu_op_kernel_options" and len(given[""]) > 1 :]
+        targets = [*given.get("OP_NAME", ()), *given.get("OP_TYPE", ()), *head[:1]] or ["ALL"]
+        spilled = [word for word in targets if is_open(word) and "OPTIONS" not in given]
+        words = [*given.get("OPTIONS", ()), *_hidden(given | {"": head[1:]}), *spilled]
+        words += [word for word in (*head, *targets, *each.units) if word.startswith("-")]
+        found += [("ALL" if target.startswith("-") else target, words) for target in targets]
     return found
 
 
-def _mentions(text: str, span: Span) -> Iterator[tuple[Span, str]]:
-    """Build text that names a tensor's macro, in a way that is not followed, counts as code that uses it.
+class _Collected:
+    def __init__(self, tree: SourceTree) -> None:
+        self._tree = tree
+        self.directories: list[str] = []
+        self.lines: list[tuple[Span, str]] = []
+        self.read: list[str] = []
+        self.trusted: list[Label] = []
+        self.absent: list[Label] = []
 
-    A `-D` of such a name is for a test on the CPU, or else it is no tensor's.
-    """
-    for flag, name, unfinished in _MENTION.findall(text) if "DTYPE_" in text or "_TPL_" in text else ():
-        if unfinished:
-            raise error("kernel-unknown", f"a CMake variable completes the macro name {name}", span)
-        yield span, f"#ifndef {name}\n#define {name}\n#endif" if flag else name
+    def add(self, build: Build, span: Span, directory: str, words: Iterable[str]) -> None:
+        self.read.append(span.path)
+        for kind, value in parse_flags(words):
+            if kind in ("directory", "include") and is_toolkit_path(value, build.root):
+                self.trusted.append(Label(span, "the toolkit's directories hold no use of a tensor's type"))
+            elif MARK in value and (cause := causes(value)[0]).setting:
+                self.trusted.append(Label(span, f"{cause.variable} has a value that the project gives it"))
+            elif MARK in value:
+                require_known(value, "an option of the kernel", span)
+            elif kind == "define":
+                name, equals, body = value.partition("=")
+                self.lines.append((span, f"#define {name} {body if equals else 1}"))
+                if body[:1] in ("'", '"') and len(body) > 2:  # a shell may take the quotes off
+                    self.lines.append((span, f"#define {name} {body[1:].removesuffix(body[0])}"))
+            elif kind == "undefine":
+                self.lines.append((span, f"#undef {value}"))
+            elif kind == "include":
+                self.lines.append((span, f'#include "{value}"'))
+            elif kind == "directory":
+                self._add_directory(
+                    build, span, [absolute(base, value) for base in (directory, kernel_directory(build.folder))]
+                )
+            elif kind == "other":
+                raise error("kernel-unknown", f"the kernel's option {value[:60]} is not understood", span)
 
-
-def _json_mentions(folder: str) -> Iterator[tuple[Span, str]]:
-    for path in filter(os.path.isfile, (os.path.join(folder, name) for name in _JSON_SETTINGS)):
-        for number, line in enumerate(read_text(path).text.split("\n"), 1):
-            if "_" in line:
-                yield from _mentions(line, Span(path, number))
+    def _add_directory(self, build: Build, span: Span, meanings: Sequence[str]) -> None:
+        self.directories += meanings
+        if not any(entries(self._tree, path) for path in meanings):
+            self.absent.append(Label(span, os.path.relpath(meanings[0], build.root)))
 
 
 @remembered
-def _possible_values(tree: SourceTree, folder: str) -> dict[str, list[str]]:
-    """Every value that a variable is given in this directory or above it."""
-    above = ancestry(tree, folder)[1:2]
-    values = dict(_possible_values(tree, above[0])) if above else {"CMAKE_SOURCE_DIR": [], "PROJECT_SOURCE_DIR": []}
-    if not above or any(command.name == "project" for command in commands_of(tree, folder)):
-        values["CMAKE_SOURCE_DIR"] = values["PROJECT_SOURCE_DIR"] = [folder]
-    for name, arguments, _, _ in commands_of(tree, folder):
-        if name in ("list", "string") and arguments[:1] in (("APPEND",), ("PREPEND",)):
-            name, arguments = "set", arguments[1:]
-        elif name == "get_filename_component" and arguments[2:3] in (("ABSOLUTE",), ("REALPATH",)):
-            name, arguments = "set", arguments[:2]
-        if name == "set" and arguments:
-            values[arguments[0]] = list(dict.fromkeys((*values.get(arguments[0], ()), *arguments[1:])))
-    return values
+def _unfollowed_uses(tree: SourceTree, path: str) -> list[tuple[Span, str]]:
+    """Build text that names a tensor's macro counts as code that uses it, in case it gets to the kernel unseen."""
+    try:
+        text = read_text(path).text
+        if "DTYPE_" not in text and "_TPL_" not in text:
+            return []
+        commands = read_commands(tree, path) if path.endswith((".cmake", "CMakeLists.txt")) else None
+    except BinoptError:
+        return []  # it is a doubt already, if it matters
+    if commands is None:
+        places = [(line, Span(path, number)) for number, line in enumerate(text.split("\n"), 1)]
+    else:
+        places = [(" ".join(each.arguments), each.span) for each in commands if each.name not in _FOLLOWED]
+    return [line for text, span in places for line in _mentions(text, span)]
 
 
-def _expand(word: str, variables: dict[str, list[str]], command: Command) -> Iterator[str]:
-    """The word with each value that its variables may have. A variable that is set nowhere in type_use stays."""
-    pending = [(word, frozenset[str]())]
-    for _ in range(_MOST_EXPANSIONS):
-        if not pending:
-            return
-        word, expanding = pending.pop()
-        use = next((use for use in _VARIABLE.finditer(word) if use[1] in variables and use[1] not in expanding), None)
-        if use is None:
-            chosen = _GENERATOR_EXPRESSION.fullmatch(word)
-            yield from re.split(r"\s+(?=-)", (chosen[1] if chosen else word).strip())
-        else:
-            before, after = word[: use.start()], word[use.end() :]
-            pending += [(before + value + after, expanding | {use[1]}) for value in reversed(variables[use[1]])]
-    raise error("kernel-unknown", "the CMake variables in these options have too many values", command.span)
-
-
-def _parse(tree: SourceTree, words: Sequence[str], span: Span, folder: str) -> Options:
-    directories: list[str] = []
-    lines: list[tuple[Span, str]] = []
-    rest = iter(words)
-    for word in rest:
-        if not (option := _OPTION.fullmatch(word)):
-            lines += _mentions(word, span)
-            continue
-        flag, value = option[1], (option[2].strip() or next(rest, "")).replace("\\", "")
-        if flag == "-D":
-            name, equals, body = value.partition("=")
-            lines.append((span, f"#define {name} {body if equals else 1}"))
-        elif flag == "-U":
-            lines.append((span, f"#undef {value}"))
-        elif "include" in flag or flag == "-imacros":
-            lines.append((span, f'#include "{value}"'))
-        else:  # in an included file, the current directory may be either that file's or the includer's
-            path = value.strip('"')
-            moved = path.replace(os.path.dirname(span.path), folder, 1)
-            directories += (*possible_paths(tree, path, folder), *possible_paths(tree, moved, folder))
-    return Options(tuple(directories), tuple(lines))
+def _mentions(text: str, span: Span) -> Iterator[tuple[Span, str]]:
+    """A `-D` of such a name is for a test on the CPU, or else it is no tensor's."""
+    for flag, name, unfinished in _MENTION.findall(text):
+        if unfinished:
+            raise error("kernel-unknown", f"a variable completes the macro name {name}", span)
+        yield span, f"#ifndef {name}\n#define {name}\n#endif" if flag else name

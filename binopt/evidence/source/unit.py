@@ -230,7 +230,13 @@ class Unit:
     def _targets(self, file: SourceFile, name: str, quoted: bool) -> _Targets:
         key = (os.path.dirname(file.path), name, quoted)
         if key not in self._resolved:
-            self._resolved[key] = self._load(self._resolver.resolve(name, quoted, file.path))
+            files, gap = self._load(self._resolver.resolve(name, quoted, file.path))
+            for span, reason, text in self._resolver.unseen(name, quoted, file.path, self.options):
+                if text is None:
+                    gap = gap or Gap(reason, span, "" if files else name)
+                elif span.path not in (each.path for each in files):
+                    files += (_command_line(span, text),)
+            self._resolved[key] = files, gap
         return self._resolved[key]
 
     def _same_file_elsewhere(self, file: SourceFile, include: Include) -> _Targets:

@@ -8,7 +8,8 @@ import os
 from ...model import Operator
 from ...toolchain.project import Generator
 from ..text import read_bytes
-from .cmake import read_commands
+from .cmake.cann import LIST_GENERATOR
+from .cmake.survey import shared_code_calls
 from .layout import is_library, operator_directory, project_root
 from .tree import SourceTree, remembered
 
@@ -22,15 +23,9 @@ def find_generator(tree: SourceTree, op: Operator) -> Generator:
     folder = operator_directory(tree, op.span.path)
     root = project_root(tree, folder)
     lists = os.path.join(glob.escape(folder), "op_host", "config", "*", "*_binary.json")
-    if _calls_list_generator(tree, root) if is_library(root) else glob.glob(lists):
+    if shared_code_calls(tree, root, root, LIST_GENERATOR) if is_library(root) else glob.glob(lists):
         return Generator(reads_lists=True)
     return Generator(outdated=_outdated_script(tree, folder) or _outdated_script(tree, root))
-
-
-@remembered
-def _calls_list_generator(tree: SourceTree, root: str) -> bool:
-    files = [os.path.join(root, "CMakeLists.txt"), *glob.glob(os.path.join(glob.escape(root), "cmake", "*.cmake"))]
-    return any(command.name == "gen_ops_info_and_python" for path in files for command in read_commands(tree, path))
 
 
 @remembered

@@ -5,20 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from .cmake import operator_build
 from .launchers import find_launchers
 from .layout import operator_directory, project_root
-from .scripts import ancestry, commands_of
+from .opconfig import CONFIG, MODES
 from .tree import SourceTree
 
 
 def build_files(tree: SourceTree, definition: str) -> tuple[str, ...]:
     """The absolute paths of the files that decide how the operator is built."""
-    folder = operator_directory(tree, definition)
-    folders = (os.path.join(folder, "op_host"), *ancestry(tree, os.path.join(folder, "op_kernel")))
-    return tuple(dict.fromkeys(command.span.path for each in folders for command in commands_of(tree, each)))
+    build = operator_build(tree, operator_directory(tree, definition))
+    others = (os.path.join(build.root, name) for name in (CONFIG, MODES, ".gitmodules"))
+    return (*build.files, *filter(os.path.isfile, others))
 
 
 def prepare(tree: SourceTree, definitions: Sequence[str]) -> None:
     """Do the work that the operators of a project share, so that worker processes inherit it."""
-    for root in {project_root(tree, operator_directory(tree, path)) for path in definitions}:
+    folders = (operator_directory(tree, path) for path in definitions)
+    for root, folder in {project_root(tree, folder): folder for folder in folders}.items():
+        operator_build(tree, folder)
         find_launchers(tree, root)

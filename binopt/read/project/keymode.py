@@ -1,19 +1,21 @@
-"""What an operator's lookup keys hold, as its build sets it."""
+"""What an operator's lookup keys hold, and in which implementation modes it is compiled, as its build sets them."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from typing import NamedTuple
 
-from ...base.findings import Span
+from ...base.findings import BinoptError, Span, error
 from ...model import Operator
 from ..text import read_text
-from .cmake import operator_commands
-from .layout import operator_directory
-from .tree import SourceTree
-
-_KERNEL_KEYWORDS = ("KERNEL_SRC", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "COMPUTE_UNITS", "OPTIONS")
+from .cmake import operator_build, read_commands, survey
+from .cmake.cann import OWN_KERNEL
+from .kernelcalls import Arguments, own_kernel_calls
+from .layout import OPERATOR_PARTS, operator_directory, project_root
+from .opconfig import config_entries, listed_modes
+from .tree import SourceTree, remembered
 
 
 class KeyMode(NamedTuple):
@@ -28,18 +30,18 @@ class ImplementationModes(NamedTuple):
 
 
 def find_key_mode(tree: SourceTree, path: str, op: Operator, soc: str | None) -> KeyMode:
-    """SIMPLIFIED_KEY in CMake, else the operator's default in the ini file beside the list, else 0."""
-    for values, span in _settings(tree, op, soc, "SIMPLIFIED_KEY"):
-        mode = values[0] if values else "0"
-        return KeyMode(None, span, "a CMake variable of unknown value sets it") if "$" in mode else KeyMode(mode, span)
-    ini = path.removesuffix("binary.json") + "simplified_key.ini"
-    section = None
-    for number, line in enumerate(map(str.strip, read_text(ini).text.splitlines() if os.path.lexists(ini) else ()), 1):
-        if line.startswith("["):
-            section = line[1:].partition("]")[0].strip()
-        elif section == op.name and (default := re.match(r"default\s*=\s*(\w+)", line)):
-            return KeyMode(default[1], Span(ini, number))
-    return KeyMode("0")
+    """From `add_kernel_sources`, where 0 is the default; with no such call, from the ini file beside the list."""
+    from_ini = _from_ini(path.removesuffix("binary.json") + "simplified_key.ini", op.name)
+    try:
+        calls = _calls(tree, op, soc, from_ini.value)
+        modes = [_mode("".join(each.known("SIMPLIFIED_KEY", "the key mode")[:1]), each.span) for each in calls]
+    except BinoptError as failure:
+        return KeyMode(None, failure.finding.span, failure.finding.message)
+    if not any(each.certain for each in calls):
+        modes.append(from_ini)
+    if len({mode.value for mode in modes}) > 1:
+        return KeyMode(None, modes[0].span, "the key mode depends on how the build is set up")
+    return modes[0]
 
 
 def key_mode(tree: SourceTree, path: str, op: Operator, soc: str | None) -> str:
@@ -48,16 +50,63 @@ def key_mode(tree: SourceTree, path: str, op: Operator, soc: str | None) -> str:
 
 
 def implementation_modes(tree: SourceTree, op: Operator, soc: str | None) -> ImplementationModes:
-    for values, span in _settings(tree, op, soc, "IMPL_MODE"):
-        if values:
-            return ImplementationModes(tuple(name for name in values[0].split(",") if name != "optional"), span)
+    """Several in ascendc_config.json come first; then `add_kernel_sources`, or else the library's ini file."""
+    if op.span is None:
+        return ImplementationModes()
+    root = project_root(tree, operator_directory(tree, op.span.path))
+    with contextlib.suppress(BinoptError):  # they are only for a note
+        entries = (each for each in config_entries(tree, root, op.name) if soc in each.value.get("compute_units", ()))
+        stated = [(modes, each.span) for each in entries if "," in (modes := str(each.value.get("impl_mode")))]
+        stated += [
+            ("".join(each.known("IMPL_MODE", "the mode")[:1]), each.span) for each in _calls(tree, op, soc, None)
+        ]
+        modes, span = stated[0] if stated else listed_modes(tree, root).get(op.name, ("", op.span))
+        if names := tuple(name for name in modes.split(",") if name not in ("", "optional")):
+            return ImplementationModes(names, span)
     return ImplementationModes()
 
 
-def _settings(tree: SourceTree, op: Operator, soc: str | None, keyword: str) -> list[tuple[list[str], Span]]:
-    found = []
-    for command in operator_commands(tree, operator_directory(tree, op.span.path)) if op.span else ():
-        units = command.values("COMPUTE_UNITS", _KERNEL_KEYWORDS)
-        if command.name == "add_kernel_sources" and (not units or soc in units or any("$" in unit for unit in units)):
-            found.append((command.values(keyword, _KERNEL_KEYWORDS), command.span))
-    return found
+def _calls(tree: SourceTree, op: Operator, soc: str | None, mode: str | None) -> list[Arguments]:
+    """A call for the SoC overrides one for all. Nothing is evaluated if the text shows that none can change `mode`."""
+    if op.span is None:
+        return []
+    folder = operator_directory(tree, op.span.path)
+    if (written := _written_modes(tree, folder)) is not None and written <= {mode}:
+        return []
+    build = operator_build(tree, folder)
+    if doubt := build.doubt(op.name, from_afar=False):
+        raise error("kernel-unknown", doubt.reason, doubt.span)
+    calls = own_kernel_calls(build, soc)
+    return [each for each in calls if each.units] if any(each.units and each.certain for each in calls) else calls
+
+
+@remembered
+def _written_modes(tree: SourceTree, folder: str) -> set[str | None] | None:
+    """The key modes in the operator's calls of `add_kernel_sources`; None if its text alone does not tell."""
+    own = [folder, *(os.path.join(folder, name) for name in OPERATOR_PARTS)]
+    root = project_root(tree, folder)
+    if folder == root or survey.shared_code_calls(tree, os.path.dirname(folder), root, OWN_KERNEL):
+        return None
+    if not all(survey.keeps_to_itself(tree, each) for each in own):
+        return None
+    files = (os.path.join(each, "CMakeLists.txt") for each in own if survey.calls(tree, each, OWN_KERNEL))
+    calls = [command for path in files for command in read_commands(tree, path) if command.name == OWN_KERNEL]
+    if any("$" in call.text or "\\" in call.text for call in calls):
+        return None
+    stated = (dict(zip(call.arguments, call.arguments[1:])).get("SIMPLIFIED_KEY", "0") for call in calls)
+    return {_mode(text, Span(folder)).value or text for text in stated}
+
+
+def _mode(text: str, span: Span) -> KeyMode:
+    value = "None" if text.lower() == "none" else text or "0"
+    return KeyMode(value, span) if value in ("0", "1", "2", "None") else KeyMode(None, span, f"{text} is no key mode")
+
+
+def _from_ini(ini: str, op_type: str) -> KeyMode:
+    section = None
+    for number, line in enumerate(map(str.strip, read_text(ini).text.splitlines() if os.path.lexists(ini) else ()), 1):
+        if line.startswith("["):
+            section = line[1:].partition("]")[0].strip()
+        elif section == op_type and (default := re.match(r"default\s*=\s*(\w+)", line)):
+            return _mode(default[1], Span(ini, number))
+    return KeyMode("0")

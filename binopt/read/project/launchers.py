@@ -1,16 +1,21 @@
-"""Search a whole project for hand-written launchers."""
+"""Search a whole project for hand-written launchers, and for generated calls that were checked in."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ...base.findings import BinoptError, Finding, Span
-from .discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable, span_of, walk
+from ...base.findings import Span
+from .discovery import span_of
+from .layout import ancestry
+from .sources import Sources, is_source, sources_in
 from .tree import SourceTree, searched
 
 _CALLS = (b"ADD_TO_LAUNCHER_LIST_AICORE", b"CreatAiCoreKernelLauncher")
+_GENERATED = b"NnopbaseGetExecutor"
+_STRING = re.compile(rb'"(\w+)"')
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _SPLICE = re.compile(rb"\\\r?\n")
 _REGISTERED = re.compile(rb"OP_TYPE_REGISTER\s*\(\s*(\w+)")
@@ -22,46 +27,58 @@ _MOST_WRAPPINGS = 4
 
 class Launchers(NamedTuple):
     places: dict[str, Span]  # by operator
+    generated: dict[str, Span]  # generated calls that were checked in: by operator, and by the directories around them
     unreadable: Span | None  # the first source that could not be searched
 
 
 @searched
 def find_launchers(tree: SourceTree, root: str) -> Launchers:
     """A macro that wraps the call counts as one; and then so does every operator that is registered for launching."""
-    search = _Search(root)
+    sources = sources_in(tree, root)
+    search = _Search(sources.code)
     searched: set[bytes] = set()
     for _ in range(_MOST_WRAPPINGS):
         if names := {*_CALLS, *search.wrappers} - searched:
             search.run(names)
             searched |= names
-    places = (search.registered if search.wrappers else {}) | search.launched
-    return Launchers(places, search.failures[0].span if search.failures else None)
+    places = (search.registered() if search.wrappers else {}) | search.launched
+    return Launchers(places, _generated_calls(sources, root), sources.failures[0].span if sources.failures else None)
+
+
+def _generated_calls(sources: Sources, root: str) -> dict[str, Span]:
+    """A call names its operator in a string. It may be in a header, so the files that include that count too."""
+    holders = [path for path, data in sources.code.items() if _GENERATED in data]
+    headers = [path for path in holders if not is_source(path)]
+    found: dict[str, Span] = {}
+    for path in dict.fromkeys((*holders, *(sources.users(headers) if headers else ()))):
+        data = sources.code[path]
+        span = Span(path, data.count(b"\n", 0, max(0, data.find(_GENERATED))) + 1)
+        for key in (*map(bytes.decode, _STRING.findall(data)), *ancestry(os.path.dirname(path), root)):
+            found.setdefault(key, span)
+    return found
 
 
 class _Search:
-    def __init__(self, root: str) -> None:
-        self._root = root
+    def __init__(self, code: dict[str, bytes]) -> None:
+        self._code = code
         self.launched: dict[str, Span] = {}
-        self.registered: dict[str, Span] = {}
         self.wrappers: set[bytes] = set()
-        self.failures: list[Finding] = []
+
+    def registered(self) -> dict[str, Span]:
+        found: dict[str, Span] = {}
+        for path, data in self._code.items():
+            for match in _REGISTERED.finditer(data) if b"OP_TYPE_REGISTER" in data else ():
+                _record(found, match[1], path, match)
+        return found
 
     def run(self, names: Collection[bytes]) -> None:
-        call = re.compile(rb"\b(?:" + b"|".join(sorted(names)) + rb")\b")
-        for path in walk(self._root, lambda _: False, self.failures.append):
-            if not path.lower().endswith(SOURCE_SUFFIXES + HEADER_SUFFIXES):
-                continue
-            try:
-                data = searchable(path)
-            except BinoptError as failure:
-                self.failures.append(failure.finding)
-                continue
-            for match in _REGISTERED.finditer(data) if b"OP_TYPE_REGISTER" in data else ():
-                _record(self.registered, match[1], path, match)
-            if any(name in data for name in names):
-                aliases = dict(_ALIAS.findall(data))
-                for match in call.finditer(data):
-                    self._use(match, path, aliases, wrapper=match[0] not in _CALLS)
+        for name in sorted(names):
+            call = re.compile(name + rb"\b(?<!\w" + name + b")")
+            for path, data in self._code.items():
+                if name in data:
+                    aliases = dict(_ALIAS.findall(data))
+                    for match in call.finditer(data):
+                        self._use(match, path, aliases, wrapper=name not in _CALLS)
 
     def _use(self, match: re.Match[bytes], path: str, aliases: dict[bytes, bytes], wrapper: bool) -> None:
         data = match.string

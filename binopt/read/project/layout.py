@@ -7,19 +7,47 @@ import re
 
 from .tree import SourceTree, remembered
 
+HOST_DIRECTORIES = ("op_host", "ophost")
+OPERATOR_PARTS = frozenset({*HOST_DIRECTORIES, "op_kernel"})
+
 
 def operator_directory(tree: SourceTree, definition: str) -> str:
-    """The parent of the `op_host/` that holds the file; with none, the file's own directory.
+    """The parent of the `op_host/` or `ophost/` that holds the file; with none, the file's own directory.
 
     A link that leads into a project is followed, since that project decides how the operator is built and called.
     """
     folder = above = os.path.dirname(os.path.abspath(definition))
     for _ in range(3):
-        if os.path.basename(above).lower() == "op_host":
+        if os.path.basename(above).lower() in HOST_DIRECTORIES:
             folder = os.path.dirname(above)
             break
         above = os.path.dirname(above)
     return _home(tree, folder)
+
+
+def host_directory(folder: str) -> str:
+    """Of the operator in `folder`, whether it is there or not."""
+    paths = [os.path.join(folder, name) for name in HOST_DIRECTORIES]
+    return next(filter(os.path.isdir, paths), paths[0])
+
+
+def kernel_directory(folder: str) -> str:
+    """`op_kernel/`; but beside an `ophost/`, the kernel lies in the operator's directory itself."""
+    usual = os.path.join(folder, "op_kernel")
+    return folder if not os.path.lexists(usual) and os.path.isdir(os.path.join(folder, "ophost")) else usual
+
+
+def kernel_home(folder: str) -> str:
+    """The operator's directory, for one inside its `op_kernel/`; else `folder`."""
+    return (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")[0] or folder
+
+
+def ancestry(folder: str, root: str) -> list[str]:
+    """The directory and those above it, up to `root`."""
+    folders = [folder]
+    while len(folders[-1]) > len(root):
+        folders.append(os.path.dirname(folders[-1]))
+    return folders
 
 
 @remembered

@@ -3,21 +3,32 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from ...base.findings import Span
 from ...base.paths import shown
 from ...model import Operator
 from ...toolchain.project import ROUTES, Routes
-from .cmake import operator_commands
-from .discovery import SOURCE_SUFFIXES
+from .cmake import Build, cann, operator_build
+from .cmake.record import Call
+from .cmake.strings import absolute
+from .cmake.values import MARK, is_open, may_equal
 from .generator import find_generator
 from .launchers import find_launchers
 from .layout import is_library, operator_directory, project_root
+from .sources import is_source
 from .tree import SourceTree
 
-_ACLNN_TARGETS = {"op_host_aclnn": "aclnn", "op_host_aclnnInner": "aclnn_inner", "op_host_aclnnExc": "aclnn_exclude"}
-_GENERATING = ("aclnn", "aclnn_inner")
+_TARGETS = ("op_host_aclnn", "op_host_aclnnInner", "op_host_aclnnExc")
+_KINDS = {"aclnn": True, "aclnn_inner": True, "aclnn_exclude": False, "no_need_aclnn": False}
 _NOUNS = {"generated": "the generated aclnn call", "launcher": "a hand-written launcher"}
+
+
+class _Kind(NamedTuple):
+    generates: bool  # an aclnn call
+    call: Call
 
 
 def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> Routes:
@@ -28,24 +39,31 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
         return _routes(reasons or lone, configured)
     folder = operator_directory(tree, op.span.path)
     root = project_root(tree, folder)
-    kinds = _aclnn_kinds(tree, folder, os.path.basename(op.span.path))
-    launchers, unreadable = find_launchers(tree, root)
-    if generated := next((span for kind, span in kinds.items() if kind in _GENERATING), None):
+    definition = os.path.join(folder, os.path.relpath(os.path.realpath(op.span.path), os.path.realpath(folder)))
+    kinds, doubt = _aclnn_kinds(operator_build(tree, folder), op.name, os.path.normpath(definition))
+    callers = find_launchers(tree, root)
+    if generated := next((kind.call.span for kind in kinds if kind.generates), None):
         reasons["generated"] = f"is switched on at {_brief(generated, root)}"
-    elif not kinds and not is_library(root) and not find_generator(tree, op).reads_lists:
+    elif checked_in := callers.generated.get(op.name) or callers.generated.get(folder):
+        reasons["generated"] = f"is checked in at {_brief(checked_in, root)}"
+    elif not _settled(kinds) and not is_library(root) and not find_generator(tree, op).reads_lists:
         reasons["generated"] = "is the default of an operator project"
-    if launcher := launchers.get(op.name):
+    if launcher := callers.places.get(op.name):
         reasons["launcher"] = f"is at {_brief(launcher, root)}"
     seen = tuple(reasons)
     if not configured:
-        excluded = next((span for kind, span in kinds.items() if kind in ("aclnn_exclude", "no_need_aclnn")), None)
+        excluded = next((kind.call.span for kind in kinds if not kind.generates), None)
         if excluded:
             reasons.setdefault("launcher", f"is presumed, since {_brief(excluded, root)} generates no aclnn call")
-        elif unreadable:
-            reasons.setdefault("launcher", f"cannot be ruled out, since {_brief(unreadable, root)} cannot be read")
-        if (not excluded and "generated" not in reasons) or any("$" in kind for kind in kinds):
-            for route in ROUTES:
-                reasons.setdefault(route, "cannot be ruled out, since the operator's CMake files do not tell")
+        for route in ROUTES:
+            if doubt:
+                reasons.setdefault(route, f"cannot be ruled out, since {_brief(doubt, root)} is not understood")
+            elif callers.unreadable:
+                reasons.setdefault(
+                    route, f"cannot be ruled out, since {_brief(callers.unreadable, root)} cannot be read"
+                )
+        for route in ROUTES if not excluded and "generated" not in reasons else ():
+            reasons.setdefault(route, "cannot be ruled out, since the operator's CMake files do not tell")
     routes = _routes(reasons, seen)
     if "launcher" in routes.names:
         return routes
@@ -63,20 +81,54 @@ def _brief(span: Span, root: str) -> Span:
     return span._replace(path=os.path.relpath(span.path, root))
 
 
-def _aclnn_kinds(tree: SourceTree, folder: str, file: str) -> dict[str, Span]:
-    """The kinds of aclnn call that the directory's CMake files ask for. A target that lists `file` settles it."""
-    kinds: dict[str, Span] = {}
-    own: dict[str, Span] = {}
-    for name, arguments, span, _ in operator_commands(tree, folder):
-        if name == "target_sources" and arguments and arguments[0] in _ACLNN_TARGETS:
-            sources = [word for word in arguments[1:] if word.lower().endswith(SOURCE_SUFFIXES) or "$" in word]
-            if sources:
-                kinds.setdefault(_ACLNN_TARGETS[arguments[0]], span)
-            if file in map(os.path.basename, sources):
-                own.setdefault(_ACLNN_TARGETS[arguments[0]], span)
-        elif "ACLNNTYPE" in arguments:
-            for argument in arguments[arguments.index("ACLNNTYPE") + 1 :]:
-                if argument.isupper() and "$" not in argument:
-                    break
-                kinds.setdefault(argument, span)
-    return own or kinds
+def _aclnn_kinds(build: Build, op_type: str, definition: str) -> tuple[list[_Kind], Span | None]:
+    """The kinds of aclnn call that the build may ask for, and the first place that is not understood.
+
+    A target that lists the definition settles it; else what the operator's directories say counts.
+    """
+    kinds: list[_Kind] = []
+    listed: list[_Kind] = []
+    doubts = [doubt.span for doubt in filter(None, [build.doubt(op_type, from_afar=False)])]
+    foreign = [call for call in build.calls(["target_sources"]) if not build.is_own(call.directory)]
+    for call in (*build.own_calls, *foreign):
+        for target, *words in filter(None, call.ways):
+            if call.name == "target_sources":
+                sources = [absolute(call.directory, word) for word in words if is_source(word) or MARK in word]
+                named = cann.ACLNN_TARGET.fullmatch(target)
+                kind = _Kind(named is not None and "Exc" not in target and "exclude" not in target, call)
+                if not named:
+                    may_be = MARK in target and definition in sources and any(may_equal(target, t) for t in _TARGETS)
+                    doubts += [call.span] * may_be
+                elif definition in sources:
+                    listed.append(kind)
+                elif sources and build.is_own(call.directory):
+                    kinds.append(kind)
+            elif cann.OWN_MODULES.fullmatch(call.name):
+                stated = _stated_kinds([target, *words])
+                doubts += [call.span] * any(word not in _KINDS for word in stated)
+                kinds += [_Kind(_KINDS[word], call) for word in stated if word in _KINDS]
+    if listed:
+        kinds = listed + [kind for kind in kinds if kind.call.name != "target_sources" and not _settled(listed)]
+    return kinds or _switched_off(build), next(iter(doubts), None)
+
+
+def _settled(kinds: Sequence[_Kind]) -> bool:
+    return any(kind.call.certain for kind in kinds)
+
+
+def _stated_kinds(words: Sequence[str]) -> list[str]:
+    """The words after ACLNNTYPE; without that keyword, the unknown words that may hold it."""
+    if "ACLNNTYPE" not in words:
+        return list(filter(is_open, words))
+    return list(takewhile(lambda word: MARK in word or not word.isupper(), words[words.index("ACLNNTYPE") + 1 :]))
+
+
+def _switched_off(build: Build) -> list[_Kind]:
+    """Where an operator project may tell its generator to write no aclnn call."""
+    return [
+        _Kind(False, call._replace(certain=False))
+        for call in build.calls(["set", *sorted(cann.GENERATING_COMMANDS)])
+        for way in call.ways
+        for name, value in pairwise(way)
+        if "OPS_ACLNN_GEN" in name and value != "1" and build.is_shared(call.directory)
+    ]

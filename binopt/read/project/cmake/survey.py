@@ -1,0 +1,89 @@
+"""Quick searches of CMake text, which tell what need not be evaluated."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from ....base.findings import BinoptError
+from ..layout import OPERATOR_PARTS, ancestry
+from ..sources import searchable
+from ..tree import SourceTree, remembered
+from . import cann
+
+_COMMAND = re.compile(r"(?m)^[ \t]*(\w+)[ \t]*\(")
+_COMMENT = re.compile(r"(?m)^#(?!\[).*")
+_OUTWARD = re.compile(
+    r"parent_scope|\scache\s|env\{|\bglobal\s|op_host_aclnn|_opdef_|\]\]|file\s*\(\s*(?!glob|\s)"
+    r"|add_subdirectory\s*\(\s*\"?(?:\.\.|/|\$\{(?:cmake|project)_source_dir)"
+)
+_QUIET = cann.LOCAL | cann.INERT | {"file", "add_subdirectory", "target_sources", cann.OWN_KERNEL}
+_NEVER_ENTERED = re.compile(
+    rf"\..*|docs?|build|build_out|op_api|op_graph|op_kernel_aicpu|framework|{cann.TEST_DIRECTORY.pattern}"
+)
+
+
+@remembered
+def _text(tree: SourceTree, path: str) -> str:
+    """In lower case. A file that cannot be read has a command that nobody knows."""
+    if not os.path.lexists(path):
+        return ""
+    try:
+        return _COMMENT.sub("", searchable(path).decode("utf-8-sig", "replace").replace("\r", "\n")).lower()
+    except BinoptError:
+        return "unreadable()"
+
+
+@remembered
+def _is_quiet(tree: SourceTree, command: str) -> bool:
+    return command in _QUIET or bool(cann.OWN_MODULES.fullmatch(command) or cann.STOCK.fullmatch(command))
+
+
+def keeps_to_itself(tree: SourceTree, folder: str) -> bool:
+    """Whether the directory's CMakeLists.txt has only commands that cannot affect another directory."""
+    text = _text(tree, folder + "/CMakeLists.txt")
+    return all(_is_quiet(tree, name) for name in set(_COMMAND.findall(text))) and not _OUTWARD.search(text)
+
+
+@remembered
+def far_reaching(tree: SourceTree, root: str) -> frozenset[str]:
+    """The directories that may affect others. Projects of their own, such as examples, are left out."""
+    loud = (folder for folder in _directories(root) if not keeps_to_itself(tree, folder))
+    return frozenset(each for each in loud if "project" not in _COMMAND.findall(_text(tree, each + "/CMakeLists.txt")))
+
+
+def _directories(root: str) -> Iterator[str]:
+    pending = [root]
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as listing:
+                folders = [each for each in listing if each.is_dir(follow_symlinks=False)]
+        except OSError:
+            continue
+        for each in folders:
+            if not _NEVER_ENTERED.fullmatch(each.name):
+                pending += [] if each.name in OPERATOR_PARTS else [each.path]
+                yield each.path
+
+
+def calls(tree: SourceTree, folder: str, command: str) -> bool:
+    """Whether the directory's CMakeLists.txt has a call of the command, under any condition."""
+    return _calls(tree, folder + "/CMakeLists.txt", command)
+
+
+@remembered
+def shared_code_calls(tree: SourceTree, folder: str, root: str, command: str) -> bool:
+    """Whether a CMakeLists.txt from `folder` up has a call, or a CMake file beside one or in a `cmake/` there."""
+    paths = [folder + "/CMakeLists.txt"]
+    for parent, _, names in (*os.walk(folder + "/cmake"), next(os.walk(folder), ("", [], []))):
+        paths += [os.path.join(parent, name) for name in names if name.endswith(".cmake")]
+    above = ancestry(folder, root)[1:2]
+    return any(_calls(tree, path, command) for path in paths) or any(
+        shared_code_calls(tree, each, root, command) for each in above
+    )
+
+
+def _calls(tree: SourceTree, path: str, command: str) -> bool:
+    text = _text(tree, path)
+    return command in text and re.search(rf"(?m)^[ \t]*_*{command}[ \t]*\(", text) is not None
