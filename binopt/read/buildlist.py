@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import marshal
 import os
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -147,11 +148,11 @@ def _tensor(frozen: bytes) -> _Tensor | None:
     edited = ("dtype", "dtype_match_mode", *_QUERIES)
     form = TensorForm(
         _word(first.get("name")),
-        json.dumps(first.get("index")),
+        _numbers(first.get("index")),
         _word(first.get("paramType")),
         _word(first.get("format_match_mode")),
-        json.dumps(first.get("shape")),
-        not any(isinstance(s, list) and any(isinstance(size, int) and size < 0 for size in s) for s in shapes),
+        _numbers(first.get("shape")),
+        not any(isinstance(s, list) and any(isinstance(size, int | float) and size < 0 for size in s) for s in shapes),
         isinstance(slot, list),
         _members(first, (*(first.keys() - TENSOR_KEYS), *unknown_values)),
         json.dumps([first.get("formatMode"), *(_without(each, edited, first) for each in further)], sort_keys=True),
@@ -196,6 +197,11 @@ def _rows(marks: tuple[bool, ...]) -> frozenset[int]:
 
 def _members(parent: dict[str, Any], keys: Iterable[str]) -> Members:
     return tuple([(key, json.dumps(parent[key], sort_keys=True)) for key in sorted(keys)])
+
+
+def _numbers(value: object) -> str:
+    """As JSON. To the toolchain, which is written in Python, 2.0 is 2."""
+    return re.sub(r"\.0\b", "", json.dumps(value))
 
 
 def _word(value: object) -> str | None:

@@ -204,6 +204,7 @@ def test_a_list_that_is_never_read(tmp_path, capsys, place, moved, parts):
     [
         (INI, "[Copy]\r\ndefault=1\r\nascend910b=0\r\n", ["warning key-mode-not-read", "is 1, not 0", "default=0"]),
         (INI, "[Copy]\nascend910b=1\n", ["warning key-mode-not-read", "is 0, not 1"]),
+        (INI, "[Copy]\nDefualt=1\n", ["warning key-mode-not-read", "write default=1"]),
         (INI, "[COPY]\ndefault=1\n", ["warning key-mode-not-read", "not [COPY]"]),
         (INI, "[COPY]\ndefault=0\n", ["note key-mode-not-read", "all the same"]),
         (INI.replace("copy_simp", "simp"), "[Copy]\ndefault=1\n", ["warning key-mode-not-read", "rename"]),

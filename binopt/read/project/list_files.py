@@ -20,7 +20,7 @@ from .tree import SourceTree
 _LIST, _INI = "_binary.json", "_simplified_key.ini"
 _RENAMED_SOCS = {"ascend910_95": "ascend950"}
 _OP_TYPE = re.compile(r'"op_type"\s*:\s*"([^"]*)"')
-_SETTING = re.compile(r"^[ \t]*(?:\[(.*)\]|(\w+)[ \t]*=[ \t]*(\w*))", re.M)
+_SETTING = re.compile(r"^[ \t]*(?:\[(.*)\]|(\w+)[ \t]*=[ \t]*"?(\w+))", re.M)
 
 
 def list_file_findings(tree: SourceTree, op: Operator, builds: Builds) -> list[Finding]:
@@ -94,13 +94,17 @@ def _settings(path: str) -> Iterator[tuple[str | None, str, str, Span]]:
             section = match[1].strip()
 
 
+def _is_default(name: str) -> bool:
+    return name == "default" or nearest(name, ["default"], 0.8) is not None
+
+
 def _ini_findings(path: str, op: Operator, soc: str, mode: KeyMode) -> Iterator[Finding]:
     """The build reads only `default`, in the section named as the operator's type, and only if CMake sets no mode."""
-    settings = [setting for setting in _settings(path) if setting[1] in ("default", soc)]
+    settings = [setting for setting in _settings(path) if setting[1].lower() == soc or _is_default(setting[1])]
     own = [setting for setting in settings if setting[0] == op.name]
     if mode.value is None or not settings:
         return
-    section, name, value, span = max(own or settings, key=lambda setting: setting[1] == soc)
+    section, name, value, span = max(own or settings, key=lambda setting: setting[1].lower() == soc)
     if own and value == mode.value:
         return
     if mode.span and mode.span.path != path:
