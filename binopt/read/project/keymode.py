@@ -89,7 +89,7 @@ def _written_modes(tree: SourceTree, folder: str) -> set[str | None] | None:
         return None
     if not all(survey.keeps_to_itself(tree, each) for each in own):
         return None
-    files = (os.path.join(each, "CMakeLists.txt") for each in own if survey.calls(tree, each, OWN_KERNEL))
+    files = (os.path.join(each, "CMakeLists.txt") for each in own if survey.calls_command(tree, each, OWN_KERNEL))
     calls = [command for path in files for command in read_commands(tree, path) if command.name == OWN_KERNEL]
     if any("$" in call.text or "\\" in call.text for call in calls):
         return None

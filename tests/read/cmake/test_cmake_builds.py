@@ -58,6 +58,10 @@ def view(root, files):
         },
         {"CMakeLists.txt": "add_subdirectory(ops/pick)\nadd_subdirectory(late)", "late/CMakeLists.txt": PASS},
         {**MANY, "ops/c/CMakeLists.txt": PASS},
+        {**MANY, "ops/c/CMakeLists.txt": f"project(c)\n{PASS}"},
+        {"ops/pick/op_api/CMakeLists.txt": PASS},
+        "function(stage)\ninstall(FILES ../../typed/pick.cpp DESTINATION impl)\nendfunction()\nstage()",
+        f'set(K plain)\nif("K" STREQUAL plain)\n{PASS}\nendif()',
         {
             **MANY,
             "ops/a/CMakeLists.txt": f"set(O {FORCE} PARENT_SCOPE)",
@@ -112,9 +116,9 @@ def test_what_cannot_reach_the_kernel_leaves_the_proof(tmp_path, files):
         ('set(option_list "Pick ALL -DA" CACHE INTERNAL "")', "set directly"),
         ("add_custom_command(OUTPUT kernel_utils.h COMMAND gen)", "may write kernel_utils.h"),
         ("execute_process(COMMAND sed -i s/a/b/ op_kernel/pick.cpp)", "may write the kernel file"),
+        ("add_ops_compile_options(ALL OPTIONS -DT=$(TYPE))", "not understood"),
         ("if(A)", "no endif"),
         ("#[[ x\n" * 20_000, "never ends"),
-        ("while(TRUE)\nendwhile()", "steps"),
         ("include(CMakeLists.txt)", "nested more than"),
     ],
     ids=lambda value: value[:30],
@@ -138,10 +142,11 @@ def test_what_is_not_understood_is_named_with_its_line(tmp_path, text, reason):
             "ops/pick/gen.py": "open('kernel_utils.h')",
         },
         {".gitmodules": "[submodule]\npath = common"},
+        "while(TRUE)\n" + "message()\n" * 100 + "endwhile()",
         {"CMakePresets.json": "[]"},
         {CONFIG: '[{"name": "Pick", "kernel": "other"}]'},
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_other_inputs_and_limits_end_the_proof(tmp_path, files):
     assert view(tmp_path, files).classes is None
@@ -193,6 +198,7 @@ BOTH = ("generated", "launcher")
             ("launcher",),
         ),
         ({"op_host/CMakeLists.txt": "register_it()"}, BOTH),
+        ({"op_host/CMakeLists.txt": "add_library(op_host_aclnn SHARED copy_def.cpp)"}, BOTH),
         ({"op_api/a.cpp": "NnopbaseGetExecutor(space, name);"}, BOTH),
         ({"../api/a.cpp": '#include "a.h"\nRun("Copy");', "../api/a.h": "NnopbaseGetExecutor(space, name);"}, BOTH),
         ({"../api/a.cpp": 'NnopbaseGetExecutor(space, "Other");'}, ("launcher",)),

@@ -18,6 +18,7 @@ GENERATING_COMMANDS = frozenset({"opbuild", "npu_op_code_gen"})
 
 # An operator's own settings in CANN's libraries: its kernel, and the kind of its aclnn call.
 OWN_KERNEL = "add_kernel_sources"
+ANY_KERNEL_COMMAND = KERNEL_COMMANDS | {OWN_KERNEL}
 OWN_MODULES = re.compile(r"add_(?:all_)?modules_sources\w*")
 LIST_GENERATOR = "gen_ops_info_and_python"
 
@@ -68,6 +69,8 @@ HOST_COMMANDS = frozenset({
     "target_compile_definitions", "target_compile_options", "target_include_directories",
     "set_target_properties", "set_source_files_properties", "set_directory_properties",
 })  # fmt: skip
+
+PROGRAMS = ("execute_process", "add_custom_command", "add_custom_target")
 
 # They set no variable that is followed, and write no source file.
 INERT = HOST_COMMANDS | frozenset({

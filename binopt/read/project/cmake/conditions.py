@@ -104,7 +104,7 @@ class _Condition:
         if _NUMBER.fullmatch(text):
             return float(text) != 0
         if word.quoted:
-            return False
+            return None if self._scope.is_set(text) else False
         value = self._scope.read(text) or ""
         return None if MARK in value else not _is_false(value)
 
@@ -123,6 +123,8 @@ class _Condition:
     def _operand(self, word: _Word, first: bool) -> str:
         """A bare name that the project never sets is taken as text, unless it looks like a variable."""
         text = word.text
+        if word.quoted and self._scope.is_set(text):
+            raise ValueError  # under old policies, CMake reads the variable
         if word.quoted or not (
             self._scope.is_set(text) or (text.isidentifier() and (text.isupper() or (first and word.written)))
         ):

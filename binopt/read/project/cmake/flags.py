@@ -12,6 +12,7 @@ _BETWEEN = re.compile(r"""(?:[\s,]+["']?|;)(?=-|@)""")
 _PASSED_ON = re.compile(r"-X(?:clang|preprocessor|aicore-start|aicore-end)|-Wp|")
 _CONDITIONAL = re.compile(r"\$<(?:[01]|BUILD_INTERFACE|\$):([^<>]*)>")
 _INNER_CONDITION = re.compile(r"(?<=\$<)\$<[^<>]*>(?=:)|(?<=:)\$<(?:BOOL|CONFIG|STREQUAL|COMPILE_LANGUAGE):[^<>]*>")
+_UNEXPANDED = re.compile(r"[$`\n]")  # a generator expression, or something that make or a shell replaces
 _WITH_VALUE = re.compile(
     r"(-D|--define-macro=?|-U|--undefine-macro=?|-I|--include-directory=?|-isystem|-iquote|-idirafter"
     r"|--?include(?!-)=?|--?imacros=?)\s*(.*)",
@@ -37,17 +38,20 @@ def parse_flags(words: Iterable[str]) -> Iterator[Flag]:
         word = word.removeprefix("SHELL:").lstrip("\"'")
         if option := _WITH_VALUE.fullmatch(word):
             flag, value = option[1], (option[2] or next(rest, "")).replace("\\", "")
-            if "$<" in value or "\n" in value:
+            if _UNEXPANDED.search(value):
                 yield Flag("other", word)
             elif flag.startswith(("-D", "--define")):
-                yield Flag("define", value)
+                yield Flag("define", value.strip("\"'") if value[:1] in "\"'" else value)
             elif flag.startswith(("-U", "--undefine")):
                 yield Flag("undefine", value)
             else:
                 is_file = "macros" in flag or flag.endswith(("include", "include="))
                 yield Flag("include" if is_file else "directory", value.strip("\"'"))
         else:
-            yield Flag("harmless" if _HARMLESS.match(word) and MARK not in word and "$<" not in word else "other", word)
+            yield Flag(
+                "harmless" if _HARMLESS.match(word) and MARK not in word and not _UNEXPANDED.search(word) else "other",
+                word,
+            )
 
 
 def without_conditions(word: str) -> str:

@@ -9,11 +9,13 @@ from functools import partial
 from ....base.findings import BinoptError
 from ..layout import OPERATOR_PARTS, ancestry, is_library, project_root
 from ..tree import SourceTree, remembered
+from .directories import Plan
 from .files import BUILD_DIRECTORY
-from .machine import Machine, Plan
+from .machine import Machine
 from .record import Postponed, Record
 from .state import UNTOUCHED, Snapshot, Table
 from .surroundings import entries, given_variables
+from .survey import keeps_to_itself, side_directories
 from .syntax import read_script
 from .values import may_equal
 
@@ -31,8 +33,12 @@ def evaluate_for(tree: SourceTree, folder: str, host: bool) -> tuple[str, list[R
             records = _descend(tree, Plan(root, host), folder)
     plan = Plan(root, host)
     parts = [os.path.join(folder, name) for name in sorted(OPERATOR_PARTS & entries(tree, folder))]
+    parts += side_directories(tree, folder)
     added = any(each in record.visits for record in records for each in (folder, *parts))
-    for each in (*chain[chain.index(root) :], *parts):
+    above_it = [
+        each for each in chain[chain.index(root) :] if each == folder or not (added and keeps_to_itself(tree, each))
+    ]
+    for each in (*above_it, *parts):
         if _has_script(tree, each) and not any(each in record.visits for record in records):
             above = next((record for record in reversed(records) if _nearest_scope(record, each)), records[0])
             doubtful = each in (folder, *parts) and (added or (each != folder and _has_script(tree, folder)))

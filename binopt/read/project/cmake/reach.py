@@ -54,6 +54,8 @@ class Reach:
 def _name(command: Command) -> str:
     if command.name in ("set", "unset", "set_property", "return") and _EXPORTING.search(command.text):
         return EXPORT
+    if command.name in ("add_library", "set_property") and "op_host_aclnn" in command.text:
+        return "target_sources"
     if command.name == "target_sources" and not re.match(r"\s*(?:\$\{\w+\}\s|\S*aclnn)", command.text):
         return "add_dependencies"
     return "list" if command.name == "file" and _LOOKING.match(command.text) else command.name

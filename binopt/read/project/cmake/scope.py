@@ -60,7 +60,7 @@ class Scope(State):
             found.append(way)
             if (
                 brief
-                and len(found) > 4
+                and len(found) > 12
                 and not self._exhausted
                 and any(MARK in (value or "") for value in way.values())
             ):

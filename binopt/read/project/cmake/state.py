@@ -101,5 +101,5 @@ class State:
                 return (unknown(*next(cause for cause in causes(text) if cause.reason == TOO_MANY)),)
         if len(settings := list(filter(is_setting, marked))) > 1:
             found = tuple(value for value in found if value not in settings[1:])
-        crowded = len(found) > 4 and sum(text.count(";") + 20 * text.count(MARK) for text in texts) > limits.ITEMS
+        crowded = len(found) > 4 and sum(text.count(";") + 8 * text.count(MARK) for text in texts) > limits.ITEMS
         return (unknown(self.span, TOO_MANY),) if crowded or len(found) > limits.VALUES else found

@@ -11,6 +11,7 @@ from ..layout import OPERATOR_PARTS, ancestry
 from ..sources import searchable
 from ..tree import SourceTree, remembered
 from . import cann
+from .surroundings import entries
 
 _COMMAND = re.compile(r"(?m)^[ \t]*(\w+)[ \t]*\(")
 _COMMENT = re.compile(r"(?m)^#(?!\[).*")
@@ -19,9 +20,8 @@ _OUTWARD = re.compile(
     r"|add_subdirectory\s*\(\s*\"?(?:\.\.|/|\$\{(?:cmake|project)_source_dir)"
 )
 _QUIET = cann.LOCAL | cann.INERT | {"file", "add_subdirectory", "target_sources", cann.OWN_KERNEL}
-_NEVER_ENTERED = re.compile(
-    rf"\..*|docs?|build|build_out|op_api|op_graph|op_kernel_aicpu|framework|{cann.TEST_DIRECTORY.pattern}"
-)
+_SIDE_DIRECTORIES = frozenset({"op_api", "op_graph", "op_kernel_aicpu", "framework"})
+_NEVER_ENTERED = re.compile(rf"\..*|docs?|build|build_out|{cann.TEST_DIRECTORY.pattern}")
 
 
 @remembered
@@ -48,9 +48,16 @@ def keeps_to_itself(tree: SourceTree, folder: str) -> bool:
 
 @remembered
 def far_reaching(tree: SourceTree, root: str) -> frozenset[str]:
-    """The directories that may affect others. Projects of their own, such as examples, are left out."""
-    loud = (folder for folder in _directories(root) if not keeps_to_itself(tree, folder))
-    return frozenset(each for each in loud if "project" not in _COMMAND.findall(_text(tree, each + "/CMakeLists.txt")))
+    """The directories that may affect others."""
+    return frozenset(folder for folder in _directories(root) if not keeps_to_itself(tree, folder))
+
+
+def side_directories(tree: SourceTree, folder: str) -> Iterator[str]:
+    """An operator's directories for other things than its kernel, which yet may set up the kernel or its calls."""
+    for name in sorted(_SIDE_DIRECTORIES & entries(tree, folder)):
+        text = _text(tree, f"{folder}/{name}/CMakeLists.txt")
+        if any(word in text for word in (*cann.KERNEL_COMMANDS, "op_host_aclnn", "aclnntype", "include(", "include (")):
+            yield f"{folder}/{name}"
 
 
 def _directories(root: str) -> Iterator[str]:
@@ -62,12 +69,12 @@ def _directories(root: str) -> Iterator[str]:
         except OSError:
             continue
         for each in folders:
-            if not _NEVER_ENTERED.fullmatch(each.name):
+            if each.name not in _SIDE_DIRECTORIES and not _NEVER_ENTERED.fullmatch(each.name):
                 pending += [] if each.name in OPERATOR_PARTS else [each.path]
                 yield each.path
 
 
-def calls(tree: SourceTree, folder: str, command: str) -> bool:
+def calls_command(tree: SourceTree, folder: str, command: str) -> bool:
     """Whether the directory's CMakeLists.txt has a call of the command, under any condition."""
     return _calls(tree, folder + "/CMakeLists.txt", command)
 
