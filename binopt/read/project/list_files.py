@@ -20,7 +20,7 @@ from .tree import SourceTree
 _LIST, _INI = "_binary.json", "_simplified_key.ini"
 _RENAMED_SOCS = {"ascend910_95": "ascend950"}
 _OP_TYPE = re.compile(r'"op_type"\s*:\s*"([^"]*)"')
-_SETTING = re.compile(r"^[ \t]*(?:\[(.*)\]|(\w+)[ \t]*=[ \t]*"?(\w+))", re.M)
+_SETTING = re.compile(r"^[ \t]*(?:\[(.*)\]|(\w+)[ \t]*=[ \t]*[\"]?(\w+))", re.M)
 
 
 def list_file_findings(tree: SourceTree, op: Operator, builds: Builds) -> list[Finding]:
