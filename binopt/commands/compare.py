@@ -16,7 +16,7 @@ from ..read.project.config import is_settings_file
 from ..read.project.discovery import SOURCE_SUFFIXES, Found, identity
 from ..read.project.revision import Revision, find_revision
 from ..read.project.tree import SourceTree
-from .dependents import Dependents, holds_operators, root_around
+from .dependents import Dependents, holds_operators, reaches_others, root_around
 from .json import Json
 from .known import Parts
 from .many_files import Progress, Results, make_worker, run_tasks
@@ -32,12 +32,12 @@ _ALWAYS = ("bad-setting", "internal-error")  # with these nothing is checked, so
 def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None) -> tuple[Results, list[Json]]:
     """The operators that the change may reach, each with its new findings alone; and the changes in binaries."""
     with tempfile.TemporaryDirectory(prefix="binopt-") as scratch:
-        revision = find_revision(worker.settings.since or "", paths, os.path.realpath(scratch))
+        revision = find_revision(worker.settings.since or "", paths, os.path.join(scratch, "old"))
         if is_within(revision.old_root, os.getcwd()) and revision.old_root != revision.root:
             exclude = (*worker.settings.exclude, f"/{glob.escape(os.path.relpath(revision.old_root))}")
             worker = replace(worker, settings=replace(worker.settings, exclude=exclude))
         search = _search(worker.tree, worker.settings, paths)
-        tasks = _tasks(worker, search, revision, paths)
+        tasks = _tasks(worker, search, revision, paths, _had_wide_effect(worker, revision, paths, scratch))
         new = run_tasks(worker, tasks, paths, progress)
         old = _check_old(worker.settings, search, revision, tasks, paths)
     before, after = _by_operator(old), _by_operator(new)
@@ -58,10 +58,19 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
     return Results(new.files, [f for f in new.general if f.code in _ALWAYS or _general(f) not in old_ones]), changes
 
 
-def _tasks(worker: Worker, search: Dependents, revision: Revision, paths: Sequence[str]) -> Tasks:
+def _had_wide_effect(worker: Worker, revision: Revision, paths: Sequence[str], scratch: str) -> bool:
+    """Whether a changed CMakeLists.txt could affect other directories before, and no longer shows that."""
+    scripts = [p for p in revision.changed if p.endswith("CMakeLists.txt") and not reaches_others(worker.tree, p)]
+    if scripts and not revision.is_on_disk:
+        revision = find_revision(worker.settings.since or "", paths, os.path.join(scratch, "scripts"))
+        revision.check_out(())
+    return any(reaches_others(worker.tree, revision.old(path)) for path in scripts)
+
+
+def _tasks(worker: Worker, search: Dependents, revision: Revision, paths: Sequence[str], everything: bool) -> Tasks:
     """All operators if the settings have changed, or options stand for an operator's own files."""
     tree, settings = worker.tree, worker.settings
-    if settings.kernel or settings.objects or any(map(is_settings_file, revision.changed)):
+    if everything or settings.kernel or settings.objects or any(map(is_settings_file, revision.changed)):
         return find_tasks(tree, "check", paths, settings)
     tasks = find_tasks(tree, "check", [path for path in paths if not os.path.isdir(path)], settings)
     tasks.add_found(_reached(search, _folders(paths), revision.changed))

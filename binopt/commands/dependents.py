@@ -13,7 +13,6 @@ from ..base.wording import plain_name
 from ..read.project.config import Config, config_for, is_settings_file
 from ..read.project.discovery import HEADER_SUFFIXES, Found, discover
 from ..read.project.includers import COMPILED, Includers, content, is_cmake
-from ..read.project.inputs import build_files
 from ..read.project.layout import is_library
 from ..read.project.sources import HOST_DIRECTORIES, search_root
 from ..read.project.tree import SourceTree
@@ -33,6 +32,13 @@ def is_build_file(path: str) -> bool:
     """A script counts if it may define a macro."""
     name = os.path.basename(path).lower()
     return is_cmake(name) or name.endswith(_OF_THE_BUILD) or (name.endswith(_SCRIPTS) and b"-D" in content(path))
+
+
+def reaches_others(tree: SourceTree, path: str) -> bool:
+    """Whether this is a CMakeLists.txt with a command that may affect other directories."""
+    from ..read.project.cmake.survey import keeps_to_itself
+
+    return os.path.basename(path) == "CMakeLists.txt" and not keeps_to_itself(tree, os.path.dirname(path))
 
 
 def holds_operators(path: str) -> bool:
@@ -104,7 +110,8 @@ class Dependents:
         owners = {folder: owner(os.path.join(folder, "_")) for folder in set(map(os.path.dirname, self.index.files))}
         for path in self.index.files:
             home = owners[os.path.dirname(path)]
-            if (home in homes and (is_cmake(path) or "op_kernel" in path)) if home else is_cmake(path):
+            is_own = home is not None and home in homes and (is_cmake(path) or "op_kernel" in path)
+            if is_own or (is_cmake(path) and (home is None or reaches_others(self._tree, path))):
                 files.add(path)
         return self.index.included_by(files)
 
@@ -132,15 +139,17 @@ class Dependents:
                 yield from self._naming(others, self._root_of(path))
 
     def _built_with(self, path: str, home: str | None) -> Iterator[str]:
-        if home and is_cmake(path):
-            yield from self._below(home)
-        elif path in self.index.files or not os.path.lexists(path) or os.path.basename(path) == ".gitmodules":
-            is_local = path.lower().endswith("cmakelists.txt") and os.path.exists(path)
-            for each in self._below(self._root_of(path)):
-                if not is_local or is_within(each, os.path.dirname(path)) or path in self._build_files(each):
-                    yield each
+        is_of_a_directory = os.path.basename(path) == "CMakeLists.txt"
+        if is_of_a_directory or (home and is_cmake(path)):
+            yield from self._below(home or os.path.dirname(path))
+            if path in self.index.files and reaches_others(self._tree, path):
+                yield from (each for each in self._below(self._root_of(path)) if path in self._build_files(each))
+        elif path in self.index.files or not os.path.lexists(path):
+            yield from self._below(self._root_of(path))
 
     def _build_files(self, definition: str) -> Collection[str]:
+        from ..read.project.inputs import build_files
+
         with contextlib.suppress(BinoptError):
             return build_files(self._tree, definition)
         return self.index.files

@@ -77,6 +77,18 @@ def test_a_build_list_that_is_no_longer_judged_has_lost_its_proofs(capsys):
     assert (since(capsys), problems(capsys, "lib")) == ((1, [("build-list-mismatch", "Copy")]), CLEAN)
 
 
+def test_a_cmake_file_of_another_operator_adds_or_drops_an_option(capsys):
+    add_operator("safe", asks=ONE_FOLD, body=f"#ifndef PLAIN\n{USES_TYPE}\n#endif")
+    write(Path("CMakeLists.txt"), "project(p)\nadd_subdirectory(old)\nadd_subdirectory(safe)")
+    write(Path("safe/CMakeLists.txt"), "")
+    script = write(Path("old/CMakeLists.txt"), "")
+    commit()
+    for text in ("add_ops_compile_options(Safe OPTIONS -DPLAIN)", ""):
+        script.write_text(text)
+        assert {table.op for table in binopt.check_paths(since="HEAD").operators} == {"Old", "Safe"}
+        commit()
+
+
 def test_a_new_fold_with_no_evidence_fails_only_if_strict(capsys):
     add_operator("fresh", asks=ONE_FOLD, includes=["gone/absent.h"])
     assert (since(capsys), since(capsys, "--strict")) == (CLEAN, (1, [("fold-unproven", "Fresh")]))

@@ -77,6 +77,7 @@ def find_revision(since: str, paths: Sequence[str], scratch: str) -> Revision:
         raise error(
             "bad-setting", f"{since!r} is no directory, and git finds no repository around {folder}", help=advice
         )
+    os.makedirs(scratch := os.path.realpath(scratch))
     revision = Revision(root, os.path.join(scratch, "tree", os.path.basename(root)), is_on_disk=False)
     _add_changes(revision, root, _require_commit(root, since), scratch)
     return revision
