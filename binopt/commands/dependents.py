@@ -138,21 +138,13 @@ class Dependents:
             if others := [each for each in names if plain_name(each) != plain_name(os.path.basename(home or ""))]:
                 yield from self._naming(others, self._root_of(path))
 
-    def _built_with(self, path: str, home: str | None) -> Iterator[str]:
-        is_of_a_directory = os.path.basename(path) == "CMakeLists.txt"
-        if is_of_a_directory or (home and is_cmake(path)):
-            yield from self._below(home or os.path.dirname(path))
-            if path in self.index.files and reaches_others(self._tree, path):
-                yield from (each for each in self._below(self._root_of(path)) if path in self._build_files(each))
-        elif path in self.index.files or not os.path.lexists(path):
-            yield from self._below(self._root_of(path))
-
-    def _build_files(self, definition: str) -> Collection[str]:
-        from ..read.project.inputs import build_files
-
-        with contextlib.suppress(BinoptError):
-            return build_files(self._tree, definition)
-        return self.index.files
+    def _built_with(self, path: str, home: str | None) -> list[str]:
+        is_local = os.path.basename(path) == "CMakeLists.txt" or (home is not None and is_cmake(path))
+        if (path in self.index.files or not os.path.lexists(path)) and (
+            not is_local or reaches_others(self._tree, path)
+        ):
+            return self._below(self._root_of(path))
+        return self._below(home or os.path.dirname(path)) if is_local else []
 
     def _with_named_kernel(self, reached: Collection[str]) -> Iterator[str]:
         for folder in {
