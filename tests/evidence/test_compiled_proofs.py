@@ -100,6 +100,7 @@ HIDDEN = {
     ),
     "a template's last key": kernel("if constexpr (mode == 3) { WORK }", KEY_TEMPLATE, "template <int mode>"),
     "the cube core": kernel("if ASCEND_IS_AIC { WORK }", core=""),
+    "a cube's macro": kernel("#ifdef __DAV_C220_CUBE__\nWORK\n#endif"),
     "a driver's switch": kernel("#if defined(DETERMINISTIC_MODE) && DETERMINISTIC_MODE == 1\nWORK\n#endif"),
     "a function's address": kernel("void (*f)(T*, T*) = [](T* x, T* y) { WORK }; f(x, y);"),
     "a virtual function": kernel(

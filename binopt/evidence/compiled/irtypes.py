@@ -10,7 +10,8 @@ from .cache import digest
 
 WORD = r"(?:%T\w+|i\d+|ptr|float|double|half|bfloat|x86_fp80|fp128|void)"
 _BITS = {"ptr": 64, "float": 32, "double": 64, "half": 16, "bfloat": 16, "x86_fp80": 128, "fp128": 128, "void": 0}
-_POINTER = re.compile(rf"(?<![\w%]){WORD}(?: \((?:{WORD}|\.\.\.|, )*\))?\*+")
+_POINTER = re.compile(r"\*+\w+%?")  # in reversed text, where the search can start at the star
+_FUNCTION_POINTER = re.compile(rf"(?<![\w%]){WORD} \((?:{WORD}|\.\.\.|, )*\)\*+")
 _AGGREGATE = re.compile(
     rf"\[(\d+) x ({WORD})\]|<(\d+) x ({WORD})>|<\{{ ((?:{WORD}|, )+) \}}>|\{{ ((?:{WORD}|, )+) \}}|<\{{\}}>|\{{\}}"
 )
@@ -33,7 +34,8 @@ _layouts: dict[str, Layout] = {}  # a word is a digest of its type, so it means 
 def as_words(text: str) -> str:
     """Every pointer type becomes `ptr`, and every aggregate a word. Named types must be words already."""
     while True:
-        text, pointers = _POINTER.subn("ptr", text) if "*" in text else (text, 0)
+        text = _POINTER.sub("rtp", text[::-1])[::-1] if "*" in text else text
+        text, pointers = _FUNCTION_POINTER.subn("ptr", text) if ")*" in text else (text, 0)
         text, aggregates = _AGGREGATE.subn(_word, text)
         if not pointers + aggregates:
             return text

@@ -16,16 +16,16 @@ from .view import Difference
 
 _NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _NAMED_TYPE = re.compile(r'%(?:"[^"]*"|(?:struct|class|union)\.[-\w.$]+)')
-_TYPE = re.compile(rf"^(%{_NAME}) = type (.*)", re.M)
-_GLOBAL = re.compile(rf"^@({_NAME}) = (.*)", re.M)
-_FUNCTION = re.compile(rf"^define ([^@\n]*)@({_NAME})(\(.*\))[^()\n]*(?:\([^()\n]*\)[^()\n]*)?\{{\n", re.M)
+_TYPE = re.compile(rf"\n(%{_NAME}) = type (.*)")
+_GLOBAL = re.compile(rf"\n@({_NAME}) = (.*)")
+_FUNCTION = re.compile(rf"\ndefine ([^@\n]*)@({_NAME})(\(.*\))[^()\n]*(?:\([^()\n]*\)[^()\n]*)?\{{\n")
 _SYMBOL = re.compile(rf"@({_NAME})")
-_METADATA = re.compile(r", ![\w.]+ !\d+| +; preds = .*")
-_SWITCH = re.compile(r"^  switch [^\]]*\n  \]", re.M)
-_INITIAL = re.compile(rf"(?:^| )(constant|global|alias) ({WORD}),? ?(.*?)(?:, (?:comdat|align).*)?$")
+_METADATA = re.compile(r", (?:![\w.]+ !|align )\d+")
+_SWITCH = re.compile(r"  switch i\d+ [^\]]*\n  \]")
+_INITIAL = re.compile(rf"(?:^| )(constant|global|alias) ({WORD}),? ?(.*?)(?:, comdat.*)?$")
 _SCALAR = re.compile(rf"({WORD})(?: (zeroinitializer|null|true|false|-?\d[-+\w.]*))?")
 _MEMBERS = {
-    READ: re.compile(r"_ZN6binopt4RealI([ht])NS_\w+?EEC[12]I\w+RVKT_$"),
+    READ: re.compile(r"_ZN6binopt4RealI([ht])NS_\w+?EEC[12]I\w+RVK\w+$"),
     WRITE: re.compile(r"_ZNV6binopt4RealI([ht])NS_\w+?EEaSI"),
     MAKE: re.compile(r"_ZN6binopt4RealI([ht])NS_6FormatILi\dEEEEC[12]I"),
 }
@@ -56,7 +56,7 @@ class Module:
         self._heads = {head[2]: head for head in _FUNCTION.finditer(text)}
         if len(self._heads) != text.count("\ndefine "):
             raise NotUnderstood("the head of a function")
-        self._declared = set(re.findall(rf"^declare [^@\n]*@({_NAME})", text, re.M))
+        self._declared = set(re.findall(rf"\ndeclare [^@\n]*@({_NAME})", text))
         self._by_name = re.compile("|".join(f"{len(name)}{name}" for name in by_name) or "$^")
         self._functions: dict[str, _Function] = {}
         self._contents: dict[str, _Global] = {}
@@ -195,4 +195,4 @@ class Module:
 
     @cached_property
     def _metadata(self) -> dict[str, str]:
-        return dict(re.findall(r"^!(\d+) = (.*)", self._text, re.M))
+        return dict(re.findall(r"\n!(\d+) = (.*)", self._text))

@@ -73,7 +73,7 @@ class _Comparison:
             needs_cube = self._sources.tests_the_core
             for core in kinds:
                 if self._outcome.classes and (core is kinds[0] or needs_cube):
-                    needs_cube |= not self._on_core(core)
+                    needs_cube |= not self._on_core(core) and self._sources.may_use_the_cube
         for members in list(self._outcome.classes):
             if self._writing.isdisjoint(members):
                 self._outcome.classes.remove(members)

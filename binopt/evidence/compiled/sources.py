@@ -29,6 +29,12 @@ _VALUE_NOT_KNOWN = re.compile(r"TILING_KEY_VAR_\d+|ASC_DEVKIT_(?:VERSION\w*|TIME
 _CONSTANT_KEY = re.compile(r"\bconstexpr\b[^;{]*\bTILING_KEY_(?:VAR|IS)\b")
 _INCLUDE = re.compile(r'#\s*include\s*(?:"[^"\n]*"|<[^>\n]*>)')
 _HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*["<]([^">\n]*)[">]\s*\)')
+# On a cube core the vendor's calls work on L1 and L0 only. A kernel that names none of those buffers or calls, and
+# never asks which core it is on, has no code there that the vector core lacks.
+_CUBE_WORD = re.compile(
+    r"ASCEND_IS_\w+|g_coreType|[ABC][12]|CO[12]|TSCM|SPM|C2PIPE2GM|L1|L0[ABC]|BIAS|FIXBUF|__(?:c[abc]|[cf]buf|biasbuf)__"
+    r"|\w*(?i:cube|cbuf|matmul|mmad|gemm|conv[23]d|conv_?backprop|load_?data|fixpipe|kfc|hccl|mix_aic|aic_only)\w*|mad"
+)
 _MOST_SWITCHES = 3
 _MOST_HOST_FILES = 2000
 
@@ -88,6 +94,10 @@ class Sources:
     @property
     def tests_the_core(self) -> bool:
         return any(re.search("CUBE|_VEC", word) for word in self._tested)
+
+    @property
+    def may_use_the_cube(self) -> bool:
+        return any(map(_CUBE_WORD.fullmatch, self.words))
 
     def macros(self, params: Sequence[Param], columns: Sequence[Column]) -> list[str]:
         """Per column, the directives that the driver passes as options."""

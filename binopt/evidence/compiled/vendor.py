@@ -85,6 +85,9 @@ def _build(clang: Clang, headers: Headers, folder: Path, options: tuple[str, ...
     ours, _, theirs = _DIRECTIVE.sub("", whole).partition(_START)
     theirs = re.sub(r'"([+=])l"(?=\s*\()', r'"\1r"', theirs)  # a register class of the NPU, in inline assembly
     theirs = re.sub(r"#\s*pragma (?:unroll|nounroll|clang loop).*", "", theirs)  # clang 14 cannot precompile these
+    # Inside a SIMT function, CANN's compiler also looks names up in this namespace.
+    simt = re.findall(r"\b(asc_\w+)\(", " ".join(re.findall(r"namespace __asc_simt_vf \{([^{}]*)\}", theirs)))
+    theirs += "".join(f"using __asc_simt_vf::{name};\n" for name in sorted(set(simt)))
     _shield_from_libc(folder / "include", theirs)
     merged: set[str] = set()
     missed: set[str] = set()
