@@ -74,6 +74,8 @@ def test_a_file_that_is_cut_anywhere_before_its_use_of_the_type_proves_no_fold(t
     for length in range(len(TOOLKIT) + 1, HEADER.index("DTYPE_X") + 7):
         assert view(tmp_path, kernel[:length]).classes is None
         assert view(tmp_path, f'#include "a.h"\n{ENTRY}', HEADER[:length]).classes is None, HEADER[:length]
+    for header, reason in (("", "empty"), ("#pragma once\n#define Run(x) Cast<DTY", "inside a #define")):
+        assert reason in view(tmp_path, f'#include "a.h"\n{ENTRY}', header).unknown
     assert "inside a comment" in view(tmp_path, ENTRY + "/* the rest").unknown
     assert "more } than {" in view(tmp_path, "f(); }\n" + ENTRY).unknown
 

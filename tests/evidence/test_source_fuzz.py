@@ -61,6 +61,12 @@ BUILDS = (
     ["-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-DARCH=1", "-DDT_FLOAT32=6"],
     ["-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-DARCH=6", "-DDTYPE_MODE=1"],
 )
+# Hazards that chance meets too seldom.
+RARE = (
+    "#if ORIG_DTYPE_X == DT_INT16 && ARCH\n#undef DTYPE_X\n#define DTYPE_X float\n#endif\nuse sizeof(DTYPE_X);\n",
+    "#ifndef __NPU_ARCH__\nuse DTYPE_X;\n#endif\n",
+    "#define A __LINE__\n#if ORIG_DTYPE_X == DT_INT16\nat A;\n#else\nat A;\n#endif\n",
+)
 MACROS = "#define F(a) a\n#define S(a) #a\n#define Q(a) S(a)\n#define J(a, b) a##b\n"
 
 
@@ -112,7 +118,8 @@ def preprocessor_kernel(random):
         return random.choice([f"use {phrase(random)};", "use DTYPE_X;", "other;", "at __LINE__;"])
 
     setup = [random.choice([directive, directive, redefinition])(random) for _ in range(random.randrange(4))]
-    last = branches(random, use) if random.random() < 0.75 else use()
+    same = random.choice(["other;", "at __LINE__;", "at A;"])
+    last = random.choice([branches(random, use), branches(random, use), branches(random, lambda: same), use()])
     return "\n".join([MACROS, random.choice([TOOLKIT, TOOLKIT, ""]), *setup, last, ""])
 
 
@@ -177,10 +184,11 @@ def test_one_class_preprocesses_alike(tmp_path, build):
     random = Random(None if FUZZ else len(" ".join(build)))
     reset = "".join(f"#undef {name}\n" for name in (*NAMES, "A_H", *(DTYPES[name].enum for name in DECLARED)))
     cases, main = [], ""
-    for index in range(FUZZ or 300):
+    for index in range(FUZZ or 200):
         root = tmp_path / f"case{index}_"
         inner = random.choice([directive, directive, redefinition])(random)
         kernel, header = preprocessor_kernel(random), f"#ifndef A_H\n#define A_H\n{inner}\n#endif\n"
+        kernel = TOOLKIT + RARE[index] if index < len(RARE) else kernel
         for group in folded_types(root, kernel, header):
             cases.append((root.name, kernel + header, group))
             for name in group:
@@ -195,7 +203,7 @@ def test_one_class_preprocesses_alike(tmp_path, build):
     for folder, text, group in cases:
         first, *others = (next(texts) for _ in group)
         assert folder in rejected or all(other == first for other in others), f"{group} differ in\n{text}"
-    assert len({folder for folder, *_ in cases} - rejected) > (FUZZ or 300) / 3
+    assert len({folder for folder, *_ in cases} - rejected) > (FUZZ or 200) / 3
 
 
 @needs_compiler

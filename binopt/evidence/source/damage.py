@@ -33,6 +33,9 @@ def cut_short(file: SourceFile) -> tuple[str, int] | None:
             least, most = _possible_surplus(file.code, pair, file.root)
             if not least <= 0 <= most:
                 return f"the file has more {pair[most < 0]} than {pair[most > 0]}", end
+    last = file.macros[-1] if file.macros else None
+    if last and last.body and last.offset + len(last.body) == len(file.text):
+        return "the file ends inside a #define, with no line end", last.offset
     certain = file.group_at(end) in (file.root, file.guard)
     if end and certain and not _ENDING.search(file.code, max(0, end - 500), end):
         return "the file ends in the middle of a statement", end

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import get_args
@@ -94,6 +95,10 @@ def _view(
 def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> tuple[list[Gap | None], bool]:
     """Per trace, why it may be incomplete; and whether an entry file is no kernel. No `names`: it is known to be."""
     gaps, no_kernel = [trace.reach.gap for trace in traces], False
+    for file in unit.edges if names else ():
+        if not file.text and file not in unit.roots and not os.path.getsize(file.path):
+            empty = Gap("the header is empty, so it may be truncated", Span(file.path))
+            gaps = [gap or (empty if file in trace.reach.files else None) for gap, trace in zip(gaps, traces)]
     for entry in unit.entries if names else ():
         sites = entry_functions(unit, entry, names or ())
         found = [any(trace.reach.is_live(*site) for site in sites) for trace in traces]
