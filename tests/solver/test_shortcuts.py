@@ -160,3 +160,15 @@ def test_columns_that_share_keys_need_no_search(keys_once, monkeypatch):
     answer = solve_factored(problem, (), Budget(60))
     assert is_safe(problem, problem.outcome(answer.values))
     assert (answer.binaries[problem], answer.edits) == (1, 48)
+
+
+@pytest.mark.parametrize(("keys_once", "binaries"), [(False, 1), (True, 2)])
+def test_no_binary_lists_a_key_twice(keys_once, binaries):
+    """The last two columns share a key, and may run on the first. Both would have to ask for it."""
+    x = Tensor("x", ["float16", "int16", "int16"], ["ND"] * 3)
+    bias = Tensor("bias", ["float16", "float16", "int16"], ["ND"] * 3, param_type="optional")
+    table = expand(Operator("Twice", [x, bias]), None)
+    problem = TableProblem(table, evaluate(table), [0b01, 0b11, 0b11], keys_once=keys_once)
+    answer = solve_coupled([problem], (), (), Budget(60))
+    assert answer.binaries[problem] == fewest_binaries(problem) == binaries
+    assert (solve_factored(problem, (), Budget(60)) is None) == keys_once
