@@ -67,5 +67,5 @@ def _arguments(flow: Flow, function: Function, ways: Sequence[tuple[str, ...]]) 
         }
         for name, value in given.items():
             found.setdefault(name, []).append(value)
-    flow.scope.spend(len(found) * len(ways) >> 2)
+    flow.scope.spend(4 + (len(found) * len(ways) >> 2))
     return {name: tuple(dict.fromkeys(values)) for name, values in found.items()}

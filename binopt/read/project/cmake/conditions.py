@@ -59,7 +59,7 @@ class _Condition:
             return None
         try:
             result = self._joined() if self._words else False
-        except (IndexError, ValueError):
+        except (IndexError, ValueError, RecursionError):
             return None
         return None if self._words else result
 

@@ -72,7 +72,7 @@ class Directories(Flow):
     def _may_postpone(self, block: Command, lists: Sequence[Sequence[str]]) -> bool:
         if max(map(len, lists)) <= _MOST_RUN_AT_ONCE:
             return False
-        reached = self._reach.of(block, self.scope.functions)
+        reached = self._reach.of(block, self.scope)
         if "add_subdirectory" not in reached or not reached.isdisjoint(_NEVER_POSTPONED):
             return False
         return all(

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from .values import MARK
 
-_BETWEEN = re.compile(r"""(?:[\s,]+["']?|;)(?=-|@)""")
+_BETWEEN = re.compile(r"""(?:(?<![\s,])[\s,]+["']?|;)(?=-|@)""")
 _PASSED_ON = re.compile(r"-X(?:clang|preprocessor|aicore-start|aicore-end)|-Wp|")
 _CONDITIONAL = re.compile(r"\$<(?:[01]|BUILD_INTERFACE|\$):([^<>]*)>")
 _INNER_CONDITION = re.compile(r"(?<=\$<)\$<[^<>]*>(?=:)|(?<=:)\$<(?:BOOL|CONFIG|STREQUAL|COMPILE_LANGUAGE):[^<>]*>")

@@ -47,6 +47,8 @@ class Machine(Directories):
             self.record.doubts[
                 Doubt(failure.finding.span or self.scope.span, failure.finding.message, self._plan.root)
             ] = None
+        except RecursionError:
+            self.record.doubts[Doubt(self.scope.span, "the CMake code is nested too deeply", self._plan.root)] = None
         return self.record
 
     def execute(self, command: Command) -> bool:
@@ -139,7 +141,7 @@ class Machine(Directories):
         return self.one_of([partial(calls.call, self, function, ways) for function in functions])
 
     def _does_more(self, function: Function, name: str) -> bool:
-        reached = self._reach.of(function.command, self.scope.functions)
+        reached = self._reach.of(function.command, self.scope)
         if name == cann.OWN_KERNEL and (option := _first_option(self._tree, function.command)):
             self.record.doubts[Doubt(option, f"this copy of {name}() has options of its own", self.scope.directory)] = (
                 None
@@ -154,7 +156,7 @@ class Machine(Directories):
         if function.command.name == "macro":
             return True
         functions = self.scope.functions
-        others = self._reach.of(function.command, functions) - (cann.LOCAL - {"install"}) - self._inert
+        others = self._reach.of(function.command, self.scope) - (cann.LOCAL - {"install"}) - self._inert
         return any(name in _RECORDED or name not in functions or cann.OWN_MODULES.fullmatch(name) for name in others)
 
 

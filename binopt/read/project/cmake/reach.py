@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from . import cann
-from .state import Table
+from .state import State, Table
 from .syntax import Command, flatten
 
 EXPORT = "<export>"  # stands for a command that sets a variable outside its function
@@ -28,8 +28,9 @@ class Reach:
         self._own: dict[Command, frozenset[str]] = {}
         self._all: dict[Command, tuple[frozenset[str], list[object]]] = {}
 
-    def of(self, block: Command, functions: Table) -> frozenset[str]:
+    def of(self, block: Command, scope: State) -> frozenset[str]:
         """The names of the commands in the block, and in the functions that those call."""
+        functions = scope.functions
         names, definitions = self._all.get(block, (frozenset(), None))
         if definitions != [functions.get(name) for name in names]:
             queue = [block]
@@ -43,6 +44,7 @@ class Reach:
                 queue += [f.command for name in followed for f in functions.get(name, ()) if isinstance(f, Function)]
             names = frozenset(found)
             self._all[block] = names, [functions.get(name) for name in names]
+        scope.spend(len(names) >> 3)
         return names
 
     def _names(self, block: Command) -> frozenset[str]:

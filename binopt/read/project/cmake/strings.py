@@ -15,6 +15,7 @@ from .values import MARK, taint, unknown
 
 _REGEX_PIECE = re.compile(r"\[\^?\]?[^\]]*\]|\\.|.", re.S)
 _BACKTRACKING = 10**8  # the most that a pattern may need, by a rough upper bound
+_LONGEST_PATTERN = 1000
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 
 
@@ -37,6 +38,8 @@ def forget(scope: Scope, what: str, words: Sequence[str]) -> Assignments:
 
 def compile_pattern(scope: Scope, pattern: str, subject: str) -> re.Pattern[str]:
     """CMake's regular expression as Python's. Raises ValueError for one that may take very long."""
+    if len(pattern) > _LONGEST_PATTERN:
+        raise ValueError
     pieces = _REGEX_PIECE.findall(pattern)
     cost = (len(subject) + 1) ** min(pieces.count("*") + pieces.count("+") + (pieces[:1] != ["^"]), 30)
     cost <<= min(pieces.count("?") + min(pieces.count("|"), pieces.count("(")), 30)
