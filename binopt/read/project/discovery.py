@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
@@ -67,23 +68,22 @@ def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
 
     wanted = _definitions(sources)
     failures = list(sources.failures)
-    prototypes = [path for path in sources.paths if _is_prototype(path, failures)]
-    for number, failure in enumerate(failures):  # a huge file is likely to be an operator's only if it is named so
-        path = named(failure.path or top)
-        if (
-            number < unlisted
-            or path.lower().endswith(("_def.cpp", "op.json"))
-            or (failure.code != "limit-exceeded" and (is_source(path) or path.lower().endswith(".json")))
-        ):
-            findings.append(Finding(failure.code, failure.message, Span(path)))
+    prototypes = [named(path) for path in sources.paths if _is_prototype(path, failures)]
+    for failure in (*failures[:unlisted], *filter(_may_hide_operator, failures[unlisted:])):
+        findings.append(replace(failure, span=Span(named(failure.path or top))))
     discovered(tree)[top] = Discovered(sources, complete=not exclusions.any)
     hosts = {None, *map(host_of, wanted)}
-    if lone := next((path for path in sources.code if is_source(path) and host_of(path) not in hosts), None):
-        # An op_host with no definition in sight: a macro from a header outside `root` may make one.
-        project = search_root(tree, lone)
-        wanted |= _definitions(sources_in(tree, project)) if not is_within(project, top) else set()
-    definitions = [named(path) for path in sources.code if path in wanted]
-    return Found(_distinct(definitions), _distinct(map(named, prototypes)), findings)
+    # In an op_host with no definition so far, a macro from a header outside `root` may make one.
+    lone = next((path for path in sources.code if is_source(path) and host_of(path) not in hosts), None)
+    if lone and not is_within(project := search_root(tree, lone), top):
+        wanted |= _definitions(sources_in(tree, project))
+    return Found(_distinct(named(path) for path in sources.code if path in wanted), _distinct(prototypes), findings)
+
+
+def _may_hide_operator(failure: Finding) -> bool:
+    """For a file that was not read. A huge one is likely to be an operator's only if it is named so."""
+    endings = ("_def.cpp", "op.json") if failure.code == "limit-exceeded" else (*SOURCE_SUFFIXES, ".json")
+    return (failure.path or "").lower().endswith(endings)
 
 
 def _absolute(path: str) -> str:
