@@ -17,9 +17,9 @@ from .cpp.operators import Built
 from .cpp.unit import Gap, Unit
 from .options import ReadOptions
 from .project.hostoptions import host_options
+from .project.layout import OPERATOR_PARTS
 from .project.links import file_id, home_of, linked_operator, neighbours, other_names
 from .project.sources import (
-    HOST_DIRECTORIES,
     Sources,
     host_of,
     included_names,
@@ -190,7 +190,7 @@ class _Search:
                 if any(named.search(line) and _DERIVES.search(line) for line in code.splitlines()):
                     yield f"{shown(path)} makes another file from this one", _OWN_CHAINS
                 home = home_of(self._tree, path)
-                is_operator = any(os.path.isdir(os.path.join(home, part)) for part in ("op_kernel", *HOST_DIRECTORIES))
+                is_operator = any(os.path.isdir(os.path.join(home, part)) for part in OPERATOR_PARTS)
                 has_its_own = os.path.isfile(
                     os.path.join(home, os.path.relpath(os.path.realpath(self._path), self._home))
                 )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from glob import escape, glob
 
-from .layout import operator_directory
-from .sources import HOST_DIRECTORIES, host_of, is_source, search_root, sources_in
+from .layout import HOST_DIRECTORIES, operator_directory
+from .sources import host_of, is_source, search_root, sources_in
 from .tree import SourceTree, searched
 
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
 from ..text import decode, read_bytes
+from .layout import HOST_DIRECTORIES as HOST_DIRECTORIES
 from .layout import operator_directory, project_root
 from .tree import SourceTree, searched
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl")
-HOST_DIRECTORIES = ("op_host", "ophost")
 REGISTERS_CONFIG = re.compile(rb"REGISTER_OP_AICORE_CONFIG|RegisterOpAICoreConfig")
 # A macro call where a class would stand. Those of the toolkit that are for shapes and tiling define no operator.
 OPERATOR_MACRO = r"(?!\w*(?:IMPL|INFER|TILING|VERIF|REG_OP|OP_TYPE_REG|PYBIND|TORCH))([A-Z][A-Z0-9]*_[A-Z0-9_]+)\s*\("
