@@ -51,12 +51,9 @@ _START = """cmake_minimum_required(VERSION {version})
 project(library NONE)
 string(TOUPPER dtype PREFIX)
 option(FAST "" OFF)
-set(KIND plain)
-set(TYPE half)
 set(MODE 0)
 set(ROUTE aclnn)
 set(WHO Other)
-set(OPTS -O2)
 """
 _LISTING = """file(GLOB names RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}%s ${CMAKE_CURRENT_SOURCE_DIR}%s/*)
 foreach(name ${names})
@@ -70,7 +67,10 @@ endforeach()
 class Library:
     def __init__(self, chance):
         self.chance, self.files, self.callable = chance, dict(_SOURCES), []
-        start = _START.format(version=chance.choice(["3.16", "3.22"])) + self.code(4)
+        start = _START.format(version=chance.choice(["3.16", "3.22"]))
+        start += "".join(
+            f"set({name} {chance.choice(_VALUES[name])})\n" for name in ("KIND", "TYPE", "OPTS")
+        ) + self.code(4)
         others = [f"{letter}_op" for letter in chance.sample("abcxyz", chance.choice([1, 5]))]
         order = sorted([*others, "pick"])
         for name in order:
@@ -88,7 +88,8 @@ class Library:
         )
         listed = call.replace("add_kernel_sources(", "set(ARGS ") + "add_kernel_sources(${ARGS})\n"
         call = pick([call, call, f"if({self.condition()})\n{call}endif()\n", listed])
-        own = self.code(2) + "add_modules_sources(OPTYPE pick ACLNNTYPE ${ROUTE})\n"
+        own = self.code(3) + pick(["", "add_ops_compile_options(OP_NAME Pick OPTIONS ${OPTS} -DELEM=${TYPE})\n"])
+        own += "add_modules_sources(OPTYPE pick ACLNNTYPE ${ROUTE})\n"
         if pick([True, False]):
             return own + call
         self.files["ops/pick/op_kernel/CMakeLists.txt"] = self.code(1) + call

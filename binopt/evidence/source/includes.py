@@ -20,6 +20,7 @@ from ...read.project.cmake.surroundings import absent_submodules, entries, files
 from ...read.project.layout import is_library, project_root
 from ...read.project.tree import SourceTree, remembered, searched
 from ...read.text import read_text
+from . import toolkit
 from .options import Options
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
@@ -69,7 +70,10 @@ class Resolver:
 
     def unseen(self, name: str, quoted: bool, includer: str, options: Options) -> list[Unseen]:
         """Files that the build writes or fetches, and that the include may mean."""
-        found = [_written(name, each) for build in options.builds for each in build.versions(os.path.basename(name))]
+        versions = [each for build in options.builds for each in build.versions(os.path.basename(name))]
+        if versions and not self.resolve(name, quoted, includer) and not toolkit.is_toolkit_header(name):
+            versions = [each for each in versions if not each.span.path.endswith(".sh")]  # it may never be run
+        found = [_written(name, each) for each in versions]
         folder = os.path.dirname(includer)
         submodules = absent_submodules(self._tree, self._root)
         if (

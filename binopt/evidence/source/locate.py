@@ -10,9 +10,8 @@ from typing import NamedTuple
 from ...base.findings import Span, error
 from ...model import Operator
 from ...read.project.cmake import Build, cann, operator_build
-from ...read.project.cmake.strings import absolute
 from ...read.project.cmake.surroundings import entries
-from ...read.project.cmake.values import MARK, may_equal
+from ...read.project.cmake.values import MARK, absolute, may_equal
 from ...read.project.discovery import span_of
 from ...read.project.kernelcalls import Arguments, arguments_of, own_kernel_calls, require_known
 from ...read.project.layout import (

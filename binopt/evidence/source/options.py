@@ -12,9 +12,8 @@ from ...read.project.cmake import Build, cann, operator_build, read_commands
 from ...read.project.cmake.flags import parse_flags
 from ...read.project.cmake.record import Call
 from ...read.project.cmake.scripts import is_toolkit_path
-from ...read.project.cmake.strings import absolute
 from ...read.project.cmake.surroundings import entries
-from ...read.project.cmake.values import MARK, causes, is_open, may_equal
+from ...read.project.cmake.values import MARK, absolute, causes, is_open, may_equal
 from ...read.project.kernelcalls import arguments_of, own_kernel_calls, require_known
 from ...read.project.layout import kernel_directory, kernel_home, project_root
 from ...read.project.opconfig import CONFIG, config_entries

@@ -11,8 +11,7 @@ from ...base.findings import Label, Span
 from .cmake import cann, operator_build
 from .cmake.flags import Flag, parse_flags, without_conditions
 from .cmake.record import Call
-from .cmake.strings import absolute
-from .cmake.values import MARK, by_keyword, causes, split
+from .cmake.values import MARK, absolute, by_keyword, causes, split
 from .layout import operator_directory
 from .tree import SourceTree, remembered
 

@@ -1,22 +1,13 @@
-"""The build files behind an operator."""
+"""Work that is done once for a project, before its operators are shared out."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 
 from .cmake import operator_build
 from .launchers import find_launchers
 from .layout import operator_directory, project_root
-from .opconfig import CONFIG, MODES
 from .tree import SourceTree
-
-
-def build_files(tree: SourceTree, definition: str) -> tuple[str, ...]:
-    """The absolute paths of the files that decide how the operator is built."""
-    build = operator_build(tree, operator_directory(tree, definition))
-    others = (os.path.join(build.root, name) for name in (CONFIG, MODES, ".gitmodules"))
-    return (*build.files, *filter(os.path.isfile, others))
 
 
 def prepare(tree: SourceTree, definitions: Sequence[str]) -> None:

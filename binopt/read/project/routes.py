@@ -13,8 +13,7 @@ from ...model import Operator
 from ...toolchain.project import ROUTES, Routes
 from .cmake import Build, cann, operator_build
 from .cmake.record import Call
-from .cmake.strings import absolute
-from .cmake.values import MARK, is_open, may_equal
+from .cmake.values import MARK, absolute, is_open, may_equal
 from .generator import find_generator
 from .launchers import find_launchers
 from .layout import is_library, operator_directory, project_root

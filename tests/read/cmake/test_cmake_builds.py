@@ -5,11 +5,11 @@ import json
 import pytest
 from support.lists import LIST, entry, library
 from support.operators import run_json
-from support.source import ALL_APART, ALL_ONE, view_of, write
+from support.source import ALL_APART, ALL_ONE, TYPES, X, columns_of, operator_in, view_of, write
 
 import binopt
+from binopt.evidence.source import view_kernel
 from binopt.read.project.hostoptions import host_options
-from binopt.read.project.inputs import build_files
 from binopt.read.project.keymode import find_key_mode, implementation_modes
 from binopt.read.project.routes import find_routes
 from binopt.read.project.tree import SourceTree
@@ -60,6 +60,7 @@ def view(root, files):
         {**MANY, "ops/c/CMakeLists.txt": PASS},
         {**MANY, "ops/c/CMakeLists.txt": f"project(c)\n{PASS}"},
         {"ops/pick/op_api/CMakeLists.txt": PASS},
+        {"build.sh": "cp -f typed/kernel_utils.h ops/pick/op_kernel/"},
         "function(stage)\ninstall(FILES ../../typed/pick.cpp DESTINATION impl)\nendfunction()\nstage()",
         f'set(K plain)\nif("K" STREQUAL plain)\n{PASS}\nendif()',
         {
@@ -152,6 +153,19 @@ def test_other_inputs_and_limits_end_the_proof(tmp_path, files):
     assert view(tmp_path, files).classes is None
 
 
+def test_a_proof_lists_the_build_files_that_it_read(tmp_path):
+    files = {**MANY, "ops/c/CMakeLists.txt": "add_ops_compile_options(ALL OPTIONS -g)"}
+    read = {path.removeprefix(f"{tmp_path}/") for path in view(tmp_path, files).read if path.endswith(".txt")}
+    assert read == {"CMakeLists.txt", "ops/c/CMakeLists.txt", "ops/pick/CMakeLists.txt"}
+
+
+def test_a_header_that_a_script_copies_needs_an_include_path(tmp_path):
+    write(tmp_path, {"CMakeLists.txt": "", "build.sh": "cp helpers/a.h op_kernel/", "helpers/a.h": "n = 1;"})
+    assert "helpers" in view_of(tmp_path, '#include "a.h"\n').unknown
+    paths = [str(tmp_path / "helpers")]
+    assert view_kernel(operator_in(tmp_path), None, X, columns_of(TYPES), include_paths=paths).classes == ALL_ONE
+
+
 def copy_in(root, files, **keywords):
     library(root, [entry("float16"), entry("bfloat16")], **keywords)
     write(root, {"CMakeLists.txt": "add_subdirectory(math/copy)\ngen_ops_info_and_python()", **files})
@@ -222,7 +236,7 @@ def test_implementation_modes(tmp_path, files, modes):
     assert implementation_modes(SourceTree(), copy_in(tmp_path, files), "ascend910b").names == modes
 
 
-def test_host_options_and_build_files(tmp_path):
+def test_host_options(tmp_path):
     own = (
         "if(A)\ntarget_compile_definitions(op_host_aclnn PRIVATE WIDE N=${N})\nendif()\ninclude_directories(op_kernel)"
     )
@@ -232,8 +246,6 @@ def test_host_options_and_build_files(tmp_path):
     host = host_options(SourceTree(), op.span.path)
     assert [macro[:2] for macro in host.macros] == [("WIDE", "1"), ("N", None), ("M", "2")]
     assert (host.directories, host.unknown) == ((str(tmp_path / "math/copy/op_kernel"),), None)
-    names = ("CMakeLists.txt", "cmake/flags.cmake", "math/copy/CMakeLists.txt")
-    assert build_files(SourceTree(), op.span.path) == tuple(str(tmp_path / name) for name in names)
     write(tmp_path, {"cmake/flags.cmake": "add_definitions(${MORE})"})
     assert host_options(SourceTree(), op.span.path).unknown.span.path == str(tmp_path / "cmake/flags.cmake")
 

@@ -93,4 +93,4 @@ def test_what_is_proven_holds_in_a_real_build(tmp_path):
             raise AssertionError(f"seed {seed}, in {tmp_path}") from failure
     print(dict(counts))
     assert counts["folded"] > 0.3 * (FUZZ or 40)
-    assert counts["different"] > 0.04 * (FUZZ or 40)
+    assert counts["different"] > 0.1 * (FUZZ or 40)

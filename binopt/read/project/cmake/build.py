@@ -10,7 +10,6 @@ from functools import cached_property
 
 from ....base.findings import Label
 from ..tree import SourceTree, remembered
-from .project import evaluate_for
 from .record import Call, Doubt, Record, Written
 from .surroundings import entries, files_by_name
 from .values import MARK, may_equal
@@ -114,6 +113,8 @@ def operator_build(tree: SourceTree, folder: str, host: bool = False) -> Build:
 
 @remembered
 def _build(tree: SourceTree, folder: str, host: bool) -> Build:
+    from .project import evaluate_for  # a plain `check` seldom needs the evaluator
+
     return Build(tree, folder, *evaluate_for(tree, folder, host))
 
 

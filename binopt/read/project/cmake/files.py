@@ -12,9 +12,9 @@ from ..tree import SourceTree
 from . import cann
 from .record import Call, Record, Written
 from .scope import Assignments, Scope
-from .strings import absolute, computed, configure, forget, not_followed
+from .strings import computed, configure, forget, not_followed
 from .surroundings import CODE_SUFFIXES, absent_submodules, entries, written_by_script
-from .values import MARK, by_keyword, may_equal, taint, unknown
+from .values import MARK, absolute, by_keyword, may_equal, taint, unknown
 from .variables import output_variables
 
 BUILD_DIRECTORY = "CMAKE_BINARY_DIR"  # stands for the build's directory, which is usually just below the root

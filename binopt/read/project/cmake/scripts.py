@@ -12,10 +12,9 @@ from ..tree import SourceTree
 from . import cann
 from .flow import Flow
 from .record import Doubt, Record, Written
-from .strings import absolute
 from .surroundings import absent_submodules
 from .syntax import Command, parse, read_script
-from .values import MARK, causes, split
+from .values import MARK, absolute, causes, split
 
 _HOOKS = ("CMAKE_TOOLCHAIN_FILE", "CMAKE_PROJECT_INCLUDE_BEFORE", "CMAKE_PROJECT_INCLUDE")
 

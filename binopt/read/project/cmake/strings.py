@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 from . import limits
 from .scope import Assignments, Scope
-from .values import MARK, taint, unknown
+from .values import MARK, absolute, taint, unknown
 
 _REGEX_PIECE = re.compile(r"\[\^?\]?[^\]]*\]|\\.|.", re.S)
 _BACKTRACKING = 10**8  # the most that a pattern may need, by a rough upper bound
@@ -144,11 +144,6 @@ def math(scope: Scope, words: list[str]) -> Assignments:
         return value(ast.parse(text.strip() if re.fullmatch(r"[\d\s()*+-]{1,200}", text) else "", mode="eval").body)
 
     return {words[1]: computed(scope, "math", words[2:], compute)}
-
-
-def absolute(directory: str, path: str) -> str:
-    """A path that starts with an unknown part is left as it is."""
-    return path if path.startswith(MARK) else os.path.normpath(os.path.join(directory, path))
 
 
 def get_filename_component(scope: Scope, words: list[str]) -> Assignments:

@@ -22,6 +22,7 @@ PRESETS = ("CMakePresets.json", "CMakeUserPresets.json")
 
 _DEFINITION = re.compile(r"""-D ?([A-Za-z_]\w*)(?::[A-Z]+)?=("[^"\n]*"|'[^'\n]*'|[^\s"']*)""")
 _WRITING_LINE = re.compile(r"\b(?:cp|mv|ln|patch|rsync|tee|wget|curl|sed[^|\n]{0,80} -i)\b|(?<![0-9&])>")
+_PLAIN_COPY = re.compile(r"cp(?: -\w+)* ([\w./-]+) [\w./${}\"-]+")
 _FILE_NAME = re.compile(r"[\w.+-]{1,200}")
 _PRESET_MACRO = re.compile(r"\$\w*\{[^}]*\}")
 
@@ -88,9 +89,13 @@ def written_by_script(path: str, directory: str) -> Iterator[Written]:
             and not line.lstrip().startswith("#")
             and (not path.endswith(".sh") or _WRITING_LINE.search(line))
         ):
+            copy = _PLAIN_COPY.fullmatch(line.strip())
+            source = os.path.normpath(os.path.join(path, "..", copy[1])) if copy else ""
             for name in _FILE_NAME.findall(line):
                 if name.endswith(CODE_SUFFIXES):
-                    yield Written(name, Span(path, number), directory)
+                    yield Written(
+                        name, Span(path, number), directory, source=source if os.path.isfile(source) else None
+                    )
 
 
 @remembered

@@ -6,6 +6,7 @@ An unknown part is a mark inside the string. It holds its cause, so whatever it 
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
@@ -68,6 +69,11 @@ def may_equal(text: str, other: str) -> bool:
         return text == other
     first, *middle, last = known_parts(text)
     return other.startswith(first) and other.endswith(last) and all(part in other for part in middle)
+
+
+def absolute(directory: str, path: str) -> str:
+    """A path that starts with an unknown part is left as it is."""
+    return path if path.startswith(MARK) else os.path.normpath(os.path.join(directory, path))
 
 
 def split(text: str) -> list[str]:

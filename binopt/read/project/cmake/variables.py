@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from . import strings
 from .scope import Assignments, Scope
 from .strings import compile_pattern, computed, forget, join, not_followed
-from .values import by_keyword, causes, is_open, split, taint
+from .values import absolute, by_keyword, causes, is_open, split, taint
 
 Handler = Callable[[Scope, list[str]], Assignments]
 
@@ -159,7 +159,7 @@ def _project(scope: Scope, words: list[str]) -> Assignments:
 
 
 def _aux_source_directory(scope: Scope, words: list[str]) -> Assignments:
-    folder = strings.absolute(scope.directory, words[0])
+    folder = absolute(scope.directory, words[0])
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     found = [f"{words[0]}/{name}" for name in names if name.endswith((".c", ".cc", ".cpp", ".cxx"))]
     return {words[1]: taint(words[:1]) or ";".join(filter(None, (scope.read_own(words[1]), *found)))}
