@@ -130,7 +130,7 @@ class Dependents:
         elif home and not is_build_file(path):
             yield from (each for each in self._below(home) or self._below(self._root_of(path)) if owner(each) == home)
         elif is_build_file(path):
-            yield from self._built_with(path, home)
+            yield from self._built_with(path, home, is_changed)
         if name.endswith((*COMPILED, ".json")) and holds_operators(path):
             yield from {path}.intersection(self._below(folder))
         if is_changed and name.endswith((*COMPILED, *HEADER_SUFFIXES, ".json")):
@@ -138,11 +138,11 @@ class Dependents:
             if others := [each for each in names if plain_name(each) != plain_name(os.path.basename(home or ""))]:
                 yield from self._naming(others, self._root_of(path))
 
-    def _built_with(self, path: str, home: str | None) -> list[str]:
+    def _built_with(self, path: str, home: str | None, is_changed: bool) -> list[str]:
+        """A CMake file that only names a changed file passes it on to its own operators, or to `ALL`."""
         is_local = os.path.basename(path) == "CMakeLists.txt" or (home is not None and is_cmake(path))
-        if (path in self.index.files or not os.path.lexists(path)) and (
-            not is_local or reaches_others(self._tree, path)
-        ):
+        is_wide = not is_local or (reaches_others(self._tree, path) and (is_changed or b"ALL" in content(path)))
+        if is_wide and (path in self.index.files or not os.path.lexists(path)):
             return self._below(self._root_of(path))
         return self._below(home or os.path.dirname(path)) if is_local else []
 
