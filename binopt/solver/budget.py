@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+UNTIMED_COLUMNS = 2_000  # up to here, the work before a search takes a moment, and does not start the clock
+
 
 class Budget:
     def __init__(self, seconds: float) -> None:
@@ -11,11 +13,15 @@ class Budget:
         self._end: float | None = None
         self.ran_out = False  # some search was cut short by the clock
 
-    def seconds_left(self) -> float:
-        """The clock starts with the first search, so a table with a closed answer is never short of time."""
+    def start(self) -> float:
+        """Start the clock, unless it runs already. Returns when time is up."""
         if self._end is None:
             self._end = time.monotonic() + self._seconds
-        return max(0.0, self._end - time.monotonic())
+        return self._end
+
+    def seconds_left(self) -> float:
+        """The clock starts here at the latest, so loading OR-Tools does not count for a small table."""
+        return max(0.0, self.start() - time.monotonic())
 
     def is_spent(self) -> bool:
         """For work that is given up when this is true."""

@@ -12,7 +12,7 @@ from ..model import Query
 from ..toolchain.build import must_suit_graphs
 from ..toolchain.queries import Outcome
 from ..toolchain.table import Table
-from .budget import Budget
+from .budget import UNTIMED_COLUMNS, Budget
 from .factored import solve_factored
 from .problem import Answer, QueryVariable, TableProblem, Values, place_of
 
@@ -38,6 +38,8 @@ def allowed_binaries(now: Outcome, evidence: ColumnGraph) -> list[int]:
 
 def best_queries(cases: Sequence[tuple[Table, Outcome, ColumnGraph]], budget: Budget) -> Solution:
     """`cases` holds every SoC of one operator."""
+    if any(len(table.columns) > UNTIMED_COLUMNS for table, _, _ in cases):
+        budget.start()
     once = must_suit_graphs(cases[0][0].op, any(evidence.kernel.path for _, _, evidence in cases)) if cases else False
     single = [TableProblem(table, now, allowed_binaries(now, found), keys_once=once) for table, now, found in cases]
     problems = _merge(single)

@@ -8,13 +8,12 @@ from operator import or_
 from typing import TYPE_CHECKING
 
 from ..base.bitset import bits, lowest, members, positions
-from .budget import Budget
+from .budget import UNTIMED_COLUMNS, Budget
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_UNTIMED_SETS = 2_000  # up to here a reduction takes a moment, and does not start the clock
 _ROWS_AT_ONCE = 1_000  # unpacked to a byte per binary
 
 
@@ -50,7 +49,7 @@ def minimal(sets: Sequence[int], budget: Budget) -> list[int]:
     by_lowest: dict[int, list[int]] = {}
     starts = 0
     for done, hosts in enumerate(ordered):
-        if done > _UNTIMED_SETS and budget.is_spent():
+        if done > UNTIMED_COLUMNS and budget.is_spent():
             return kept + ordered[done:]
         inside = (other for start in members(hosts & starts) for other in by_lowest[start])
         if not any(other & hosts == other for other in inside):
