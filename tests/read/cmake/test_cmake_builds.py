@@ -196,6 +196,15 @@ def test_key_mode(tmp_path, text, mode):
     assert find_key_mode(SourceTree(), str(tmp_path / LIST), op, "ascend910b").value == mode
 
 
+def test_a_file_that_the_build_never_adds_leaves_the_key_mode_known(tmp_path):
+    files = {
+        "CMakeLists.txt": "add_subdirectory(math/copy/op_kernel)",
+        "math/copy/CMakeLists.txt": "add_subdirectory(op_kernel)",
+        "math/copy/op_kernel/CMakeLists.txt": "add_kernel_sources(SIMPLIFIED_KEY 1)",
+    }
+    assert find_key_mode(SourceTree(), str(tmp_path / LIST), copy_in(tmp_path, files), "ascend910b").value == "1"
+
+
 BOTH = ("generated", "launcher")
 
 

@@ -15,7 +15,7 @@ from .machine import Machine
 from .record import Postponed, Record
 from .state import UNTOUCHED, Snapshot, Table
 from .surroundings import entries, given_variables
-from .survey import keeps_to_itself, side_directories
+from .survey import only_adds_directories, side_directories
 from .syntax import read_script
 from .values import may_equal
 
@@ -35,9 +35,7 @@ def evaluate_for(tree: SourceTree, folder: str, host: bool) -> tuple[str, list[R
     parts = [os.path.join(folder, name) for name in sorted(OPERATOR_PARTS & entries(tree, folder))]
     parts += side_directories(tree, folder)
     added = any(each in record.visits for record in records for each in (folder, *parts))
-    above_it = [
-        each for each in chain[chain.index(root) :] if each == folder or not (added and keeps_to_itself(tree, each))
-    ]
+    above_it = [each for each in chain[chain.index(root) :] if not (added and only_adds_directories(tree, each))]
     for each in (*above_it, *parts):
         if _has_script(tree, each) and not any(each in record.visits for record in records):
             above = next((record for record in reversed(records) if _nearest_scope(record, each)), records[0])

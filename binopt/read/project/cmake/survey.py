@@ -46,6 +46,12 @@ def keeps_to_itself(tree: SourceTree, folder: str) -> bool:
     return all(_is_quiet(tree, name) for name in set(_COMMAND.findall(text))) and not _OUTWARD.search(text)
 
 
+def only_adds_directories(tree: SourceTree, folder: str) -> bool:
+    """Whether the directory's CMakeLists.txt says nothing of an operator itself."""
+    text = _text(tree, folder + "/CMakeLists.txt")
+    return keeps_to_itself(tree, folder) and not re.search(r"_sources\w*\s*\(|install\s*\(", text)
+
+
 @remembered
 def far_reaching(tree: SourceTree, root: str) -> frozenset[str]:
     """The directories that may affect others."""
