@@ -17,7 +17,8 @@ from binopt.base.dtypes import DTYPES
 from binopt.evidence.declared import rules_by_row, written_shares
 from binopt.graph import ColumnGraph
 from binopt.solver.budget import Budget
-from binopt.solver.cover import cover_sets, greedy_cover
+from binopt.solver.cover import cover_sets
+from binopt.solver.sets import greedy_cover
 from binopt.toolchain.table import expand
 
 SHAPES = ((1, 30, 3), (2, 8, 2), (2, 12, 2), (3, 6, 1))  # tensors, types of each, and rules for each type

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, cast
 
 from ..base.findings import RULES, Finding
 from ..commands.json import Json, render_json
+from .report.findings import print_findings
 from .report.terminal import Terminal
-from .report.text import print_changes, print_findings
+from .report.text import print_changes
 
 if TYPE_CHECKING:
     from .report.html import Shown

@@ -49,8 +49,8 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         own = judge(SocBuild(table, outcome), evidence)
         if not builds.generator.ignores_queries:
             findings += lost_in_graphs(build, has_kernel=evidence.kernel.path is not None)
-        if own.unsafe_folds or outcome.undeclared or not outcome.sound:
-            findings += _blame(context, build, evidence, own)
+            if own.unsafe_folds or outcome.undeclared or not outcome.sound:
+                findings += _blame(context, build, evidence, own)
     if listing and (folds := listing.folds):
         columns = [entry.column for entry in listing.binaries] + list(dict.fromkeys(column for column, _ in folds))
         listed = judge(build, context.evidence(table.soc, table.params, columns))

@@ -93,6 +93,7 @@ class Suggestion(TableResult):
     interchangeable: tuple[tuple[int, ...], ...] = ()  # groups of columns with edges both ways, foldable or not
     why_kept: tuple[str | None, ...] = ()  # per column that keeps a binary; only `explain` works these out
     findings: tuple[Finding, ...] = ()
+    _might_compile: int = field(default=0, repr=False)  # further binaries that --compile might prove
 
     @property
     def saved(self) -> int:

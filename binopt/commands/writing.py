@@ -88,6 +88,8 @@ def make_edits(
         except BinoptError as failure:
             result.findings.append(replace(failure.finding, op=change.op.name, soc=next(iter(change.socs), None)))
     batches = [[change for change in changes if change.queries]]
+    if not settings.needs_edits and source.path.lower().endswith(".json"):  # unlike C++, it can take any query
+        return made + batches[0]
     while batches:  # one operator that cannot be edited does not keep the others of its file from it
         batch = batches.pop()
         wanted = {change.op.name: change.queries for change in (*made, *batch) if change.queries}
@@ -114,7 +116,7 @@ def mark_edits(changes: Sequence[Change], settings: Settings, result: RunResult)
             result.suggestions[at] = replace(best, edits=found.path, reasons=(*best.reasons, *remark))
 
 
-def withdraw_doubtful_edits(total: RunResult, paths: Sequence[str] = ()) -> None:
+def withdraw_doubtful_edits(total: RunResult) -> None:
     """Stop the edits that the user may have meant to forbid, in a place that binopt does not take it from."""
     for seen in (seen for seen in total.seen if seen.overruled_vetoes):
         for best in [best for best in total.suggestions if best.op == seen.name and best.op in dict(total.edited)]:

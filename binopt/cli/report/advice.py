@@ -10,9 +10,10 @@ from ...base.findings import Finding
 from ...base.paths import shown, where
 from ...base.wording import count, series, size
 from ...commands.results import Suggestion, proven_saving
+from .findings import print_brief_findings, print_findings
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal
-from .text import MOST_COLUMNS, binary_cell, is_few, print_brief_findings, print_columns, print_findings
+from .text import MOST_COLUMNS, binary_cell, is_few, print_columns
 from .totals import by_operator, side_effects, totals
 
 _MOST_RANKED = 15
@@ -42,8 +43,10 @@ def _next_steps(suggestions: Sequence[Suggestion], editing: bool) -> Iterator[st
         yield f"--diff shows the change to {target}, and --write makes it."
     if any(s.saved and "source" in s.evidence for s in suggestions):
         yield "With CANN at hand, `binopt build --prove` has the compiler confirm each proof from source."
+    if not is_few(suggestions) and (spare := sum(s._might_compile for s in suggestions)):
+        yield f"--compile can decide up to {spare:,} more, by finding the kernels that only move their data."
     if not is_few(suggestions) and (blocked := sum(s.blocked for s in suggestions)):
-        yield f"`binopt shrink` on the built package needs no edit, so it can reach the {blocked:,} blocked as well."
+        yield f"`binopt shrink` on the built package needs no edit, so it can reach the {blocked:,} blocked too."
 
 
 def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Sequence[Finding]) -> None:

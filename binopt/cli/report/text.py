@@ -10,9 +10,7 @@ from ...base.paths import shown
 from ...base.wording import count
 from ...commands.results import CheckedTable, TableResult
 from ...model import ServedBy
-from .findings import print_brief_findings as print_brief_findings
-from .findings import print_findings as print_findings
-from .findings import tally
+from .findings import print_brief_findings, tally
 from .grid import grid
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal

@@ -102,8 +102,9 @@ class SuggestContext:
         kernel = evidence.kernel
         unknown = len(kept) > 1 and kernel.classes is None and not evidence.objects.classes and not evidence.rules
         if unknown and kernel.unknown and not evidence.assume:
-            help_line = "name missing headers with --include-path, or the kernel with --kernel; or declare --share"
+            help_line = "fix that place, or declare a --share; name missing headers with -I, and a kernel with --kernel"
             self.note(table, "kernel-unknown", f"no fold is proven: {kernel.unknown}", help_line, kernel.unknown_at)
+        spare = 0
         if (at_best := evidence.compiled.at_best) and kernel.classes and not evidence.rules:
             spare = len({kernel.classes[column] for column in kept}) - len({at_best[column] for column in kept})
             message = f"up to {count(spare, 'more binary')} could go, if the kernel only moves its data"
@@ -134,6 +135,7 @@ class SuggestContext:
             reasons=(*proofs, *closing),
             read=kernel.read,
             trusted=kernel.trusted,
+            _might_compile=spare,
             proofs=tuple(proofs),
             obstacles=obstacles,
             interchangeable=() if evidence.assume else tuple(evidence.interchangeable((1 << number) - 1)),
