@@ -77,7 +77,7 @@ def _agreeing(op: Operator, path: str, options: ReadOptions) -> Iterator[Operato
     for definition in (each for each in loaded.operators if each.name == op.name):
         for table in (expand(definition, soc) for soc in socs(definition)):
             if difference := _difference(ours, table):
-                raise BinoptError(Finding("prototype-outdated", f"it has changed: {difference}", definition.span))
+                raise BinoptError(Finding("cannot-evaluate", f"it has changed: {difference}", definition.span))
         yield definition
 
 

@@ -81,8 +81,9 @@ def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settin
     in_project = search.has_operators()
     for path in paths:
         if in_project:
-            advice = "to check every operator, name a directory"
-            tasks.findings.append(Finding("file-unused", "no operator depends on this file", Span(path), advice))
+            message = "the file defines no operator, and none depends on it"
+            advice = "name a directory to check every operator; in a hook, pass --skip-unrelated"
+            tasks.findings.append(Finding("not-an-operator", message, Span(path), advice))
         else:
             tasks.add_named(path)
     tasks.partial = not tasks.first

@@ -110,9 +110,9 @@ def test_a_changed_prototype_stays_superseded_for_the_hook():
     ]
 
 
-def test_a_file_that_nothing_uses_is_a_note_in_a_project_and_an_error_outside(capsys, tmp_path_factory):
+def test_a_file_that_nothing_uses_is_an_error(capsys, tmp_path_factory):
     status, report = run_json(capsys, "check", "common/unused.h")
-    assert (status, codes(report)) == (0, ["file-unused"])
+    assert (status, codes(report)) == (2, ["not-an-operator"])
     assert problems(capsys, write(tmp_path_factory.mktemp("alone") / "a.cpp", "int a;")) == (
         2,
         [("not-an-operator", None)],

@@ -9,5 +9,4 @@ RULES = {
     "write-refused": Rule("warning", "An edit is not made, since the saving is in doubt."),
     "record-needed": Rule("note", "An edit rests on --share alone, and the next check will reject it."),
     "too-many-binaries": Rule("error", "More binaries are built than --max-binaries or --max-growth allows."),
-    "file-unused": Rule("note", "No operator depends on a file that was named."),
 }
