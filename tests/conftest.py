@@ -4,6 +4,8 @@ import os
 
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["support.snapshots"]
+
 _EXAMPLES = int(os.environ.get("BINOPT_FUZZ", "0"))
 
 settings.register_profile(

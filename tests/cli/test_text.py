@@ -3,9 +3,11 @@
 import io
 
 import pytest
+from support import ROOT
 from support.operators import copy_cpp, kernel, run, write
+from support.snapshots import DRAWN_BY
 
-from binopt.base.findings import Finding, Label, Span
+from binopt.base.findings import RULES, Finding, Label, Span
 from binopt.cli.report.findings import print_brief_findings, print_findings
 from binopt.cli.report.terminal import Terminal
 
@@ -69,3 +71,10 @@ def test_a_tree_names_the_side_effects_and_the_next_steps(tmp_path, capsys):
     out = " ".join(run(capsys, "suggest", tmp_path)[1].split())
     for words in ("Side effect in 3 operators", "change to 3 files", "build --prove", "reach the 2 blocked"):
         assert words in out
+
+
+def test_each_code_has_a_snapshot_that_a_test_draws():
+    assert sorted(DRAWN_BY) == sorted(RULES)
+    for test in DRAWN_BY.values():
+        file, _, name = test.partition("[")[0].partition("::")
+        assert f"def {name}(" in (ROOT / file).read_text("utf-8")
