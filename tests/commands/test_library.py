@@ -5,6 +5,7 @@ import os
 import subprocess
 
 import pytest
+from support import package
 from support.lists import entry, library
 from support.operators import copy_cpp, kernel, run, write
 
@@ -111,3 +112,20 @@ def test_a_build_and_a_pasted_error_as_calls(capfd):
     assert planned.to_json() == run(capfd, "build", "own", "--dry-run", "--format", "json")[1]
     (finding,) = binopt.explain_error("own", "Cannot find bin of op Copy, integral key 0/1/|int8/ND/int8/ND/.")
     assert finding.code == "lookup-not-declared"
+
+
+def test_an_audit_serves_as_objects_after_a_change_of_directory(tmp_path, monkeypatch):
+    built = (package.kernel("Copy", {"x": name}, {"y": name}, code=name.encode()) for name in ("float16", "bfloat16"))
+    package.write_wheel(tmp_path / "p.whl", package.installed("copy", *built))
+    write(tmp_path / "copy/op_host/copy.cpp", copy_cpp("FLOAT16 BF16", asks="FLOAT16 FLOAT16"))
+    monkeypatch.chdir(tmp_path)
+    audit = binopt.audit("p.whl")
+    monkeypatch.chdir(tmp_path / "copy")
+    findings = binopt.check_paths(".", objects=audit).findings
+    assert [finding.code for finding in findings if finding.severity != "note"] == ["fold-objects-differ"]
+
+
+def test_an_operator_for_a_cpu_is_a_note(tmp_path):
+    text = copy_cpp(socs=()).replace("{\nthis->Input", "{\nthis->AICPU();\nthis->Input")
+    checked = binopt.check_paths(write(tmp_path / "copy_aicpu_def.cpp", text))
+    assert (checked.operators, [finding.code for finding in checked.findings]) == ((), ["cpu-operator"])

@@ -44,7 +44,8 @@ def _snapshots(request, tmp_path_factory):
         patch.setattr(Finding, "__init__", create_and_draw)
         yield
     for code, text in texts.items() if _UPDATING else ():
-        if "test_a_bad_example" not in test or test.endswith(f"[bad-{code}]"):
+        made_up = test.startswith("tests/cli/")  # those tests write findings of their own
+        if test.endswith(f"[bad-{code}]") or not (made_up or "test_a_bad_example" in test):
             DRAWN_BY[code] = test
             (FOLDER / f"{code}.txt").write_text(f"{test}\n{text}\n", "utf-8")
     for code in (code for code, drawer in DRAWN_BY.items() if drawer == test):

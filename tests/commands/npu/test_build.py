@@ -83,11 +83,17 @@ def test_the_samples_build_by_the_commands_that_a_dry_run_lists(run, tmp_path):
     result = run(KERNELS, progress=lambda done, total, _: steps.append((done, total)))
     assert not problems(result)
     built = {op: numbers for (op, _), numbers in counts(result).items()}
-    assert built == {"BitFlip": (2, 1), "GatherRows": (8, 2), "RowReverse": (10, 4), "ScaledAdd": (3, 3)}
+    assert built == {
+        "BitFlip": (2, 1),
+        "GatherRows": (8, 2),
+        "RowReverse": (10, 4),
+        "ScaledAdd": (3, 3),
+        "TakeEven": (8, 8),
+    }
     assert snapshot(KERNELS) == before
     listed = [" ".join(job["command"]) for entry in rows(run(KERNELS, dry_run=True)) for job in entry["jobs"]]
     assert [line for line in Path(result.log).read_text().splitlines() if line.startswith("asc_opc")] == listed
-    assert {done for done, total in steps if total == 10} == set(range(11))
+    assert {done for done, total in steps if total == 18} == set(range(19))
     assert (tmp_path / "out/packages/row_reverse/custom_opp.run").is_file()
     assert "RowReverse on ascend910b: 10 -> 4 binaries (source)\n  built 4 objects" in text_of(result)
 
