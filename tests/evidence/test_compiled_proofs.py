@@ -142,7 +142,7 @@ def test_the_hosts_tiling_struct_of_each_key_is_generated(kind, binaries, tmp_pa
     [
         ("Adds(tile, (T)0, 8);", "reaches vadds, which depends on the type, in Adds"),
         ("SetAtomicAdd<T>();", "reaches set_atomic_"),
-        ("vector_dup(y, 1, 8);", "fills or moves data in a way that depends on the type"),
+        ("vector_dup(y, 1L, 8);", "fills or moves data in a way that depends on the type"),
         ("Exchange(y, x[1]);", "reaches Exchange"),
         ("Prefetch(y);", "uses a constant that depends on the type, in Prefetch"),
         ("if constexpr (std::is_same<T, float>::value) { TILING_KEY_IS(1); }\n#if ORIG_DTYPE_X == DT_FLOAT\n"
@@ -162,6 +162,7 @@ def test_calls_that_only_look_like_moves_keep_columns_apart(body, how, tmp_path)
         (kernel("y[1] = x[1] % 2;"), "clang says: invalid operands"),
         (kernel("").replace("y[0] = x[0];", ""), "no code that writes a result"),
         (kernel("#if TILING_KEY_VAR == 2\ny[1] = 1;\n#endif"), "its keys are not listed"),
+        (kernel("#if ASC_DEVKIT_MAJOR >= 9\ny[1] = 1;\n#endif"), "whose value is not known"),
         (kernel("", head="template <int mode>"), "clang says"),
         (kernel("Down(3);", "void Down(int n) { if (n) Down(n - 1); }"), "recursion in Down"),
         (kernel("vadds(y, 1);", "void vadds(void* y, long) { *(T*)y += 1; }"), "also the name of an intrinsic"),

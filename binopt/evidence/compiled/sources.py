@@ -25,7 +25,7 @@ _SWITCH = re.compile(
 )
 # These say which chip or which kind of build it is, and are settled for a kernel that is built for the NPU.
 _SETTLED = re.compile(r"__(?:DAV_\w+|CCE_\w+|NPU_\w+|ASC_NPU_HOST__|cplusplus|has_\w+|GNUC__|clang\w+)")
-_VALUE_NOT_KNOWN = re.compile(r"TILING_KEY_VAR_\d+|ASC_DEVKIT_(?:VERSION\w*|TIMESTAMP)")
+_VALUE_NOT_KNOWN = re.compile(r"TILING_KEY_VAR_\d+|ASC_DEVKIT_\w+")
 _CONSTANT_KEY = re.compile(r"\bconstexpr\b[^;{]*\bTILING_KEY_(?:VAR|IS)\b")
 _INCLUDE = re.compile(r'#\s*include\s*(?:"[^"\n]*"|<[^>\n]*>)')
 _HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*["<]([^">\n]*)[">]\s*\)')
@@ -113,7 +113,7 @@ class Sources:
 
         `defined` are the macros of the compiler and of the vendor's headers. Raises Unknown.
         """
-        self._require_settled_conditions()
+        self._require_settled_conditions(defined)
         copies = {file: folder / f"{at}.h" for at, file in enumerate(self._unit.edges)}
         for file in self._files:
             copies[file].write_text(self._copy(file, copies), "utf-8", errors="replace")
@@ -137,8 +137,8 @@ class Sources:
         entries = [f'#include "{copies[file].name}"\n' for file in self._unit.entries]
         return [*(list(dict.fromkeys(lines)) for lines in switches.values()), entries]
 
-    def _require_settled_conditions(self) -> None:
-        if names := sorted(filter(_VALUE_NOT_KNOWN.fullmatch, self._tested)):
+    def _require_settled_conditions(self, defined: frozenset[str]) -> None:
+        if names := sorted(filter(_VALUE_NOT_KNOWN.fullmatch, self._tested - defined - self._unit.macros.keys())):
             raise Unknown(f"it tests {names[0]}, whose value is not known")
         # The precompiled headers come first. A real build reads DT_* as 0 until it has included them.
         by_type = self._unit.dependents(word for word in self.words if word.startswith(("DT_", "ORIG_DTYPE_")))

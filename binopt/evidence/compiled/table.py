@@ -102,6 +102,8 @@ class Table:
         advice = (
             "nothing is folded on a guess; if you know that the kernel only moves a tensor, declare it with --share"
         )
+        if "file not found" in cause.how:
+            advice = "add --headers with a checkout of opbase, or with the CANN installation that you build with"
         message = f"{what} could not be compared by compiling: {cause.how}"
         return Finding(
             "compile-unknown", message, cause.span or Span(self.seen.path or ""), advice, self.op.name, self.soc

@@ -138,7 +138,9 @@ template <int> struct Tag {};
     template <class T, class V, class... A> int64_t name(const T& target, const V& value, const A&... a) \
     { return binopt::intrinsic<binopt::name, typename binopt::Operand<T>::Seen, binopt::Spread<T, V>, A...>(&target, &value, &a...); }
 
+// Kernels call these directly, and the headers never do.
 BINOPT_INTRINSIC(__builtin_cce_dcci)
+BINOPT_INTRINSIC(__syncthreads)
 
 using half = binopt::Real<uint16_t, binopt::Format<0>>;
 using bfloat16_t = binopt::Real<uint16_t, binopt::Format<1>>;
