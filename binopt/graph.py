@@ -63,9 +63,8 @@ class ColumnGraph:
 
     def may_run_on(self, guest: Column, host: Column) -> bool:
         """A column that is not in the graph has no edges."""
-        if guest not in self._equal or host not in self._equal:
-            return False
-        return self.basis(lowest(self._equal[guest]), lowest(self._equal[host])) is not None
+        a, b = self._first.get(guest), self._first.get(host)
+        return a is not None and b is not None and self.basis(a, b) is not None
 
     def interchangeable(self, among: int) -> list[tuple[int, ...]]:
         """Disjoint groups of the columns in a set, in each of which every two have edges both ways."""
@@ -94,7 +93,8 @@ class ColumnGraph:
 
     def vetoed(self, guest: int, host: int) -> list[int]:
         """The differing rows that have an explicit `none`."""
-        return [row for row in self.differing(guest, host) if self.rules[row].veto] if self.rules else []
+        a, b = self.columns[guest].types, self.columns[host].types
+        return [row for row in self._veto_rows if a[row] != b[row]]
 
     def objects_differ(self, one: int, other: int) -> bool:
         classes = self.objects.classes
@@ -119,6 +119,14 @@ class ColumnGraph:
     @cached_property
     def _rules(self) -> Sequence[Rules] | None:
         return [BY_WIDTH] * len(self.params) if self.assume else self.rules
+
+    @cached_property
+    def _veto_rows(self) -> list[int]:
+        return [row for row, rules in enumerate(self.rules or ()) if rules.veto]
+
+    @cached_property
+    def _first(self) -> dict[Column, int]:
+        return {column: at for at, column in reversed(list(enumerate(self.columns)))}
 
     @cached_property
     def _proofs(self) -> dict[Basis, Sequence[int | None]]:

@@ -9,7 +9,7 @@ from ..base.dtypes import DTYPES
 from ..base.findings import Finding
 from ..base.wording import count, series
 from ..graph import ColumnGraph, weakest
-from ..model import label
+from ..model import Basis, label
 from ..read.project.list_files import list_file_findings
 from ..solver.budget import Budget
 from ..toolchain import queries as toolchain
@@ -18,7 +18,7 @@ from ..toolchain.table import Table
 from ..validate.mapping import mapping_findings, query_span, table_notes
 from ..validate.routes import build_notes, listing_faults, lost_in_graphs, lost_on_route
 from .context import OperatorContext
-from .judge import Verdict, judge
+from .judge import Verdict, judge, named
 from .results import CheckedTable, CheckResult, ListedBuild
 
 _MOST_ENTRIES_NAMED = 3
@@ -43,17 +43,21 @@ def check_operator(context: OperatorContext) -> CheckResult:
 def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, findings: list[Finding]) -> CheckedTable:
     table, outcome, listing = build
     findings += (*table.findings, *mapping_findings(table, outcome), *table_notes(table), *build_notes(builds, build))
-    own = listed = Verdict({}, [], set(), {})
+    own = listed = Verdict({}, [], set())
+    in_effect: dict[str, Basis] = {}
     if toolchain.folds(table, outcome) or outcome.undeclared or not outcome.sound:
         evidence = context.evidence(table.soc, table.params, table.columns)
         own = judge(SocBuild(table, outcome), evidence)
         if not builds.generator.ignores_queries:
+            in_effect |= named(own, evidence)
             findings += lost_in_graphs(build, has_kernel=evidence.kernel.path is not None)
             if own.unsafe_folds or outcome.undeclared or not outcome.sound:
                 findings += _blame(context, build, evidence, own)
     if listing and (folds := listing.folds):
         columns = [entry.column for entry in listing.binaries] + list(dict.fromkeys(column for column, _ in folds))
-        listed = judge(build, context.evidence(table.soc, table.params, columns))
+        evidence = context.evidence(table.soc, table.params, columns)
+        listed = judge(build, evidence)
+        in_effect |= named(listed, evidence)
         findings += lost_in_graphs(build)
     findings += (*listed.findings, *listing_faults(build, lambda: context.routes))
     honoured = not builds.generator.ignores_queries
@@ -76,7 +80,7 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         compiled=outcome.compiled,
         built=len(listing.binaries) if listing else ordinary,
         build_list=ListedBuild(listing.path, len(listing.binaries)) if listing else None,
-        _folds=(own.named if honoured else {}) | listed.named,
+        _folds=in_effect,
     )
 
 

@@ -26,7 +26,6 @@ class Verdict(NamedTuple):
     bases: dict[Pair, Basis]
     findings: list[Finding]
     unsafe_folds: set[Pair]  # the folds that drew a warning
-    named: dict[str, Basis]  # `bases`, by the types of each fold
 
 
 def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
@@ -37,12 +36,11 @@ def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
     table, outcome, listed = build
     index = {column: at for at, column in enumerate(evidence.columns)}
     folds = [(index[column], at) for column, at in listed.folds] if listed else toolchain.folds(table, outcome)
-    verdict = Verdict({}, [], set(), {})
+    verdict = Verdict({}, [], set())
     causes: dict[Hashable, list[Pair]] = {}
     for pair in folds:
         basis = evidence.basis(*pair)
         verdict.bases[pair] = basis if basis and basis != "assumed" else "unproven"
-        verdict.named[_name(evidence, pair)] = verdict.bases[pair]
         if verdict.bases[pair] == "unproven":
             causes.setdefault(_cause(evidence, pair), []).append(pair)
     for pairs in causes.values():
@@ -66,6 +64,11 @@ def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
         if code != "fold-unproven":
             verdict.unsafe_folds.update(pairs)
     return verdict
+
+
+def named(verdict: Verdict, evidence: ColumnGraph) -> dict[str, Basis]:
+    """The basis of each fold, by its types."""
+    return {_name(evidence, pair): basis for pair, basis in verdict.bases.items()}
 
 
 def _name(evidence: ColumnGraph, pair: Pair) -> str:
@@ -122,7 +125,7 @@ def _advice(code: str, evidence: ColumnGraph, pair: Pair) -> str:
         return "undo the fold, or remove the `none`"
     accept = "if you have checked the results, accept the fold with `binopt check --record`"
     if code == "fold-seen-by-kernel" and evidence.compiled.may_decide(*pair):
-        return f"if the kernel only moves this data, --compile can prove it; else undo the fold; or, {accept}"
+        return "undo the fold, prove it with --compile, or check the results and accept it with `binopt check --record`"
     if code != "fold-unproven":
         return f"undo the fold; or, {accept}"
     return (
