@@ -40,14 +40,15 @@ def test_a_definition_that_has_changed_proves_nothing(tmp_path, capsys, monkeypa
     assert suggested(capsys, write(tmp_path / "op.json", copy_json()), *options) == (3, None, ["prototype-outdated"])
 
 
-def test_the_proof_must_hold_on_every_soc_of_the_definition(tmp_path, capsys):
+@pytest.mark.parametrize("typed", ["copy.cpp", "wide.cpp"])
+def test_the_proof_must_hold_on_every_soc_of_the_definition(tmp_path, capsys, typed):
     other = 'OpAICoreConfig c; c.ExtendCfgInfo("opFile.value", "wide"); this->AICore().AddConfig("ascend950", c);'
     types = "FLOAT16 BF16 FLOAT"
     write(
         tmp_path / "copy/op_host/copy.cpp", definition(chain("Input", "x", types) + chain("Output", "y", types) + other)
     )
-    write(tmp_path / "copy/op_kernel/copy.cpp", kernel())
-    write(tmp_path / "copy/op_kernel/wide.cpp", kernel("Move<sizeof(DTYPE_X)>();"))
+    for name in ("copy.cpp", "wide.cpp"):
+        write(tmp_path / "copy/op_kernel" / name, kernel("Move<sizeof(DTYPE_X)>();" * (name == typed)))
     assert suggested(capsys, write(tmp_path / "op.json", copy_json()), "--soc", "ascend910b")[:2] == (2, "source")
 
 
