@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..base.findings import Finding, error
+from ..base.findings import Finding, Span, error
 from ..evidence.compiled import CompiledView, Proof, common_proof, view_compiled
 from ..evidence.declared import parse_share, require_tensors, rules_by_row, tensor_names, written_shares
 from ..evidence.views import KernelView, ObjectsView
@@ -108,17 +108,22 @@ class OperatorContext:
             seen = common_view([graph.kernel for graph in theirs])
         else:
             every_use = self.settings.explaining or self._shares or any(self._written.values())
-            seen = view_kernel(
-                op,
-                soc,
-                params,
-                columns,
-                kernel=kernel,
-                include_paths=paths,
-                tree=self.tree,
-                doubt_entry=True,
-                quick=not (every_use or self.settings.compile),
-            )
+            elsewhere = [replace(op, span=Span(folder)) for folder in self._generated.kernels if not kernel]
+            views = [
+                view_kernel(
+                    each,
+                    soc,
+                    params,
+                    columns,
+                    kernel=kernel,
+                    include_paths=paths,
+                    tree=self.tree,
+                    doubt_entry=True,
+                    quick=not (every_use or self.settings.compile),
+                )
+                for each in elsewhere or [op]
+            ]
+            seen = common_view(views) if elsewhere else views[0]
         if seen.classes and (static := self.builds.static_entry(soc)):
             why = "an entry has static shapes, so tiling runs at compile time and sees its types"
             seen = replace(seen, classes=None, unknown=why, unknown_at=static)

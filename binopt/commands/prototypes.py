@@ -2,52 +2,94 @@
 
 from __future__ import annotations
 
-import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from glob import escape, glob
 from typing import NamedTuple
 
 from ..base.findings import BinoptError, Finding, Span
-from ..base.paths import where
+from ..base.paths import is_within, shown, where
 from ..base.wording import plain_name, series
 from ..evidence.views import KernelView
 from ..model import Operator
 from ..read.files import read_operators
 from ..read.options import ReadOptions
-from ..read.project.discovery import SOURCE_SUFFIXES, searchable
-from ..read.project.layout import project_root
+from ..read.project.layout import OPERATOR_PARTS, ancestry, host_directory, operator_directory, project_root, snake_case
+from ..read.project.sources import holds_anything, is_passed_over, searchable, sources_in
 from ..read.project.tree import SourceTree, remembered
 from ..read.text import read_text
 from ..toolchain.table import Table, expand, socs
 
-_HOST = "op*host"
+_DEPTH = 3  # levels that are searched below a directory, and above the op.json
+_FOR_PROTOTYPES = re.compile(r"(?:op_?)?(?:json|ir|proto|prototype|spec)s?", re.I)  # a directory of nothing else
 
 
 class Generated(NamedTuple):
     definitions: Sequence[Operator] = ()  # each agrees with the prototype on all of its SoCs
     outdated: Finding | None = None  # why the prototype cannot stand for a definition
+    kernels: Sequence[str] = ()  # the kernel directories of projects elsewhere that have no definition
 
 
 def generated_from(op: Operator, options: ReadOptions) -> Generated:
     """The definitions of that name in the nearest place that has any: around the op.json, below it, or beside it."""
     if op._language != "json" or op.span is None:
         return Generated()
-    for paths in _nearby(options.tree, os.path.dirname(os.path.abspath(op.span.path)), op.name):
+    tree, folder = options.tree, os.path.dirname(os.path.abspath(op.span.path))
+    for homes in _nearby(tree, folder, op.name):
         found: list[Operator] = []
-        for path in paths:
+        for path in (path for home in homes for path in _host_files(tree, home, op.name)):
             try:
                 found += _agreeing(op, path, options)
             except BinoptError as failure:
-                place = failure.finding.span or Span(path)
-                message = f"the definition at {where(place)} is what CANN builds, and {failure.finding.message}"
-                advice = "run binopt on the definition; nothing is proven for the op.json"
-                return Generated(
-                    outdated=Finding("prototype-outdated", message, op.span, advice, op.name, prominent=True)
-                )
+                return _outdated(op, failure.finding.span or Span(path), failure.finding.message)
         if found:
             return Generated(found)
+        # With no definition to compare, only its place shows that a kernel is the prototype's.
+        named = [home for home in homes if plain_name(os.path.basename(home)) == plain_name(op.name)]
+        close = (home for home in homes if home in named or is_within(home, folder) or is_within(folder, home))
+        having = [home for home in close if os.path.isfile(f"{home}/op_kernel/{snake_case(op.name)}.cpp")]
+        if other := next(filter(None, (_other_definition(tree, home) for home in (*named, *having))), None):
+            return _outdated(op, Span(other), f"it does not define {op.name}")
+        if having:
+            is_own = having == [operator_directory(tree, op.span.path)]
+            return Generated(kernels=[] if is_own else [f"{home}/op_kernel" for home in having])
     return Generated()
+
+
+def _outdated(op: Operator, place: Span, why: str) -> Generated:
+    message = f"the definition at {where(place)} is what CANN builds, and {why}"
+    advice = "run binopt on the definition; nothing is proven for the op.json"
+    return Generated(outdated=Finding("prototype-outdated", message, op.span, advice, op.name, prominent=True))
+
+
+def _other_definition(tree: SourceTree, home: str) -> str | None:
+    """A definition beside the prototype's kernel, which may be the operator's under a new name."""
+    host = host_directory(home)
+    building = sources_in(tree, host).building if os.path.isdir(host) else {}
+    return next((path for path, data in building.items() if b"OP_ADD" in data), None)
+
+
+def vetoes_nearby(op: Operator, options: ReadOptions) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """For a definition, each op.json in its operator's directory or beside that, and its tensors with `none`."""
+    if op._language != "cpp" or op.span is None:
+        return
+    home = operator_directory(options.tree, op.span.path)
+    for path in (*_with_vetoes(options.tree, home), *_with_vetoes(options.tree, os.path.dirname(home))):
+        for other in (each for each in read_operators(read_text(path), options).operators if each.name == op.name):
+            tensors = (*other.inputs, *other.outputs)
+            yield shown(path), tuple(each.name for each in tensors if "none" in map(str.lower, each.share))
+
+
+@remembered
+def _with_vetoes(tree: SourceTree, folder: str) -> list[str]:
+    found = []
+    for path in () if holds_anything(folder) else sorted(glob(escape(folder) + "/*.json")):
+        with suppress(BinoptError):  # any JSON file may lie here
+            found += [path] * (b'"share"' in searchable(path))
+    return found
 
 
 def common_view(views: Sequence[KernelView]) -> KernelView:
@@ -66,9 +108,6 @@ def common_view(views: Sequence[KernelView]) -> KernelView:
 
 def _agreeing(op: Operator, path: str, options: ReadOptions) -> Iterator[Operator]:
     """Raises BinoptError for a definition that differs, or cannot be read."""
-    data = searchable(path)
-    if op.name.encode() not in data or not (b"OP_ADD" in data or b"OpDef" in data):
-        return
     loaded = read_operators(read_text(path), options)
     for failure in loaded.findings:
         if failure.op in (op.name, None) and failure.code != "not-an-operator":
@@ -92,20 +131,40 @@ def _difference(ours: Table, theirs: Table) -> str | None:
 
 
 def _nearby(tree: SourceTree, folder: str, name: str) -> Iterator[list[str]]:
-    """Outside a project, a folder beside the prototype's counts only if it is named after the operator."""
-    parent = os.path.dirname(folder)
-    in_project = project_root(tree, folder) != folder
-    for base, pattern in ((folder, ""), (folder, "*"), (folder, "*/*")):
-        yield _sources(tree, base, pattern)
-    if in_project or os.path.isdir(os.path.join(parent, "op_kernel")):
-        yield _sources(tree, parent, "")
-    homes = ((path, os.path.relpath(path, parent).split(os.sep)[0]) for path in _sources(tree, parent, "*"))
-    yield [path for path, home in homes if in_project or plain_name(home) == plain_name(name)]
+    """Directories of operators, the nearest first. Outside the user's project, one must be named after the operator."""
+    yield _homes(tree, folder, 0)
+    yield _homes(tree, folder, _DEPTH)
+    top = project_root(tree, folder)
+    if is_within(top, os.getcwd()) and not os.path.exists(os.path.join(top, ".git")) and not _homes(tree, folder, 0):
+        top = os.getcwd()
+    for level, above in enumerate(ancestry(folder, "/")[1 : _DEPTH + 1]):
+        is_ours = is_within(above, top) and not holds_anything(above)
+        if is_ours:
+            yield _homes(tree, above, 0)
+            yield _homes(tree, above, _DEPTH)
+        elif not level:
+            yield _homes(tree, above, 0)
+            beside = [] if holds_anything(above) else _homes(tree, above, 1)
+            yield [home for home in _homes(tree, above, 1) if plain_name(name) in plain_name(os.path.basename(home))]
+            yield beside if _FOR_PROTOTYPES.fullmatch(os.path.basename(folder)) else []
 
 
 @remembered
-def _sources(tree: SourceTree, base: str, pattern: str) -> list[str]:
-    found = glob.glob(os.path.join(glob.escape(base), pattern, _HOST, "*"))
-    return sorted(
-        path for path in found if path.lower().endswith(SOURCE_SUFFIXES) and "binopt-build" not in path[len(base) :]
-    )
+def _homes(tree: SourceTree, folder: str, depth: int) -> list[str]:
+    """The directories with an operator's parts, down to this many levels below."""
+    try:
+        with os.scandir(folder) as listing:
+            names = sorted(each.name for each in listing if each.is_dir())
+    except OSError:
+        return []
+    below = (name for name in names if depth and name not in OPERATOR_PARTS and not is_passed_over(name))
+    deeper = [home for name in below for home in _homes(tree, os.path.join(folder, name), depth - 1)]
+    return [folder] * (not OPERATOR_PARTS.isdisjoint(names)) + deeper
+
+
+def _host_files(tree: SourceTree, home: str, name: str) -> list[str]:
+    """The sources that may define the operator, themselves or in a header."""
+    if not os.path.isdir(host := host_directory(home)):
+        return []
+    sources = sources_in(tree, host)
+    return sorted(sources.users(path for path in sources.building if name.encode() in sources.code[path]))

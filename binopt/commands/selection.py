@@ -75,6 +75,7 @@ def withdraw_for_unused_settings(tree: SourceTree, total: RunResult) -> None:
             unknown = _unheard_of(tree, config, unknown)
         for at, (name, entry) in enumerate(unknown.items()):
             meant = {by_folder.get(plain_name(name)), nearest(name, names)} - {None} if at < _MOST_GUESSES else names
+            meant = meant or (names if entry.vetoes and any(mark in name for mark in "*?") else meant)
             if meant and entry.span not in reported:
                 total.findings.append(_unused(name, entry, names))
             for op in meant:

@@ -17,7 +17,8 @@ from ..rewrite.buildlist import edit_build_list
 from ..rewrite.definition import edit_definition
 from ..rewrite.files import Edit
 from .context import OperatorContext
-from .results import RunResult, Suggestion
+from .prototypes import vetoes_nearby
+from .results import RunResult, Seen, Suggestion
 from .settings import Settings
 from .suggest import Change, advise
 from .suggest.reasons import PROTOTYPE_ONLY
@@ -44,6 +45,8 @@ def propose(context: OperatorContext, result: RunResult) -> list[Change]:
         return []
     if not any(objections) and any("compiled" in (best.basis, *best.evidence) for best in advice.suggestions):
         result.proofs += context.proofs()
+    for path, tensors in vetoes_nearby(op, context.read_options) if changes else ():
+        result.seen += [Seen(path, op.name, overruled_vetoes=tensors)] * bool(tensors)
     result.suggestions += advice.suggestions
     result.findings += (*advice.findings, *refusals)
     return [

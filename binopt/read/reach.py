@@ -16,8 +16,11 @@ from .cpp.headers import is_of_the_project
 from .cpp.operators import Built
 from .cpp.unit import Gap, Unit
 from .options import ReadOptions
+from .project.borrowers import OWN_CHAINS, Obstacle, borrowers, damaged_neighbours, unread_registrations
+from .project.cmake import operator_build
+from .project.cmake.surroundings import absent_submodules
 from .project.hostoptions import host_options
-from .project.layout import OPERATOR_PARTS
+from .project.layout import operator_directory
 from .project.links import file_id, home_of, linked_operator, neighbours, other_names
 from .project.sources import (
     Sources,
@@ -31,14 +34,12 @@ from .project.sources import (
 from .project.tree import SourceTree, searched
 from .text import read_text
 
-Obstacle = tuple[str, str | None]  # the cause, and what the user can do about it
-
-_OWN_CHAINS = "give each operator chains of its own"
 _BY_HAND = re.compile(r"\b(?:OpDefCreate|OpDefRegister\w*|RegisterOpAICoreConfig)\b")
-_DERIVES = re.compile(rb"configure_file|create_(?:sym|hard)link|CREATE_LINK|file\s*\(\s*READ|\bln\s|\bsed\s.*\s>")
 _GENERATES = rb"(?:configure_file|file\s*\(\s*(?:WRITE|APPEND|GENERATE|CONFIGURE)|\bOUTPUT\b|\bopen\(|>)[^\n)]*?\b"
 _SEES_BUILDER = re.compile(r"\bOp(?:Def|ParamDef|AICoreDef|AICoreConfig)\b")
-_COMMENT = re.compile(rb"(?m)^\s*#.*")
+_TAKES_BUILDER = re.compile(
+    r"\b(\w+)\s*(?:\)\s*)?\([^();{}]*\bOp(?:Def|ParamDef)\b|\bOp(?:Param)?Def\b[^;(){}]*\)\s*>\s*(\w+)"
+)
 
 
 def unseen_reach(op: Operator, options: ReadOptions) -> Obstacle | None:
@@ -59,6 +60,7 @@ class _Search:
         self._project = sources_in(self._tree, self._root)
         self._own = evaluate(read_text(path), options)
         self._names = {op.name, *self._own.called}
+        self._names |= _passing_on(self._own.unit.main.code, self._names)
 
     def obstacles(self) -> Iterator[Obstacle]:
         if question := self._own.unanswered:
@@ -69,9 +71,11 @@ class _Search:
         if twin := linked_operator(self._tree, self._path, self._path):
             cause = f"{shown(twin)} is the same file, so a query would also reach that operator's kernel"
             yield cause, "replace the link with a copy"
+        yield from damaged_neighbours(self._project, self._path)
         yield from self._guesses()
-        yield from self._scripts()
+        yield from borrowers(self._tree, self._project, self._op.name, self._path)
         yield from self._variables()
+        yield from unread_registrations(self._tree, self._project, self._op.name, self._path)
         names = {os.path.basename(path) for path in (self._path, *other_names(self._tree, self._path, self._path))}
         for path in dict.fromkeys((self._path, *self._suspects(names), *self._suspects_nearby(names))):
             try:
@@ -92,6 +96,14 @@ class _Search:
                 if macro.name not in self._options.undefines and _words([macro.name]).search(unit.text):
                     cause = f"{where(macro.span)} makes {macro.name} a macro, and the definition uses that name"
                     yield cause, f"give it with -D {macro.name}=VALUE, if that is how the definition is built"
+        build = operator_build(self._tree, operator_directory(self._tree, self._path))
+        for path in sorted({path for unit in self._own.units for path in unit.files}):
+            meant = (
+                os.path.abspath(path),
+                *[os.path.basename(path)] * (not self._is_own(path)),
+            )  # a script gives no directory
+            for written in (each for each in build.versions(os.path.basename(path)) if each.path in meant):
+                yield f"{where(written.span)} writes {shown(path)} anew", "remove the generated file from the sources"
         for unit in evaluate_neighbour(self._path, self._options).units:
             for gap in (gap for gap in unit.missing if is_of_the_project(gap.name) and self._may_hold_code(unit, gap)):
                 cause = f"{gap.name} at {where(gap.span)} was not found, and may add a config or an operator"
@@ -102,6 +114,9 @@ class _Search:
         name = os.path.basename(gap.name)
         is_late = gap.span.path == unit.main.path and "OpDef" in unit.text[: gap.offset]
         if is_late or not name.endswith((".h", ".hpp", ".hh", ".hxx")):
+            return True
+        path = os.path.normpath(os.path.join(os.path.abspath(gap.span.path), "..", gap.name))
+        if any(is_within(path, module) for module in absent_submodules(self._tree, self._root)):
             return True
         generates = re.compile(_GENERATES + re.escape(os.fsencode(name)) + rb"\b")
         has_template = any(path.endswith(f"{os.sep}{name}.in") for path in self._project.code)
@@ -142,9 +157,15 @@ class _Search:
         for name, built in reached.items():
             known = self._own.built.get(name) if is_home else None
             if known is None:
-                yield f"a query would also reach {name} of {path}, which is made from the same chains", _OWN_CHAINS
+                yield f"a query would also reach {name} of {path}, which is made from the same chains", OWN_CHAINS
             elif (built.operator.inputs, built.operator.outputs) != (known.operator.inputs, known.operator.outputs):
-                yield f"{path} makes other tables from the same chains", _OWN_CHAINS
+                yield f"{path} makes other tables from the same chains", OWN_CHAINS
+        for macro in host_options(self._tree, self._path).macros if other.registered else ():
+            if macro.name in other.registered and macro.value in (op.name, None):
+                yield (
+                    f"{path} registers a config for {macro.name}, which {where(macro.span)} defines",
+                    "name the operator",
+                )
         for built in filter(None, (reached.get(op.name), other.registered.get(op.name))):
             for config in (config for config in built.operator.configs if config not in op.configs):
                 place = where(config.span or Span(path))
@@ -170,33 +191,12 @@ class _Search:
                     yield _unread(finding.span or Span(path), finding.message)
         can_call = not is_own and any(_SEES_BUILDER.search(unit.text) for unit in other.units)
         if can_call and (call := _words(shared, r"(?:\s+\w+)?\s*[({]").search(other.unit.main.code)):
-            yield f"{where(other.unit.main.span(call.start()))} may call {call[1]}, which holds its chains", _OWN_CHAINS
+            yield f"{where(other.unit.main.span(call.start()))} may call {call[1]}, which holds its chains", OWN_CHAINS
 
     def _passes_through(self, built: Built) -> bool:
         """Whether a call on one of the operator's tensors stands in this file."""
         paths = {chain.unit.span(call.opening).path for chain in built.chains.values() for call in chain.calls}
         return any(self._is_own(path) for path in paths)
-
-    def _scripts(self) -> Iterator[Obstacle]:
-        """A build that compiles this file for another operator, or makes another source from it."""
-        name = os.fsencode(os.path.basename(self._path))
-        host = os.path.dirname(os.path.realpath(self._path))
-        folder = os.fsencode(os.path.relpath(host, os.path.dirname(self._home)))
-        named = re.compile(rb"(?<![\w-])%b(?!\w)" % re.escape(name))
-        whole = rb"%b/\*|(?:aux_source_directory|add_subdirectory)\s*\([^)]*%b" % ((re.escape(folder),) * 2)
-        for path, data in self._project.scripts.items():
-            if name in data or folder in data:
-                code = _COMMENT.sub(b"", data)
-                if any(named.search(line) and _DERIVES.search(line) for line in code.splitlines()):
-                    yield f"{shown(path)} makes another file from this one", _OWN_CHAINS
-                home = home_of(self._tree, path)
-                is_operator = any(os.path.isdir(os.path.join(home, part)) for part in OPERATOR_PARTS)
-                has_its_own = os.path.isfile(
-                    os.path.join(home, os.path.relpath(os.path.realpath(self._path), self._home))
-                )
-                borrows = re.search(whole, code) or (named.search(code) and (folder in code or not has_its_own))
-                if is_operator and not is_within(self._home, home) and borrows:
-                    yield f"{shown(path)} compiles this file for another operator", _OWN_CHAINS
 
     def _variables(self) -> Iterator[Obstacle]:
         """A variable that a table is made from, and that another file may change before the constructor runs."""
@@ -206,6 +206,13 @@ class _Search:
                 if b"extern" in data and (match := declared.search(data.decode("latin-1"))):
                     cause = f"{shown(path)} lets other files change {match[1]}, which the definition uses"
                     yield cause, "make it const"
+
+
+def _passing_on(code: str, names: Collection[str]) -> set[str]:
+    """The file's other functions, function pointers and classes, through which another file may get at its chains."""
+    found = {match[1] or match[2] for match in _TAKES_BUILDER.finditer(code)} if len(names) > 1 else set()
+    derived = re.findall(rf"\b(?:class|struct)\s+(\w+)[\w\s]*:[^;{{}}]*{_words(names).pattern}", code)
+    return found | {name for name, _ in derived}
 
 
 def _unread(span: Span, message: str) -> Obstacle:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .files import Group, SourceFile
 
 _PLACEHOLDER = re.compile(r"version https://git-lfs|(?!//)[\w./\\-]{1,1000}\.\w{1,4}\s*\Z")
+_BLANK = re.compile(r"@\w+@|\$\{\w+\}")
 _TEXT_BYTES = bytes((*b"\t\n\v\f\r", *range(0x20, 0x100)))
 # A file may end in a macro's name or call, and a list that is included may end in a comma.
 _ENDING = re.compile(r"[;}),](?:\s*[A-Z_][A-Z_\d]*)?\Z")
@@ -22,6 +23,8 @@ def not_source(source: str, lexed: str) -> str | None:
         return "the file holds a link's target or a Git LFS pointer, not its source; check it out properly"
     if lexed.encode(errors="replace").translate(None, _TEXT_BYTES):
         return "the file has control characters, so it is encrypted or damaged; restore its source"
+    if ("@" in lexed or "${" in lexed) and (blank := _BLANK.search(lexed)):
+        return f"the file has the placeholder {blank[0]}, so the build makes the real one from it"
     return None
 
 

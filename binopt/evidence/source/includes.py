@@ -17,7 +17,7 @@ from typing import NamedTuple
 from ...base.findings import BinoptError, Span
 from ...read.project.cmake.record import Written
 from ...read.project.cmake.surroundings import absent_submodules, entries, files_by_name
-from ...read.project.layout import is_library, project_root
+from ...read.project.layout import ancestry, is_library, project_root
 from ...read.project.tree import SourceTree, remembered, searched
 from ...read.text import read_text
 from . import toolkit
@@ -27,6 +27,7 @@ _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
 _MOST_DIRECTORIES = 20_000
 _NEVER_STAGED = frozenset({"build", "build_out", "docs", "tests", "third_party", "op_host", "op_api", "op_graph"})
 _INSIDE_COMMON = ("", "op_kernel", "include/kernel", "inc/kernel", "include/op_kernel")  # what becomes common/
+_USUAL_PATHS = ("include", "inc", "common/include", "common/inc")
 # No project has a header of its own by one of these names: the toolkit's main ones, and those of the language.
 _NEVER_REPLACED = re.compile(
     r"kernel_operator\.h|kernel_tiling/kernel_tiling\.h|[a-z_]+|(?:std(?:int|def|bool|io|lib)|limits|float|string)\.h"
@@ -66,7 +67,16 @@ class Resolver:
             self._searched[name] = (*found, *self._staged(f"common/{name}"))
         places = _staged_as(folder) if quoted and (".." in name or "common" in folder) else ()
         staged = [path for place in places for path in self._staged(f"{place}/{name}")]
-        return tuple(dict.fromkeys((*beside, *staged, *self._searched[name])))
+        return tuple(dict.fromkeys((*beside, *staged, *self._searched[name]))) or self._in_place_of_toolkit(name)
+
+    def _in_place_of_toolkit(self, name: str) -> tuple[str, ...]:
+        """A project's own header with the name of one of the toolkit's may be on an include path that is not known."""
+        if _NEVER_REPLACED.fullmatch(name) or not toolkit.is_toolkit_header(name) or is_library(self._root):
+            return ()
+        home = self._home or self._root
+        own = files_by_name(self._tree, f"{home}/op_kernel").get(name, ()) if self._home else ()
+        usual = (os.path.join(above, path) for above in ancestry(home, self._root) for path in _USUAL_PATHS)
+        return (*own, *(path for directory in usual for path in self._existing(directory, name)))
 
     def unseen(self, name: str, quoted: bool, includer: str, options: Options) -> list[Unseen]:
         """Files that the build writes or fetches, and that the include may mean."""

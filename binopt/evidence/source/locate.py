@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...base.findings import Span, error
+from ...base.paths import shown
 from ...model import Operator
 from ...read.project.cmake import Build, cann, operator_build
 from ...read.project.cmake.surroundings import entries
@@ -42,6 +43,8 @@ def has_kernel_sources(tree: SourceTree, op: Operator) -> bool:
     folder = operator_directory(tree, op.span.path)
     if (kernels := kernel_directory(folder)) == folder:
         return any(map(is_source, entries(tree, folder)))
+    if _stray_kernel(folder, op):
+        return True
     if os.path.lexists(kernels) or op._language == "json" or is_library(project_root(tree, folder)):
         return os.path.lexists(kernels)
     build = operator_build(tree, folder)
@@ -53,6 +56,7 @@ def entry_files(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, .
     if op.span is None or not has_kernel_sources(tree, op):
         raise error("kernel-unknown", "there is no op_kernel directory beside the definition", op.span)
     folder = operator_directory(tree, op.span.path)
+    stray = _stray_kernel(folder, op)
     if op._language == "json":
         _require_plain_definition(tree, op, host_directory(folder))
     build = operator_build(tree, folder)
@@ -62,14 +66,26 @@ def entry_files(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, .
     if not any(choice.certain for choice in choices):
         usual = _source(kernel_directory(folder), _usual_name(op, soc))
         variants = [] if any(choice.required for choice in choices) else _variants(tree, usual, folder)
-        choices += map(_Choice, (usual, *variants))
+        choices += map(_Choice, (*filter(os.path.lexists, [usual[:-4] + ".asc"]), usual, *variants))
     choices += _copies(build, choices)
     files = [choice.path for choice in choices if choice.required or os.path.lexists(choice.path)] or [choices[-1].path]
     for path in files:
+        if stray and not os.path.lexists(path):
+            message = f"{shown(stray)} may be the kernel, and is not in op_kernel/; if it is, name it with --kernel"
+            raise error("kernel-unknown", message, op.span)
         if not os.path.lexists(path):
             raise error("kernel-unknown", f"the kernel file {os.path.relpath(path, folder)} is not there", op.span)
     own_variant = os.path.basename(os.path.dirname(os.path.abspath(op.span.path)))
     return tuple(sorted(dict.fromkeys(files), key=lambda path: os.path.basename(os.path.dirname(path)) != own_variant))
+
+
+def _stray_kernel(folder: str, op: Operator) -> str | None:
+    """With no `op_kernel/`, a kernel of the operator's name nearby. It rules out a guess from the types' widths."""
+    if os.path.lexists(kernel_directory(folder)):
+        return None
+    places = (".", "kernel", "kernels", "../kernel", "../kernels")
+    paths = (_source(os.path.join(folder, place), snake_case(op.name)) for place in places)
+    return next((path for path in paths if os.path.isfile(path) and b"__global__" in searchable(path)), None)
 
 
 def _chosen_by_library(build: Build, op: Operator, soc: str | None) -> Iterator[_Choice]:
@@ -130,7 +146,8 @@ def _named_file(each: Arguments, bases: list[tuple[Arguments, str]], op: Operato
         for base in own or [each.call.directory]
     ]
     named = bool(files) and target == op.name
-    return [_Choice(path, named and each.certain, named and len(set(paths)) == 1) for path in paths]
+    required = bool(files or below) and target == op.name and len(set(paths)) == 1
+    return [_Choice(path, named and each.certain, required) for path in paths]
 
 
 def _copies(build: Build, choices: list[_Choice]) -> list[_Choice]:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from glob import escape, glob
 from typing import NamedTuple, TypeVar
 
 from ...base.findings import BinoptError, Label, Span, error
+from ...base.wording import plain_name
 from ...read.project.cmake import Build, cann, operator_build, read_commands
 from ...read.project.cmake.flags import parse_flags
 from ...read.project.cmake.record import Call
-from ...read.project.cmake.scripts import is_toolkit_path
-from ...read.project.cmake.surroundings import entries
+from ...read.project.cmake.surroundings import entries, is_toolkit_path
 from ...read.project.cmake.values import MARK, absolute, causes, is_open, may_equal
 from ...read.project.kernelcalls import arguments_of, own_kernel_calls, require_known
-from ...read.project.layout import kernel_directory, kernel_home, project_root
+from ...read.project.layout import is_library, kernel_directory, kernel_home, project_root
 from ...read.project.opconfig import CONFIG, config_entries
+from ...read.project.sources import searchable
 from ...read.project.tree import SourceTree, remembered
 from ...read.text import read_text
 
@@ -25,6 +27,8 @@ _Item = TypeVar("_Item")
 _OPTION_COMMANDS = ("add_ops_compile_options", "npu_op_kernel_options", "simple_kernel_compile", "add_kernel_compile")
 _FOLLOWED = frozenset({*_OPTION_COMMANDS, cann.OWN_KERNEL})
 _MENTION = re.compile(r"(-D|\b)((?:(?:ORIG_)?DTYPE_|ASCENDC_TPL_(?:IN|OUT)PUT)\w*)([$@]?)")
+_ALIAS = re.compile(r"(?m)^[^#\n]*-D ?\w+=\W{0,3}((?:ORIG_)?DTYPE_\w+)")
+_BUILD_FILES = (".cmake", ".sh", ".py", ".ini", ".json", ".mk", "akefile")
 
 
 class Options(NamedTuple):
@@ -55,9 +59,12 @@ def _options(tree: SourceTree, homes: tuple[str, ...], op_type: str) -> Options:
         for span, directory, words in _given(tree, build, op_type):
             found.add(build, span, directory, words)
         found.lines += [line for path in build.files for line in _unfollowed_uses(tree, path)]
+        found.lines += _stray_definitions(tree, build.root)
         config = os.path.join(project_root(tree, build.folder), CONFIG)
         found.read += (*build.files, *filter(os.path.isfile, [config]))
         found.trusted += build.trusted
+    for name in sorted(found.settable.keys() - found.valued):
+        raise error("kernel-unknown", f"the project gives the kernel's macro {name} no value", found.settable[name])
     return Options(
         _once(found.directories),
         _once(found.lines),
@@ -78,7 +85,7 @@ def _given(tree: SourceTree, build: Build, op_type: str) -> Iterator[tuple[Span,
         yield each.span, each.call.directory, [*each.given.get("OPTIONS", ()), *_hidden(each.given)]
     for call in build.calls((*_OPTION_COMMANDS, cann.OPTIONS_FILE, cann.LIST_GENERATOR)):
         for target, words in _targeted(tree, call):
-            if target == "ALL" or may_equal(target, op_type):
+            if plain_name(target) in ("all", plain_name(op_type)) or may_equal(target, op_type):
                 yield call.span, call.directory, words
     for call in build.calls(["set"]):
         if cann.KERNEL_VARIABLE.fullmatch(name := call.ways[0][0]):
@@ -121,6 +128,8 @@ class _Collected:
         self.read: list[str] = []
         self.trusted: list[Label] = []
         self.absent: list[Label] = []
+        self.settable: dict[str, Span] = {}  # the macros whose value can be given when the build is run
+        self.valued: set[str] = set()  # those that the project gives a value
 
     def add(self, build: Build, span: Span, directory: str, words: Iterable[str]) -> None:
         self.read.append(span.path)
@@ -129,10 +138,13 @@ class _Collected:
                 self.trusted.append(Label(span, "the toolkit's directories hold no use of a tensor's type"))
             elif MARK in value and (cause := causes(value)[0]).setting:
                 self.trusted.append(Label(span, f"{cause.variable} has a value that the project gives it"))
+                if kind == "define" and (name := value.partition("=")[0]).isidentifier():
+                    self.settable.setdefault(name, span)
             elif MARK in value:
                 require_known(value, "an option of the kernel", span)
             elif kind == "define":
                 name, equals, body = value.partition("=")
+                self.valued.update([name] if body else [])
                 self.lines.append((span, f"#define {name} {body if equals else 1}"))
                 if body[:1] in ("'", '"') and len(body) > 2:  # a shell may take the quotes off
                     self.lines.append((span, f"#define {name} {body[1:].removesuffix(body[0])}"))
@@ -168,6 +180,19 @@ def _unfollowed_uses(tree: SourceTree, path: str) -> list[tuple[Span, str]]:
     else:
         places = [(" ".join(each.arguments), each.span) for each in commands if each.name not in _FOLLOWED]
     return [line for text, span in places for line in _mentions(text, span)]
+
+
+@remembered
+def _stray_definitions(tree: SourceTree, root: str) -> list[tuple[Span, str]]:
+    """A `-DNAME=DTYPE_X` in a build file that nothing is known to read counts as a use too."""
+    patterns = ("*", "op_kernel/*", "scripts/*", *(() if is_library(root) else ("cmake/*", "cmake/*/*")))
+    paths = (path for pattern in patterns for path in sorted(glob(f"{escape(root)}/{pattern}")))
+    found = []
+    for path in (path for path in paths if path.endswith(_BUILD_FILES) and os.path.isfile(path)):
+        if b"DTYPE_" in searchable(path):
+            source = read_text(path)
+            found += [(source.span(match.start(1)), match[1]) for match in _ALIAS.finditer(source.text)]
+    return found
 
 
 def _mentions(text: str, span: Span) -> Iterator[tuple[Span, str]]:

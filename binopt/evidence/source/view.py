@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import get_args
 
 from ...base.dtypes import DTYPES
-from ...base.findings import Span
-from ...base.paths import shown, where
+from ...base.findings import Span, error
+from ...base.paths import is_within, shown, where
 from ...base.wording import count, series
 from ...model import Column, Operator, Param, place
 from ..views import KernelView, TypeUse
 from . import toolkit
 from .bindings import Binding, Types, bindings
 from .entry import entry_functions
-from .files import quote
+from .files import SourceFile, quote
 from .reach import Kind, Place
 from .trace import Trace, Tracer
 from .unit import Gap, Unit
@@ -44,8 +44,18 @@ def build_view(
     """Raises BinoptError. For a partial unit, only a view that tells all columns apart means anything."""
     info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
     names = (op.name, info.get("opInterface.value") or op.name) if doubt_entry else None
+    if op._language == "json" and doubt_entry:
+        _require_known_tensors(unit, bindings(op, params, [column.types for column in columns]))
     outside = tuple(outside_the_source(op, params, columns, unit.entries[0].path))
     return _view(tracer_for(unit, op, soc, params, columns), tuple(columns), outside, names)
+
+
+def _require_known_tensors(unit: Unit, macros: Collection[str]) -> None:
+    """A kernel that uses the type of a tensor which the op.json lacks was written for another definition."""
+    for name in sorted(filter(toolkit.TENSOR_MACRO.fullmatch, unit.driver_names.difference(macros, unit.macros))):
+        for file in (file for file in unit.edges if name in file.words):
+            message = f"the kernel uses {name}, and the op.json has no such tensor; run binopt on the definition"
+            raise error("kernel-unknown", message, file.span(file.text.find(name)))
 
 
 def tracer_for(unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> Tracer:
@@ -96,7 +106,7 @@ def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> t
     """Per trace, why it may be incomplete; and whether an entry file is no kernel. No `names`: it is known to be."""
     gaps, no_kernel = [trace.reach.gap for trace in traces], False
     for file in unit.edges if names else ():
-        if not file.text and file not in unit.roots and not os.path.getsize(file.path):
+        if file not in unit.roots and _is_hollow(file, unit):
             empty = Gap("the header is empty, so it may be truncated", Span(file.path))
             gaps = [gap or (empty if file in trace.reach.files else None) for gap, trace in zip(gaps, traces)]
     for entry in unit.entries if names else ():
@@ -107,6 +117,12 @@ def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> t
         gaps = [gap or (None if live else Gap(reason, Span(entry.path))) for gap, live in zip(gaps, found)]
         no_kernel |= not any(found)
     return gaps, no_kernel
+
+
+def _is_hollow(file: SourceFile, unit: Unit) -> bool:
+    """Libraries share headers that hold only a licence. Beside the kernel, such a header has lost its code."""
+    is_own = is_within(file.path, os.path.dirname(unit.entries[0].path))
+    return (not file.text or file.text.isspace()) and (is_own or not os.path.getsize(file.path))
 
 
 def _reason(unit: Unit, gap: Gap) -> str:

@@ -13,7 +13,10 @@ from typing import NamedTuple
 from ...base.findings import Finding, Span, error
 from ...base.paths import is_within, where
 from ...base.wording import plain_name
+from .layout import operator_directory
 from .tree import SourceTree, remembered
+
+_NAMES = ("binopt.toml", ".binopt.toml")
 
 
 class OperatorConfig(NamedTuple):
@@ -152,7 +155,15 @@ def config_of(tree: SourceTree, path: str | None) -> Config:
     if not path:
         return Config()
     config = config_for(tree, os.path.dirname(os.path.abspath(path)))
+    if beside := _beside_the_kernel(tree, operator_directory(tree, path)):
+        config = _restricted(config, beside)
     return _restricted(config, config_for(tree, os.path.dirname(os.path.realpath(path)))) if _is_link(path) else config
+
+
+@remembered
+def _beside_the_kernel(tree: SourceTree, folder: str) -> Config | None:
+    kernels = os.path.join(folder, "op_kernel")
+    return config_for(tree, kernels) if os.path.exists(os.path.join(kernels, "binopt.toml")) else None
 
 
 def _restricted(config: Config, other: Config) -> Config:
@@ -184,7 +195,7 @@ def _own(folder: str) -> Config | None:
 
 
 def is_settings_file(path: str) -> bool:
-    return os.path.basename(path).lower() in ("binopt.toml", "pyproject.toml")
+    return os.path.basename(path).lower() in (*_NAMES, "pyproject.toml")
 
 
 def _settings_files(folder: str) -> Iterator[str]:
@@ -193,7 +204,7 @@ def _settings_files(folder: str) -> Iterator[str]:
         names = os.listdir(folder)
     except (OSError, ValueError):
         names = [name for name in ("binopt.toml", "pyproject.toml") if os.path.lexists(os.path.join(folder, name))]
-    for name in sorted((name for name in names if name.lower() == "binopt.toml"), reverse=True):
+    for name in sorted((name for name in names if name.lower() in _NAMES), reverse=True):
         yield os.path.join(folder, name)
     if "pyproject.toml" in names and os.path.isfile(shared := os.path.join(folder, "pyproject.toml")):
         yield shared

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from .cmake.flags import Flag, parse_flags, without_conditions
 from .cmake.record import Call
 from .cmake.values import MARK, absolute, by_keyword, causes, split
 from .layout import operator_directory
+from .sources import searchable
 from .tree import SourceTree, remembered
 
 _SCOPES = frozenset({"PRIVATE", "PUBLIC", "INTERFACE", "SYSTEM", "BEFORE", "AFTER"})
@@ -50,6 +52,9 @@ def host_options(tree: SourceTree, definition: str) -> HostOptions:
                 directories[absolute(call.directory, text)] = None
             elif kind == "define" and MARK not in name:
                 macros[BuildMacro(name, None if MARK in value else value if equals else "1", call.span)] = None
+            elif kind == "include" and os.path.isfile(path := absolute(call.directory, text)):
+                names = re.findall(rb"#\s*define\s+(\w+)", searchable(path))
+                macros |= {BuildMacro(each.decode(), None, call.span): None for each in names}
             elif kind in ("define", "other"):
                 doubts += [Label(call.span, cause.reason) for cause in causes(name) if not cause.setting]
     return HostOptions(tuple(filter(os.path.isdir, directories)), tuple(macros), next(iter(doubts), None))

@@ -11,7 +11,7 @@ from ...base.findings import Span, error
 from .cmake import Build
 from .cmake.cann import OWN_KERNEL
 from .cmake.record import Call
-from .cmake.values import MARK, by_keyword, causes, is_open
+from .cmake.values import MARK, by_keyword, causes, is_open, split
 
 _KEYWORDS = (
     "KERNEL_SRC", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "COMPUTE_UNITS", "OPTIONS",
@@ -51,7 +51,8 @@ def require_known(word: str, what: str, span: Span) -> None:
 
 def arguments_of(call: Call, soc: str | None) -> list[Arguments]:
     """Those that may apply to the SoC."""
-    ways = [Arguments(by_keyword(way, _KEYWORDS), call, False) for way in call.ways]
+    lists = ([item for word in way for item in split(word) or [word]] for way in call.ways)  # CANN expands ${ARGN}
+    ways = [Arguments(by_keyword(words, _KEYWORDS), call, False) for words in lists]
     covering = [_covers(way.units, soc) for way in ways]
     certain = call.certain and all(covering)
     return [way._replace(certain=certain) for way, covers in zip(ways, covering, strict=True) if covers is not False]
@@ -62,7 +63,7 @@ def own_kernel_calls(build: Build, soc: str | None) -> list[Arguments]:
     found = []
     for call in build.own_calls:
         below = call.directory[len(build.folder) + 1 :]
-        if call.name == OWN_KERNEL and "/" not in below:
+        if call.name == OWN_KERNEL and "/" not in below.removeprefix("op_kernel/"):
             found += arguments_of(call if below in ("", "op_kernel") else call._replace(certain=False), soc)
     return found
 

@@ -103,10 +103,12 @@ def _mode(text: str, span: Span) -> KeyMode:
 
 
 def _from_ini(ini: str, op_type: str) -> KeyMode:
-    section = None
+    section, modes = None, []
     for number, line in enumerate(map(str.strip, read_text(ini).text.splitlines() if os.path.lexists(ini) else ()), 1):
         if line.startswith("["):
             section = line[1:].partition("]")[0].strip()
-        elif section == op_type and (default := re.match(r"default\s*=\s*(\w+)", line)):
-            return _mode(default[1], Span(ini, number))
-    return KeyMode("0")
+        elif section == op_type and (default := re.match(r"default\b\s*=?\s*(\w+|.*)", line)):
+            modes.append(_mode(default[1], Span(ini, number)))
+    if len({mode.value for mode in modes}) > 1:
+        return KeyMode(None, modes[-1].span, "the file gives several key modes")
+    return modes[0] if modes else KeyMode("0")

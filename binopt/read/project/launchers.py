@@ -14,7 +14,8 @@ from .sources import Sources, is_source, sources_in
 from .tree import SourceTree, searched
 
 _CALLS = (b"ADD_TO_LAUNCHER_LIST_AICORE", b"CreatAiCoreKernelLauncher")
-_GENERATED = b"NnopbaseGetExecutor"
+_GENERATED = re.compile(rb"Nnopbase(?:GetExecutor|RunForWorkspace|AddInput)")
+_INNER = re.compile(rb"aclnnInner(\w+)GetWorkspaceSize")  # only the generator makes a function of this name
 _STRING = re.compile(rb'"(\w+)"')
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _SPLICE = re.compile(rb"\\\r?\n")
@@ -41,20 +42,23 @@ def find_launchers(tree: SourceTree, root: str) -> Launchers:
         if names := {*_CALLS, *search.wrappers} - searched:
             search.run(names)
             searched |= names
-    places = (search.registered() if search.wrappers else {}) | search.launched
+    places = (search.registered() if search.wrappers else {}) | search.aliased() | search.launched
     return Launchers(places, _generated_calls(sources, root), sources.failures[0].span if sources.failures else None)
 
 
 def _generated_calls(sources: Sources, root: str) -> dict[str, Span]:
-    """A call names its operator in a string. It may be in a header, so the files that include that count too."""
-    holders = [path for path, data in sources.code.items() if _GENERATED in data]
+    """A call names its operator in a string, or in its file's name. The files that include such a header count too."""
+    holders = [path for path, data in sources.code.items() if b"Nnopbase" in data and _GENERATED.search(data)]
     headers = [path for path in holders if not is_source(path)]
     found: dict[str, Span] = {}
     for path in dict.fromkeys((*holders, *(sources.users(headers) if headers else ()))):
-        data = sources.code[path]
-        span = Span(path, data.count(b"\n", 0, max(0, data.find(_GENERATED))) + 1)
-        for key in (*map(bytes.decode, _STRING.findall(data)), *ancestry(os.path.dirname(path), root)):
+        data, stem = sources.code[path], re.sub(r"^aclnn_(?:inner_)?|\.\w+$", "", os.path.basename(path))
+        span = span_of(path, call) if (call := _GENERATED.search(data)) else Span(path, 1)
+        for key in (stem, *map(bytes.decode, _STRING.findall(data)), *ancestry(os.path.dirname(path), root)):
             found.setdefault(key, span)
+    for path, data in sources.code.items():
+        for call in _INNER.finditer(data) if b"aclnnInner" in data else ():
+            _record(found, call[1], path, call)
     return found
 
 
@@ -63,6 +67,15 @@ class _Search:
         self._code = code
         self.launched: dict[str, Span] = {}
         self.wrappers: set[bytes] = set()
+
+    def aliased(self) -> dict[str, Span]:
+        """The operators that calls give by a macro of another file."""
+        found: dict[str, Span] = {}
+        for name in (name for name in self.launched if name.isupper() and "_" in name):
+            holders = (data for data in self._code.values() if name.encode() in data)
+            pairs = (pair for data in holders for pair in _ALIAS.findall(data))
+            found |= {value.decode(): self.launched[name] for macro, value in pairs if macro.decode() == name}
+        return found
 
     def registered(self) -> dict[str, Span]:
         found: dict[str, Span] = {}

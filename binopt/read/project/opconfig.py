@@ -6,6 +6,7 @@ import os
 from typing import Any, NamedTuple
 
 from ...base.findings import Span, error
+from ...base.wording import plain_name
 from ..jsontext import parse_json
 from ..text import read_text
 from .tree import SourceTree, remembered
@@ -35,7 +36,7 @@ class ConfigEntry(NamedTuple):
 def config_entries(tree: SourceTree, root: str, op_type: str) -> list[ConfigEntry]:
     """Raises BinoptError."""
     entries = _entries(tree, os.path.join(root, CONFIG))
-    return [*entries.get(op_type, ()), *entries.get("ALL", ())]
+    return [*entries.get(plain_name(op_type), ()), *entries.get("all", ())]
 
 
 @remembered
@@ -46,7 +47,9 @@ def _entries(tree: SourceTree, path: str) -> dict[str, list[ConfigEntry]]:
         if not isinstance(document.value, list) or not all(isinstance(each, dict) for each in document.value):
             raise error("unreadable-input", "this must be a list with an object for each operator", document.span)
         for node in document.items:
-            found.setdefault(str(node.value.get("name", "ALL")), []).append(ConfigEntry(node.value, node.span))
+            found.setdefault(plain_name(str(node.value.get("name", "ALL"))), []).append(
+                ConfigEntry(node.value, node.span)
+            )
     return found
 
 

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ...base.findings import Span
-from ...base.paths import shown
+from ...base.paths import is_within, shown
 from ...model import Operator
 from ...toolchain.project import ROUTES, Routes
 from .cmake import Build, cann, operator_build
+from .cmake.flags import without_conditions
 from .cmake.record import Call
+from .cmake.surroundings import absent_submodules
 from .cmake.values import MARK, absolute, is_open, may_equal
 from .generator import find_generator
 from .launchers import find_launchers
-from .layout import is_library, operator_directory, project_root
+from .layout import is_library, operator_directory, project_root, snake_case
 from .sources import is_source
 from .tree import SourceTree
 
@@ -41,9 +44,11 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
     definition = os.path.join(folder, os.path.relpath(os.path.realpath(op.span.path), os.path.realpath(folder)))
     kinds, doubt = _aclnn_kinds(operator_build(tree, folder), op.name, os.path.normpath(definition))
     callers = find_launchers(tree, root)
+    absent = absent_submodules(tree, root).items()
+    doubt = doubt or next((span for path, span in absent if _may_hold_calls(path, folder)), None)
     if generated := next((kind.call.span for kind in kinds if kind.generates), None):
         reasons["generated"] = f"is switched on at {_brief(generated, root)}"
-    elif checked_in := callers.generated.get(op.name) or callers.generated.get(folder):
+    elif checked_in := next(filter(None, map(callers.generated.get, (op.name, folder, snake_case(op.name)))), None):
         reasons["generated"] = f"is checked in at {_brief(checked_in, root)}"
     elif not _settled(kinds) and not is_library(root) and not find_generator(tree, op).reads_lists:
         reasons["generated"] = "is the default of an operator project"
@@ -70,6 +75,12 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
     return routes._replace(why=f"{routes.why}; no launcher is in the sources under {searched}")
 
 
+def _may_hold_calls(submodule: str, folder: str) -> bool:
+    return re.fullmatch(r"op_?api|aclnn|l0(?:_?op)?", os.path.basename(submodule)) is not None and is_within(
+        folder, os.path.dirname(submodule).removesuffix("/op_host")
+    )
+
+
 def _routes(reasons: dict[str, str], seen: tuple[str, ...]) -> Routes:
     names = tuple(route for route in ROUTES if route in reasons)
     why = "; ".join(f"{_NOUNS[name]} {reasons[name]}" for name in names)
@@ -89,9 +100,16 @@ def _aclnn_kinds(build: Build, op_type: str, definition: str) -> tuple[list[_Kin
     listed: list[_Kind] = []
     doubts = [doubt.span for doubt in filter(None, [build.doubt(op_type, from_afar=False)])]
     foreign = [call for call in build.calls(["target_sources"]) if not build.is_own(call.directory)]
+    names = {snake_case(op_type), os.path.basename(build.folder)}
+    foreign += (
+        call
+        for call in build.calls_above
+        if cann.OWN_MODULES.fullmatch(call.name) and any(map(names.intersection, call.ways))
+    )
     for call in (*build.own_calls, *foreign):
         for target, *words in filter(None, call.ways):
             if call.name == "target_sources":
+                words = list(map(without_conditions, words))
                 sources = [absolute(call.directory, word) for word in words if is_source(word) or MARK in word]
                 named = cann.ACLNN_TARGET.fullmatch(target)
                 kind = _Kind(named is not None and "Exc" not in target and "exclude" not in target, call)
@@ -102,6 +120,8 @@ def _aclnn_kinds(build: Build, op_type: str, definition: str) -> tuple[list[_Kin
                     listed.append(kind)
                 elif sources and build.is_own(call.directory):
                     kinds.append(kind)
+                elif build.is_shared(call.directory) and any(may_equal(path, definition) for path in sources):
+                    kinds += [] if kind.generates else [kind._replace(call=call._replace(certain=False))]
             elif cann.OWN_MODULES.fullmatch(call.name):
                 stated = _stated_kinds([target, *words])
                 doubts += [call.span] * any(word not in _KINDS for word in stated)

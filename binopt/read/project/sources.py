@@ -92,6 +92,11 @@ def walk(
         pending += reversed(below)
 
 
+def is_passed_over(name: str) -> bool:
+    """Whether a directory of this name holds tests or a build's output."""
+    return _PASSED_OVER.fullmatch(name) is not None
+
+
 def host_of(path: str) -> str | None:
     """The `op_host/` that holds a file, as an absolute path."""
     for _ in range(3):

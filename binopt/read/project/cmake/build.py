@@ -7,8 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import Literal
 
 from ....base.findings import Label
+from ..layout import ancestry
 from ..tree import SourceTree, remembered
 from .record import Call, Doubt, Record, Written
 from .surroundings import entries, files_by_name
@@ -32,9 +34,16 @@ class Build:
 
     def calls(self, names: Collection[str]) -> list[Call]:
         """From every directory."""
-        return [
-            call for record in self._records for name in names for call in _by_name(self._tree, record).get(name, ())
-        ]
+        return self._calls("name", names)
+
+    @property
+    def calls_above(self) -> list[Call]:
+        """From the directories that the operator's lies in."""
+        return self._calls("directory", ancestry(self.folder, self.root)[1:])
+
+    def _calls(self, field: Literal["name", "directory"], keys: Collection[str]) -> list[Call]:
+        tables = (_calls_by(self._tree, record, field) for record in self._records)
+        return [call for table in tables for key in keys for call in table.get(key, ())]
 
     @cached_property
     def own_calls(self) -> list[Call]:
@@ -119,10 +128,10 @@ def _build(tree: SourceTree, folder: str, host: bool) -> Build:
 
 
 @remembered
-def _by_name(tree: SourceTree, record: Record) -> dict[str, list[Call]]:
+def _calls_by(tree: SourceTree, record: Record, field: Literal["name", "directory"]) -> dict[str, list[Call]]:
     found: dict[str, list[Call]] = {}
     for call in record.calls:
-        found.setdefault(call.name, []).append(call)
+        found.setdefault(getattr(call, field), []).append(call)
     return found
 
 

@@ -47,6 +47,12 @@ STOCK = re.compile(
     r"|ascendc_(?:library|fatbin_library|include_directories|compile_definitions|compile_options)"
     r"|init_cann_project|(?:add|check|find|set|gen)_cann_\w+|add_es_library\w*"
 )
+# The scripts that come with CANN's libraries and project templates.
+STOCK_SCRIPT = re.compile(r"/(?:cmake|scripts)/(?:util|kernel|package|scripts)/")
+TEMPLATE_SCRIPT = re.compile(
+    r"(?:ascendc|insert|merge|replay)_\w+\.(?:py|sh)|gen_(?:impl_and|ops_filter|version_info)\w*\.(?:py|sh)"
+    r"|(?:opdesc_parser|preset_parse|parse_ini_to_json|tiling_data_def_build|kernel_entry|code_channel_infer)\.py"
+)
 # A second way of the libraries to compile their kernels, which is off unless ENABLE_ASC_BUILD is set.
 ALTERNATIVE_BUILD = "add_custom_kernel_library"
 
@@ -106,3 +112,6 @@ TEST_SWITCHES = frozenset({
     "TESTS_UT_OPS_TEST", "TESTS_EXAMPLE_OPS_TEST", "BENCHMARK",
 })  # fmt: skip
 TEST_DIRECTORY = re.compile(r"tests?|ut|st|utest")
+
+# Directories of CANN's project template, which people leave out when they share a project.
+USUAL_PART = re.compile(rf"op_\w+|framework|testcases|examples?|{TEST_DIRECTORY.pattern}")

@@ -5,15 +5,17 @@ from __future__ import annotations
 import fnmatch
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...text import read_text
+from ..layout import is_library, kernel_home
 from ..tree import SourceTree
 from . import cann
+from .programs import CODE_SUFFIXES, PATCHES, any_kernel_file, record_script
 from .record import Call, Record, Written
 from .scope import Assignments, Scope
 from .strings import computed, configure, forget, not_followed
-from .surroundings import CODE_SUFFIXES, absent_submodules, entries, written_by_script
+from .surroundings import absent_submodules, entries, is_toolkit_path
 from .values import MARK, absolute, by_keyword, may_equal, taint, unknown
 from .variables import output_variables
 
@@ -32,7 +34,6 @@ _PROGRAM_KEYWORDS = (
 _COPYING = frozenset({"cp", "mv", "ln", "rsync", "copy", "copy_if_different", "copy_directory", "create_symlink"})
 _NOT_WRITING = frozenset({"find", "grep", "cat", "echo", "rm", "remove", "touch", "chmod", "mkdir", "make_directory"})
 _WILDCARD = re.compile(r"[*?\[]")
-_STOCK_SCRIPT = re.compile(r"/(?:cmake|scripts)/(?:util|kernel|package|scripts)/")
 _HARMLESS_FORMS = frozenset({"MAKE_DIRECTORY", "REMOVE", "REMOVE_RECURSE", "TOUCH", "TOUCH_NOCREATE", "CHMOD", "LOCK"})
 
 
@@ -96,6 +97,7 @@ class Disk:
         elif form not in _HARMLESS_FORMS:
             for word in rest:
                 self._may_write(word)
+            self._may_fill(absolute(here, word) for word in rest if form == "ARCHIVE_EXTRACT")
             return forget(scope, "file", rest)
         return {}
 
@@ -148,15 +150,24 @@ class Disk:
         elif ">" in "".join(words) or _NOT_WRITING.isdisjoint(words[2:3] if words[1:2] == ["-E"] else words[:1]):
             for word in words:
                 self._may_write(word.rpartition("=")[2].lstrip(">"))
-                script = absolute(folder, word)
-                if (
-                    word.endswith((".py", ".sh", ".cmake"))
-                    and os.path.isfile(script)
-                    and not _STOCK_SCRIPT.search(script)
-                ):
-                    self._record.read(self._scope.directory, script)
-                    self._record.written |= dict.fromkeys(written_by_script(script, self._scope.directory))
+            paths = [
+                absolute(folder, word.rpartition("=")[2]) for word in words if not word.startswith("-") or "=" in word
+            ]
+            scripts = [path for path in paths if path.endswith((".py", ".sh", ".cmake", *PATCHES))]
+            if not any(map(self._is_stock, scripts)):
+                for script in filter(os.path.isfile, scripts):
+                    record_script(self._record, script, self._scope.directory)
+                self._may_fill((*paths, *map(os.path.dirname, scripts), *[folder] * bool({"tar", "unzip"} & {*words})))
         return None
+
+    def _is_stock(self, script: str) -> bool:
+        is_known = is_library(self._root) or cann.TEMPLATE_SCRIPT.fullmatch(os.path.basename(script))
+        return bool(cann.STOCK_SCRIPT.search(script) and is_known) or is_toolkit_path(script, self._root)
+
+    def _may_fill(self, paths: Iterable[str]) -> None:
+        """A program that is given a directory of kernels, or lies in one, may write any file there."""
+        for path in (path for path in paths if kernel_home(path) != path and os.path.isdir(path)):
+            self._record.written[any_kernel_file(path, self._scope.span)] = None
 
     def _options(self, words: tuple[str, ...]) -> None:
         self._record.calls[Call(cann.OPTIONS_FILE, (words,), self._scope.span, self._scope.directory, False)] = None

@@ -20,6 +20,7 @@ from .syntax import Command, flatten
 from .values import known_parts
 from .variables import HANDLERS
 
+_OPTION = re.compile(r"(?<![\w-])-(?:[DIU]|include|imacros)")
 _RECORDED = (
     cann.KERNEL_COMMANDS | cann.COMPILING_COMMANDS | cann.GENERATING_COMMANDS | {cann.OWN_KERNEL, cann.LIST_GENERATOR}
 )
@@ -150,6 +151,8 @@ class Machine(Directories):
             self.record.trusted[Label(self.scope.span, "ENABLE_ASC_BUILD is off")] = None
         if name == "add_ops_compile_options":
             return not _only_passes_on(self._tree, function.command)
+        if "file" in reached and _writes_option(self._tree, function.command):
+            return True
         return f"_{name}" in reached or not reached.isdisjoint(cann.ANY_KERNEL_COMMAND)
 
     def _matters(self, function: Function) -> bool:
@@ -172,5 +175,9 @@ def _only_passes_on(tree: SourceTree, block: Command) -> bool:
 
 @remembered
 def _first_option(tree: SourceTree, block: Command) -> Span | None:
-    pattern = re.compile(r"(?<![\w-])-(?:[DIU]|include|imacros)")
-    return next((command.span for command in flatten(block.body) if pattern.search(command.text)), None)
+    return next((command.span for command in flatten(block.body) if _OPTION.search(command.text)), None)
+
+
+@remembered
+def _writes_option(tree: SourceTree, block: Command) -> bool:
+    return any(command.name == "file" and _OPTION.search(command.text) for command in flatten(block.body))

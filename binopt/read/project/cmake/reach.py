@@ -58,6 +58,6 @@ def _name(command: Command) -> str:
         return EXPORT
     if command.name in ("add_library", "set_property") and "op_host_aclnn" in command.text:
         return "target_sources"
-    if command.name == "target_sources" and not re.match(r"\s*(?:\$\{\w+\}\s|\S*aclnn)", command.text):
+    if command.name == "target_sources" and not re.match(r"\s*\S*(?:\}\"?\s|aclnn)", command.text):
         return "add_dependencies"
     return "list" if command.name == "file" and _LOOKING.match(command.text) else command.name

@@ -31,7 +31,7 @@ class Written(NamedTuple):
     directory: str
     text: str | None = None  # what is written, or appended; None if that is unknown, or a copy of `source`
     source: str | None = None  # a file; or a directory, whose files are copied
-    installed: bool = False  # by install(), which concerns only the operator of that directory
+    installed: bool = False  # it concerns only the operator of that directory, as with install()
 
 
 class Doubt(NamedTuple):

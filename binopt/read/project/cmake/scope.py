@@ -98,7 +98,10 @@ class Scope(State):
         if own and None not in own and UNTOUCHED not in own:
             return own
         if name in TEST_SWITCHES:
-            return (*(value for value in own or () if value != UNTOUCHED), None)
+            stated = (*(own or ()), *self.shared.get(f"CACHE{{{name}}}", ()))
+            return tuple(
+                dict.fromkeys((*(value for value in stated if value != UNTOUCHED and not is_setting(value)), None))
+            )
         cached = self.shared.get(name if name.startswith(_SHARED) else f"CACHE{{{name}}}")
         if not own and not cached and name not in SETTINGS:
             if name == self._extended or name.startswith("GLOBAL{"):

@@ -12,19 +12,11 @@ from ..tree import SourceTree
 from . import cann
 from .flow import Flow
 from .record import Doubt, Record, Written
-from .surroundings import absent_submodules
+from .surroundings import absent_submodules, entries, is_toolkit_path
 from .syntax import Command, parse, read_script
 from .values import MARK, absolute, causes, split
 
 _HOOKS = ("CMAKE_TOOLCHAIN_FILE", "CMAKE_PROJECT_INCLUDE_BEFORE", "CMAKE_PROJECT_INCLUDE")
-
-
-def is_toolkit_path(path: str, root: str) -> bool:
-    if path.startswith(MARK):
-        return any(cann.TOOLKIT_VARIABLE.fullmatch(cause.variable) for cause in causes(path)) or bool(
-            cann.TOOLKIT_PATH.search(path)
-        )
-    return not os.path.exists(path) and bool(cann.TOOLKIT_PATH.search(path.removeprefix(root) + "/"))
 
 
 class Scripts:
@@ -45,7 +37,12 @@ class Scripts:
     def is_directory_to_enter(self, folder: str) -> bool:
         path = os.path.join(folder, "CMakeLists.txt")
         if not os.path.lexists(path):  # CMake would stop, unless the build provides it
-            if not self._flow.disk.is_settled(folder) or self._flow.disk.versions(path):
+            is_lost = (
+                self._flow.certain
+                and not entries(self._tree, folder)
+                and not cann.USUAL_PART.fullmatch(os.path.basename(folder))
+            )
+            if is_lost or not self._flow.disk.is_settled(folder) or self._flow.disk.versions(path):
                 self._absent(folder, "directory")
             return False
         if any(map(cann.TEST_DIRECTORY.fullmatch, folder.removeprefix(self._root).split("/"))):
