@@ -99,6 +99,7 @@ DEFINITIONS = {
         HOST: WITH_HELPER + "void Common(ops::OpDef& op) { Tensors(op); }\n",
         "op_host/fill.cpp": "<<void Common(ops::OpDef&);\n" + definition("Common(*this);\n", name="Fill") + "||>>",
     },
+    "a weak helper": {HOST: WITH_HELPER.replace("static", "<<__attribute__((weak))||static>>")},
     "a renamed copy": {"gen.py": '<<text = read("op_host/copy.cpp")\nwrite(text.replace("Copy", "Fill"))||>>\n'},
     "a config in a template": {"op_host/more.cpp.in": REGISTER("<<@OP@||Fill>>")},
     "a config in a table": {"op_host/more.cpp": '#include "a.tbl"\n', "op_host/a.tbl": REGISTER("<<Copy||Fill>>")},
@@ -139,6 +140,7 @@ LAYOUTS = {
     | {"CMakeLists.txt": "<<target_sources(op_host_aclnnExc PRIVATE ${SOURCES})||>>"},
     "a scaffold's name": below("tools/<<new_op||ops>>/a/b/c/copy", OPERATOR),
     "a scaffold in a variable": BASE | {"make.sh": "FROM=base/copy\ncp -r $FROM ops/<<$1||staged>>\n"},
+    "all scaffolds of a folder": BASE | {"new_op.sh": "cp -r <<base||docs>>/* ops/\n"},
     "a scaffold in Python": BASE | {"make.py": 'copytree(TOP / "base" / "copy", <<sys.argv[1]||staged>>)\n'},
 }
 

@@ -36,6 +36,7 @@ from .text import read_text
 
 _BY_HAND = re.compile(r"\b(?:OpDefCreate|OpDefRegister\w*|RegisterOpAICoreConfig)\b")
 _GENERATES = rb"(?:configure_file|file\s*\(\s*(?:WRITE|APPEND|GENERATE|CONFIGURE)|\bOUTPUT\b|\bopen\(|>)[^\n)]*?\b"
+_WEAK = re.compile(r"(?:__attribute__\s*\(\s*\(|gnu\s*::)\s*_*weak_*\b[^;{}]*\bOp(?:Def|ParamDef|AICore)")
 _SEES_BUILDER = re.compile(r"\bOp(?:Def|ParamDef|AICoreDef|AICoreConfig)\b")
 _TAKES_BUILDER = re.compile(
     r"\b(\w+)\s*(?:\)\s*)?\([^();{}]*\bOp(?:Def|ParamDef)\b|\bOp(?:Param)?Def\b[^;(){}]*\)\s*>\s*(\w+)"
@@ -92,6 +93,8 @@ class _Search:
             if finding.op in (None, self._op.name):
                 yield f"the definition is read with a guess ({finding.message})", finding.help
         for unit in self._own.units:
+            if weak := _WEAK.search(unit.text):
+                yield f"another file may replace the weak symbol at {where(unit.span(weak.start()))}", "remove `weak`"
             for macro in host_options(self._tree, self._path).macros:
                 if macro.name not in self._options.undefines and _words([macro.name]).search(unit.text):
                     cause = f"{where(macro.span)} makes {macro.name} a macro, and the definition uses that name"

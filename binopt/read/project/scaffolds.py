@@ -38,16 +38,12 @@ def scaffold(tree: SourceTree, op: Operator) -> str | None:
     path_of_it = re.compile(
         rf"\b{parents[-1]}\W{{1,5}}(?:{name}\b|(?<=/)\*)" if parents else rf"""[\s/"'=]{name}[\s/"']"""
     )
+    base = os.path.basename(own)
     for path, text in _copying(tree, root).items():
-        lines = (
-            list(filter(path_of_it.search, text.splitlines(True)))
-            if os.path.basename(own) in text or "/*" in text
-            else []
-        )
-        named = [line for line in lines if os.path.basename(own) in line]
-        if (lines and _MAKER.search(os.path.basename(path))) or (
-            named and (renames(text, op.name, os.path.basename(own)) or _copies_as_new(text, named))
-        ):
+        is_maker = _MAKER.search(os.path.basename(path))
+        lines = list(filter(path_of_it.search, text.splitlines(True))) if is_maker or base in text else []
+        named = [line for line in lines if base in line]
+        if (lines and is_maker) or (named and (renames(text, op.name, base) or _copies_as_new(text, named))):
             return f"{shown(path)} makes new operators from copies of it"
     return None
 
