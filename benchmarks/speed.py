@@ -58,7 +58,7 @@ def wide_tables(solver_import: float, scratch: Path, rounds: int) -> Iterator[Ro
 def scaling(scratch: Path, rounds: int) -> Iterator[Row]:
     """Trees of copies of the samples, on one process so that the number of cores plays no part."""
     walls = []
-    for copies in (25, 250):
+    for copies in (20, 200):
         tree = scratch / f"tree{copies}"
         for number in range(copies):
             shutil.copytree(SAMPLES, tree / str(number))
