@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ..base.findings import RULES, BinoptError, Finding, Span, error
 from ..base.parallel import map_in_order
-from ..base.paths import is_within
 from ..base.wording import hint
 from ..evidence.declared import parse_share
 from ..read.project.layout import operator_directory
@@ -96,7 +95,7 @@ def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Prog
         done = map_in_order(worker, todo, worker.settings.jobs, _size, partial(_prepare, worker, todo))
         for task, result in zip(todo, done, strict=True):
             for seen in result.seen if not task.path.lower().endswith(".json") else ():
-                homes.setdefault(seen.name, []).append(operator_directory(tree, task.path))
+                homes.setdefault(seen.name, []).append(os.path.join(operator_directory(tree, task.path), ""))
             claims.settle(result)
             results.files[os.path.abspath(task.path)] = result
             if progress:
@@ -126,4 +125,5 @@ def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:
     """The operators that have a definition near the prototype: around it, below it, or beside its directory."""
     folder = os.path.dirname(os.path.abspath(prototype))
     reach = folder if os.path.isdir(os.path.join(folder, "op_kernel")) else os.path.dirname(folder)
-    return {name for name, places in homes.items() if any(is_within(p, reach) or is_within(folder, p) for p in places)}
+    folder, reach = os.path.join(folder, ""), os.path.join(reach, "")
+    return {name for name, places in homes.items() if any(p.startswith(reach) or folder.startswith(p) for p in places)}

@@ -31,7 +31,7 @@ from .project.sources import (
     searchable,
     sources_in,
 )
-from .project.tree import SourceTree, searched
+from .project.tree import SourceTree, remembered, searched
 from .text import read_text
 
 _BY_HAND = re.compile(r"\b(?:OpDefCreate|OpDefRegister\w*|RegisterOpAICoreConfig)\b")
@@ -56,7 +56,7 @@ def unseen_reach(op: Operator, options: ReadOptions) -> Obstacle | None:
 class _Search:
     def __init__(self, op: Operator, path: str, options: ReadOptions) -> None:
         self._op, self._path, self._options, self._tree = op, path, options, options.tree
-        self._home = home_of(self._tree, path)
+        self._id, self._home = file_id(self._tree, path), home_of(self._tree, path)
         self._root = search_root(self._tree, path)
         self._project = sources_in(self._tree, self._root)
         self._own = evaluate(read_text(path), options)
@@ -80,12 +80,21 @@ class _Search:
         names = {os.path.basename(path) for path in (self._path, *other_names(self._tree, self._path, self._path))}
         for path in dict.fromkeys((self._path, *self._suspects(names), *self._suspects_nearby(names))):
             try:
-                yield from self._reached(path, evaluate_neighbour(path, self._options), names)
+                if not self._stands_alone(path, names):
+                    yield from self._reached(path, evaluate_neighbour(path, self._options), names)
             except BinoptError as failure:
                 yield _unread(failure.finding.span or Span(path), failure.finding.message)
 
     def _is_own(self, path: str) -> bool:
-        return file_id(self._tree, path) == file_id(self._tree, self._path)
+        return file_id(self._tree, path) == self._id
+
+    def _stands_alone(self, path: str, file_names: Collection[str]) -> bool:
+        """A namesake that was read whole, has all of these names for itself, and does not read this file."""
+        whole = _read_whole(self._tree, path, self._options)
+        if whole is None:
+            return False
+        files, missing, defined = whole
+        return self._id not in files and missing.isdisjoint(file_names) and self._names <= defined
 
     def _guesses(self) -> Iterator[Obstacle]:
         """What is good enough to report on, but not to edit by."""
@@ -140,7 +149,8 @@ class _Search:
         computed = [path for path in project.includers.get(b"", ()) if host_of(path) or path in project.building]
         including = [path for name in file_names for path in project.includers.get(os.fsencode(name), ())]
         found = (*filter(host.__contains__, project.users(naming)), *project.users((*computed, *including)))
-        return [shown(path) for path in (*found, *project.registering) if path != os.path.abspath(self._path)]
+        own = os.path.abspath(self._path)
+        return [_shown(self._tree, path) for path in (*found, *project.registering) if path != own]
 
     def _suspects_nearby(self, file_names: Collection[str]) -> Iterator[str]:
         """In the projects beside this one, an operator's name means nothing. A path to our files, or a helper, does."""
@@ -224,6 +234,21 @@ def _unread(span: Span, message: str) -> Obstacle:
 
 def _words(names: Collection[str], following: str = "") -> re.Pattern[str]:
     return re.compile(rf"\b({'|'.join(map(re.escape, sorted(names))) or '(?!)'})\b{following}")
+
+
+@remembered
+def _shown(tree: SourceTree, path: str) -> str:
+    return shown(path)
+
+
+@remembered
+def _read_whole(tree: SourceTree, path: str, options: ReadOptions) -> tuple[set[object], set[str], set[str]] | None:
+    """The files that a source reads, the names of those it misses, and what it defines. None if it may do more."""
+    other = evaluate_neighbour(path, options)
+    if other.findings or other.registered or any(_BY_HAND.search(unit.text) for unit in other.units):
+        return None
+    files = {file_id(tree, file) for unit in other.units for file in (path, unit.main.path, *unit.files)}
+    return files, {os.path.basename(gap.name) for unit in other.units for gap in unit.missing}, set(other.defined)
 
 
 @searched
