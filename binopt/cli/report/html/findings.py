@@ -13,6 +13,7 @@ from ....base.paths import is_within, where
 from ....base.wording import count
 from ....read.project.layout import operator_directory
 from ....read.project.tree import SourceTree
+from ..findings import is_pressing
 from ..socs import across_socs, subject
 from .chart import anchor
 from .markup import Content, Html, prose, tag
@@ -62,7 +63,7 @@ def overview(found: Sequence[Remark]) -> Html | None:
     """A group for each code. Problems are unfolded while they are few, and so are notes that stand nowhere else."""
     if not found:
         return None
-    pressing = [remark for remark in found if remark.finding.severity != "note" or remark.owner is None]
+    pressing = [remark for remark in found if is_pressing(remark.finding) or remark.owner is None]
     unfolded = {remark.finding.code for remark in pressing} if len(pressing) <= _MOST_UNFOLDED else set()
     groups = (
         tag(
