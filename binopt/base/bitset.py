@@ -47,3 +47,9 @@ def positions(labels: Iterable[_Label]) -> dict[_Label, list[int]]:
 def sets_by(labels: Iterable[_Label]) -> dict[_Label, int]:
     """For each label, the set of the places where it stands."""
     return {label: bits(indexes) for label, indexes in positions(labels).items()}
+
+
+def class_numbers(labels: Iterable[Hashable]) -> tuple[int, ...]:
+    """Equal numbers for equal labels, from 0 in order of appearance."""
+    numbers: dict[Hashable, int] = {}
+    return tuple([numbers.setdefault(label, len(numbers)) for label in labels])

@@ -10,6 +10,7 @@ from dataclasses import replace
 from glob import escape, glob
 from typing import NamedTuple
 
+from ..base.bitset import class_numbers
 from ..base.findings import BinoptError, Finding, Span
 from ..base.paths import is_within, shown, where
 from ..base.wording import plain_name, series
@@ -95,8 +96,7 @@ def _with_vetoes(tree: SourceTree, folder: str) -> list[str]:
 def common_view(views: Sequence[KernelView]) -> KernelView:
     """A query is for every SoC, so two columns are alike only if they are in each view."""
     first = next((view for view in views if view.classes is None), views[0])
-    numbers: dict[tuple[int, ...], int] = {}
-    classes = tuple(numbers.setdefault(each, len(numbers)) for each in zip(*(view.classes or () for view in views)))
+    classes = class_numbers(zip(*(view.classes or () for view in views)))
     return replace(
         first,
         classes=first.classes and classes,

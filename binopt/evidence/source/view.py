@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import get_args
 
+from ...base.bitset import class_numbers
 from ...base.dtypes import DTYPES
 from ...base.findings import Span, error
 from ...base.paths import is_within, shown, where
@@ -78,24 +79,26 @@ def _view(
 ) -> KernelView:
     """Cached, since an operator's SoCs often have one kernel and one table."""
     unit, path = tracer.unit, tracer.unit.entries[0].path
-    variants = _numbered([tuple(map(column.types.__getitem__, tracer.rows)) for column in columns])
+    variants = class_numbers([tuple(map(column.types.__getitem__, tracer.rows)) for column in columns])
     examples = list({variant: column.types for variant, column in zip(variants, columns)}.values())
     traces = tracer.traces(examples)
     gaps, no_kernel = _gaps(unit, entry_names, traces)
     type_uses = [*_type_uses(traces, examples, variants, tracer), *outside]
 
-    codes = _numbered(frozenset(trace.seen.items()) for trace in traces)
+    codes = class_numbers(frozenset(trace.seen.items()) for trace in traces)
     own = ((codes[variant], column.formats, _absent(column.types)) for variant, column in zip(variants, columns))
-    classes = _numbered(zip(own, *(type_use.classes or () for type_use in outside)))
+    classes = class_numbers(zip(own, *(type_use.classes or () for type_use in outside)))
     gap = next(filter(None, gaps), None)
-    if gap and (no_kernel or classes != _numbered(columns)):  # what cannot be read could only tell more columns apart
+    if gap and (
+        no_kernel or classes != class_numbers(columns)
+    ):  # what cannot be read could only tell more columns apart
         if all(gaps):
             return KernelView(path, True, None, tuple(type_uses), "", _reason(unit, gap), gap.span, _read(unit))
-        apart = _numbered(column.types if gaps[variant] else None for variant, column in zip(variants, columns))
+        apart = class_numbers(column.types if gaps[variant] else None for variant, column in zip(variants, columns))
         how = f"cannot be followed for some columns: {gap.reason}"
         varying = [row for row in range(len(tracer.params)) if len({column.types[row] for column in columns}) > 1]
         type_uses += [TypeUse(row, gap.span, how, quote(gap.span), apart) for row in varying]
-        classes = _numbered(zip(classes, apart))
+        classes = class_numbers(zip(classes, apart))
     kinds = _kinds_in_folds(columns, classes, traces, variants)
     trusted = tuple(_trusted(tracer, kinds)) if kinds else ()
     proof = _proof(tracer, kinds)
@@ -134,12 +137,6 @@ def _read(unit: Unit) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*unit.paths, *unit.options.read)))
 
 
-def _numbered(values: Iterable[Hashable]) -> tuple[int, ...]:
-    """Equal numbers for equal values, from 0 in order of appearance."""
-    numbers: dict[Hashable, int] = {}
-    return tuple([numbers.setdefault(value, len(numbers)) for value in values])
-
-
 def _absent(types: Types) -> tuple[int, ...]:
     return tuple(row for row, name in enumerate(types) if name is None) if None in types else ()
 
@@ -163,7 +160,7 @@ def outside_the_source(
         else:
             continue
         span = (tensor and place(tensor, field)) or op.span or Span(path)
-        yield TypeUse(row, span, how, quote(span), _numbered(classes))
+        yield TypeUse(row, span, how, quote(span), class_numbers(classes))
 
 
 def _element_size(name: str | None) -> str | None:
@@ -184,8 +181,8 @@ def _type_uses(
     for at in sorted(places, key=lambda at: (_RANK[at.kind], order[at.file], at.offset, at.row, at.name)):
         if at.row in finished:
             continue
-        classes = _numbered([trace.seen.get(at, at) for trace in traces])
-        joint = _numbered(zip(so_far.get(at.row, classes), classes))
+        classes = class_numbers([trace.seen.get(at, at) for trace in traces])
+        joint = class_numbers(zip(so_far.get(at.row, classes), classes))
         if so_far.get(at.row) != joint:
             so_far[at.row] = joint
             if len({(number, types[at.row]) for number, types in zip(joint, examples)}) == max(joint) + 1:
