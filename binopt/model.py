@@ -17,7 +17,11 @@ Basis = Literal["objects", "source", "compiled", "declared", "assumed", "unprove
 Mechanism = Literal["query", "dtype_byte", "delete_duplicate", "none"]
 ServedBy = int | Literal["ambiguous"] | None
 
-_TYPES, _FORMATS = frozenset(DTYPES), frozenset(FORMATS)
+_SPELLED = (  # the lists of a Tensor, each with the stored spellings and the reader of the others
+    *((name, frozenset(DTYPES), type_named) for name in ("types", "type_list", "type_query")),
+    *((name, frozenset(FORMATS), format_named) for name in ("formats", "format_list", "format_query")),
+    ("unknown_shape_formats", frozenset(FORMATS), format_named),
+)
 _CHOICES: dict[str, tuple[str | None, ...]] = {
     "param_type": ("required", "optional", "dynamic", "virtual"),
     "follow_kind": ("all", "dtype", "format", "shape"),
@@ -71,12 +75,11 @@ class Tensor:
     _origin: Origin = field(default=Origin(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        for name in ("types", "type_list", "type_query"):
-            if not _TYPES.issuperset(values := self._freeze(name)):
-                object.__setattr__(self, name, tuple(type_named(value, place(self, name)) for value in values))
-        for name in ("formats", "format_list", "format_query", "unknown_shape_formats"):
-            if not _FORMATS.issuperset(values := self._freeze(name)):
-                object.__setattr__(self, name, tuple(format_named(value, place(self, name)) for value in values))
+        given = vars(self)
+        for name, known, named in _SPELLED:
+            if type(values := given[name]) is not tuple or not known.issuperset(values):
+                spelled = (each if each in known else named(each, place(self, name)) for each in self._freeze(name))
+                object.__setattr__(self, name, tuple(spelled))
         self._freeze("share")
         if self.to_type:
             object.__setattr__(self, "to_type", type_named(self.to_type, place(self, "to_type")))

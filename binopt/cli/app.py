@@ -29,7 +29,7 @@ _EXAMPLES = """
 def main(argv: Sequence[str] | None = None) -> int:
     if sys.stdout is None or sys.stderr is None:  # closed before the start
         return 2
-    gc.set_threshold(200_000, 100, 1000)  # most objects live until the end, so looking for cycles finds little
+    gc.set_threshold(10_000, 1000, 1000)  # what outlives one look for cycles mostly lives until the end
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

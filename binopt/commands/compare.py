@@ -73,7 +73,7 @@ def _tasks(worker: Worker, search: Dependents, revision: Revision, paths: Sequen
     if everything or settings.kernel or settings.objects or any(map(is_settings_file, revision.changed)):
         return find_tasks(tree, "check", paths, settings)
     tasks = find_tasks(tree, "check", [path for path in paths if not os.path.isdir(path)], settings)
-    tasks.add_found(_reached(search, _folders(paths), revision.changed))
+    tasks.add_found(tree, _reached(search, _folders(paths), revision.changed))
     return replace(tasks, partial=True)
 
 
@@ -109,9 +109,9 @@ def _check_old(
     old = find_tasks(tree, "check", [] if tasks.partial else folders, settings)
     for now, then in ((tasks.first, old.first), (tasks.prototypes, old.prototypes)):
         moved = (task._replace(path=revision.old(task.path)) for task in now.values())
-        then.update((identity(task.path), task) for task in moved if os.path.lexists(task.path))
+        then.update((identity(tree, task.path), task) for task in moved if os.path.lexists(task.path))
     if former := {path for path in map(revision.old, gone) if os.path.isfile(path) and holds_operators(path)}:
-        old.add_found(_reached(_search(tree, settings, folders), folders, former))
+        old.add_found(tree, _reached(_search(tree, settings, folders), folders, former))
     found = run_tasks(make_worker("check", settings, tree), replace(old, partial=True), ())
     general = [replace(f, span=f.span and f.span._replace(path=revision.new(f.span.path))) for f in found.general]
     return Results({revision.new(path): result for path, result in found.files.items()}, general)

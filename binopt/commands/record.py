@@ -65,10 +65,10 @@ def faults_in(paths: Sequence[str], settings: Settings) -> dict[str, RunResult]:
     """What a `check` without the shares of the command line finds in these definitions."""
     plain = replace(settings, share=(), record=False, editing=False, needs_edits=False)
     plain = plain if plain.kernel else replace(plain, soc=None)  # a query may reach other SoCs too
-    tasks = Tasks(partial=True)
+    tree, tasks = SourceTree(), Tasks(partial=True)
     for path in paths:
-        tasks.add_named(path)
-    return run_tasks(make_worker("check", plain, SourceTree()), tasks, paths).files
+        tasks.add_named(tree, path)
+    return run_tasks(make_worker("check", plain, tree), tasks, paths).files
 
 
 def folds_made(before: Mapping[str, RunResult], after: Mapping[str, RunResult]) -> Counter[Accepted]:

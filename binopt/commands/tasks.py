@@ -26,14 +26,14 @@ class Tasks:
     folders: list[str] = field(default_factory=list)  # those of which every operator is read
     partial: bool = False  # only the operators that some files reach, so an option may rightly fit none of them
 
-    def add_named(self, path: str) -> None:
-        self.first[identity(path)] = Task(path, named=True)
+    def add_named(self, tree: SourceTree, path: str) -> None:
+        self.first[identity(tree, path)] = Task(path, named=True)
 
-    def add_found(self, found: Found) -> None:
+    def add_found(self, tree: SourceTree, found: Found) -> None:
         self.findings += found.findings
         for tasks, files in ((self.first, found.definitions), (self.prototypes, found.prototypes)):
             for file in files:
-                tasks.setdefault(identity(file), Task(file, named=False))
+                tasks.setdefault(identity(tree, file), Task(file, named=False))
 
 
 def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], settings: Settings) -> Tasks:
@@ -46,11 +46,11 @@ def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], setting
                 tasks.first[path] = Task(STANDARD_INPUT, named=True, source=read_standard_input())
         elif os.path.isdir(path):
             tasks.folders.append(path)
-            tasks.add_found(discover(tree, path, settings.exclude))
+            tasks.add_found(tree, discover(tree, path, settings.exclude))
         elif command == "check" and _may_be_a_dependency(path, settings):
             others.append(path)
         else:
-            tasks.add_named(path)
+            tasks.add_named(tree, path)
     if others:
         _add_dependents(tree, tasks, others, settings)
     return tasks
@@ -75,7 +75,7 @@ def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settin
         roots.update(filter(None, map(owner, files)))
     search = Dependents(tree, sorted(roots), settings)
     found = search.of(files)
-    tasks.add_found(found)
+    tasks.add_found(tree, found)
     if any(found) or settings.skip_unrelated:
         return
     in_project = search.has_operators()
@@ -85,5 +85,5 @@ def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settin
             advice = "name a directory to check every operator; in a hook, pass --skip-unrelated"
             tasks.findings.append(Finding("not-an-operator", message, Span(path), advice))
         else:
-            tasks.add_named(path)
+            tasks.add_named(tree, path)
     tasks.partial = not tasks.first

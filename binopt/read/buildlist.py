@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..base.dtypes import find_format, find_type
-from ..base.findings import Span, error
+from ..base.findings import error
 from ..model import Column, Operator, Param
 from ..toolchain.build import Binary
 from ..toolchain.buildlist import BuildList
@@ -31,6 +31,7 @@ from .project.tree import SourceTree
 from .text import Text
 
 _QUERIES = ("dtypeForBinQuery", "formatForBinQuery")
+_ENTRY_KEYS = frozenset(ENTRY_KEYS)
 
 
 def entry_nodes(root: Node) -> list[Node]:
@@ -46,8 +47,46 @@ def find_build_list(tree: SourceTree, op: Operator, soc: str | None) -> str | No
     return path if os.path.lexists(path) else None
 
 
+class _Content(NamedTuple):
+    root: Node
+    entries: tuple[Binary, ...]
+    mismatch: str | None
+
+
+class ListReader:
+    """Reads the lists of one operator. Its SoCs often have copies of one text, which is then parsed once."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, tuple[Param, ...]], _Content] = {}
+
+    def read(self, source: Text, table: Table, mode: str) -> BuildList:
+        """Raises BinoptError if the file is no build list."""
+        if (key := (source.text, table.params)) not in self._known:
+            self._known[key] = _content(source, table)
+        root, entries, mismatch = self._known[key]
+        document = root.value
+        return BuildList(
+            entries,
+            table.columns,
+            table,
+            source.encode(),
+            source.span(root.start),
+            lambda at: source.span(entry_nodes(root)[at].outer_start),
+            key_mode=mode,
+            optional_mode=document.get("optional_input_mode"),
+            custom_key=mode not in ("0", "1", "None") or any(entry.own_key for entry in entries),
+            mismatch=mismatch,
+            others=_members(document, document.keys() - {"op_type", "op_list"}),
+            op=table.op.name,
+        )
+
+
 def read_build_list(source: Text, table: Table, mode: str) -> BuildList:
     """Raises BinoptError if the file is no build list."""
+    return ListReader().read(source, table, mode)
+
+
+def _content(source: Text, table: Table) -> _Content:
     root = parse_json(source)
     document = root.value
     if not isinstance(document, dict) or not isinstance(document.get("op_list"), list):
@@ -62,20 +101,7 @@ def read_build_list(source: Text, table: Table, mode: str) -> BuildList:
     mismatch = reader.mismatch
     if document.get("op_type") != table.op.name:
         mismatch = f"it is for the operator {document.get('op_type')!r}"
-    return BuildList(
-        tuple(entries),
-        table.columns,
-        table,
-        source.encode(),
-        Span(source.path, source.text.count("\n", 0, root.start) + 1),  # without the table of all line ends
-        lambda at: entry_nodes(root)[at].span,
-        key_mode=mode,
-        optional_mode=document.get("optional_input_mode"),
-        custom_key=mode not in ("0", "1", "None") or any(entry.own_key for entry in entries),
-        mismatch=mismatch,
-        others=_members(document, document.keys() - {"op_type", "op_list"}),
-        op=table.op.name,
-    )
+    return _Content(root, tuple(entries), mismatch)
 
 
 class _Tensor(NamedTuple):
@@ -85,6 +111,9 @@ class _Tensor(NamedTuple):
     by_width: bool = False
     optional: bool = False
     queries: dict[str, Any] | None = None
+
+
+_ABSENT = _Tensor()
 
 
 class _EntryReader:
@@ -107,7 +136,7 @@ class _EntryReader:
             _rows(by_width),
             _rows(optional),
             _attributes(_frozen(entry.get("attrs") or [])),
-            _members(entry, entry.keys() - ENTRY_KEYS),
+            () if entry.keys() <= _ENTRY_KEYS else _members(entry, entry.keys() - _ENTRY_KEYS),
             default_name if name is None else str(name),
             forms,
             str(entry.get("simplified_key") or ""),
@@ -119,7 +148,7 @@ class _EntryReader:
             raise ValueError(f'"{io}s" must be a list')
         if len(slots) > len(names):
             self.mismatch = f"an entry has {len(slots)} {io}s, and the definition {len(names)}"
-        tensors = [_Tensor()] * len(names)
+        tensors = [_ABSENT] * len(names)
         for at, (slot, name) in enumerate(zip(slots, names)):
             tensor = _tensor(_frozen(slot))
             if tensor is None:
@@ -140,7 +169,7 @@ def _tensor(frozen: bytes) -> _Tensor | None:
     slot = marshal.loads(frozen)
     first, *further = slot if isinstance(slot, list) and slot else [slot]
     if first is None:
-        return _Tensor()
+        return _ABSENT
     if not isinstance(first, dict) or not first:
         return None
     shapes = [each.get("shape") for each in (first, *further) if isinstance(each, dict)]

@@ -65,9 +65,9 @@ class Node:
 def parse_json(source: Text) -> Node:
     """Raises BinoptError with the line at fault."""
     text = source.text
-    if not text.strip():
+    if not text or text.isspace():
         raise error("unreadable-input", "the file is empty", Span(source.path, 1))
-    if sum(map(text.count, ",[{")) > limits.JSON_VALUES:
+    if len(text) > limits.JSON_VALUES and sum(map(text.count, ",[{")) > limits.JSON_VALUES:
         raise error("limit-exceeded", f"the JSON has over {limits.JSON_VALUES:,} values", Span(source.path, 1))
     if _too_deep(text) and _too_deep(re.sub(rf'{_STRING}|"[^\n]*', "", text)):
         raise error("limit-exceeded", f"the JSON nests deeper than {limits.NESTING} levels", Span(source.path, 1))

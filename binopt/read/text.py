@@ -9,6 +9,7 @@ import stat
 import sys
 import time
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from ..base import limits
 from ..base.findings import Span, error
 
 STANDARD_INPUT = "<stdin>"  # its name in messages
+_FEW = 12
 _SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
 
 
@@ -23,14 +25,18 @@ class Lines:
     """The line numbers of one text. `end` is a pattern for what ends a line."""
 
     def __init__(self, text: str, end: str = r"\n|\r\n?") -> None:
-        self._text, self._end = text, end
+        self._text, self._end = text, end if "\r" in text else "\n"  # one character is far quicker to find
+        self._asked = 0
 
     @cached_property
     def _starts(self) -> list[int]:
         return list(map(re.Match.end, re.finditer(self._end, self._text)))
 
     def number(self, offset: int) -> int:
-        """Counted from 1."""
+        """Counted from 1. Counting is quicker than the table of all line ends, for a few offsets."""
+        if self._asked < _FEW and self._end == "\n":
+            self._asked += 1
+            return self._text.count("\n", 0, offset) + 1
         return bisect_right(self._starts, offset) + 1
 
 
@@ -82,9 +88,9 @@ def read_bytes(path: str) -> bytes:
 
 def decode(path: str, data: bytes) -> Text:
     """Decode so that `encode()` gives `data` back exactly."""
-    plain = data.decode(errors="replace")
-    if not any(sign in plain for sign in "\0\ufeff\ufffd"):  # clean UTF-8; the import would slow a small `check`
-        return Text(path, plain)
+    plain = data.decode("utf-8-sig", "replace")
+    if "\0" not in plain and "\ufffd" not in plain:  # clean UTF-8; the import would slow a small `check`
+        return Text(path, plain, mark=BOM_UTF8 * data.startswith(BOM_UTF8))
     from bs4 import UnicodeDammit
 
     # A compiler passes over a stray NUL. Only many of them are a sign of UTF-16 or UTF-32.

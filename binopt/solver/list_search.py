@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import and_
 
 from ..base.bitset import bits, lowest, positions, sets_by
@@ -43,7 +43,6 @@ class ListSearch:
     def __init__(self, listing: BuildList, evidence: ColumnGraph, budget: Budget) -> None:
         self._listing, self._evidence, self._budget = listing, evidence, budget
         self._index = {column: at for at, column in reversed(list(enumerate(evidence.columns)))}
-        self._exact = listing.exact_keys(listing.flags)
         self.cut_short = False
         variants = sets_by(listing.variants)
         self.hosts = [evidence.hosts(at) & variants[variant] for at, variant in enumerate(listing.variants)]
@@ -54,13 +53,16 @@ class ListSearch:
             if any(column.formats != entry.column.formats for column in entry.listed):
                 self.hosts[at] = 1 << at  # format queries are checked, never suggested
 
-        self._groups = [self._thinned(group) for group in positions(listing.contested_keys()).values()]
+    @cached_property
+    def _groups(self) -> list[list[_Class]]:
+        exact = self._listing.exact_keys(self._listing.flags)
+        return [self._thinned(group, exact) for group in positions(self._listing.contested_keys()).values()]
 
-    def _thinned(self, group: Sequence[int]) -> list[_Class]:
+    def _thinned(self, group: Sequence[int], exact: Sequence[Hashable]) -> list[_Class]:
         """Entries with one lookup key, without their duplicates. The first wins the lookup, so it stays first."""
         classes: list[_Class] = []
         for entry in group:
-            twins = (c for c in classes if self._exact[c[0]] == self._exact[entry] and self.hosts[entry] >> c[0] & 1)
+            twins = (c for c in classes if exact[c[0]] == exact[entry] and self.hosts[entry] >> c[0] & 1)
             if twin := next(twins, None):
                 twin.append(entry)
             else:

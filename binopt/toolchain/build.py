@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, NamedTuple
 
 from ..model import Column, Operator
@@ -22,6 +22,7 @@ WIDTH_CLASSES = (
     ("float6_e3m2", "float6_e2m3"),
 )
 WIDTH_CLASS: dict[str | None, tuple[str, ...]] = {name: names for names in WIDTH_CLASSES for name in names}
+_BY_WIDTH: dict[str | None, str | None] = {name: names[0] for name, names in WIDTH_CLASS.items()}
 
 # CANN's overflow check picks this operator's binary by the type that it was compiled for.
 PICKED_BY_COMPILED_TYPE = frozenset({"NonFiniteCheck"})
@@ -108,10 +109,7 @@ class Build:
     def key_rows(self) -> list[tuple[int, ...]]:
         """Per binary, the rows of its lookup key."""
         every = self.optional_in_key
-        return [
-            tuple(row for row, name in enumerate(b.column.types) if name and (every or row not in b.optional))
-            for b in self.binaries
-        ]
+        return [_present_rows(b.column.types, frozenset() if every else b.optional) for b in self.binaries]
 
     @property
     def graph_flags(self) -> frozenset[int]:
@@ -155,13 +153,12 @@ class Build:
         if route == "graph":
             keyed = [at for at in self.serving(call, "keys", any_format) if at in self.graph_keyed]
             return keyed or self.serving(call, "exact", any_format)
-        by_width = {"launcher": self.flags, "keys": self.graph_flags}.get(route, ())
-        found = {
-            at
-            for rows, keys in self._index(route).items()
-            for at, formats in keys.get(_types(call, rows, by_width), ())
-            if any_format or all(formats[row] == call.formats[row] for row in rows)
-        }
+        by_width = self.flags if route == "launcher" else self.graph_flags if route == "keys" else ()
+        found = set()
+        for rows, keys in self._index(route).items():
+            for at, formats in keys.get(_types(call, rows, by_width), ()):
+                if any_format or formats == call.formats or _pick(formats, rows) == _pick(call.formats, rows):
+                    found.add(at)
         return sorted(found)
 
     def routes_serving(self, declared: Column) -> set[str]:
@@ -172,7 +169,7 @@ class Build:
         if route not in self._indexes:
             index = self._indexes[route] = {}
             for at, (binary, rows) in enumerate(zip(self.binaries, self.key_rows)):
-                by_width = {"launcher": self.flags, "exact": frozenset[int]()}.get(route, binary.by_width)
+                by_width = self.flags if route == "launcher" else binary.by_width
                 keys = index.setdefault(tuple(range(len(binary.column.types))) if route == "exact" else rows, {})
                 for column in (binary.column,) if route in ("launcher", "exact") else binary.served:
                     key = column.types if route == "exact" else _types(column, rows, by_width)
@@ -187,14 +184,26 @@ class Build:
 _Index = dict[tuple[int, ...], dict[Hashable, list[tuple[int, tuple[str | None, ...]]]]]
 
 
-def _types(column: Column, rows: Iterable[int], by_width: Collection[int]) -> Hashable:
+@lru_cache(maxsize=4096)
+def _present_rows(types: tuple[str | None, ...], left_out: frozenset[int]) -> tuple[int, ...]:
+    return tuple(row for row, name in enumerate(types) if name and row not in left_out)
+
+
+def _types(column: Column, rows: Sequence[int], by_width: Collection[int]) -> Hashable:
     """A key names one integer type for a tensor that is matched by width."""
     types = column.types
-    return tuple([WIDTH_CLASS.get(types[row], (types[row],))[0] if row in by_width else types[row] for row in rows])
+    if not by_width:
+        return _pick(types, rows)
+    return tuple([_BY_WIDTH.get(types[row], types[row]) if row in by_width else types[row] for row in rows])
+
+
+def _pick(cells: tuple[str | None, ...], rows: Sequence[int]) -> Hashable:
+    """`rows` are in order, so all of them leave the cells as they are."""
+    return cells if len(rows) == len(cells) else tuple([cells[row] for row in rows])
 
 
 def key_on(column: Column, rows: Sequence[int], flags: Collection[int]) -> Hashable:
-    return _types(column, rows, flags), tuple([column.formats[row] for row in rows])
+    return _types(column, rows, flags), _pick(column.formats, rows)
 
 
 def must_suit_graphs(op: Operator, has_kernel: bool) -> bool:

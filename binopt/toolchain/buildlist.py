@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..base.bitset import positions
+from ..base.bitset import class_numbers, positions
 from ..base.findings import Span
 from ..model import Column
 from . import index
@@ -113,7 +113,8 @@ class BuildList(Build):
     def _counted_rows(self, at: int) -> tuple[int, ...]:
         """The rows that are certain to be in a launcher's key for an entry."""
         every = self.optional_in_key and self.optional_mode != "gen_placeholder"
-        return tuple(row for row in self.key_rows[at] if every or row not in self.binaries[at].optional)
+        rows, optional = self.key_rows[at], self.binaries[at].optional
+        return rows if every or optional.isdisjoint(rows) else tuple(row for row in rows if row not in optional)
 
     def _repeated(self, first: int, second: int) -> GraphFault:
         if first == second:
@@ -139,19 +140,26 @@ class BuildList(Build):
         return tuple(by_key.values())
 
     @cached_property
-    def variants(self) -> list[Hashable]:
-        """Per entry, all that is not a type. Entries fold only where this is equal."""
-        return [
-            (e.attributes, e.details, e.tensors, e.column.formats, frozenset(c.formats for c in (e.column, *e.listed)))
+    def variants(self) -> tuple[int, ...]:
+        """Per entry, a number for all that is not a type. Entries fold only where this is equal."""
+        return class_numbers(
+            (
+                e.attributes,
+                e.details,
+                e.tensors,
+                e.column.formats,
+                frozenset([c.formats for c in (e.column, *e.listed)]),
+            )
             for e in self.binaries
-        ]
+        )
 
     def exact_keys(self, flags: Collection[int]) -> list[Hashable]:
         """Entries with equal exact keys are certain to answer the same calls."""
-        return [
-            (variant, key_on(entry.column, rows, flags), frozenset(key_on(c, rows, flags) for c in entry.served))
-            for entry, rows, variant in zip(self.binaries, self.key_rows, self.variants)
-        ]
+        keys: list[Hashable] = []
+        for entry, rows, variant in zip(self.binaries, self.key_rows, self.variants):
+            own = key_on(entry.column, rows, flags)
+            keys.append((variant, own, frozenset([key_on(column, rows, flags) for column in entry.listed] or [own])))
+        return keys
 
     def loose_keys(self, flags: Collection[int]) -> list[Hashable]:
         """Entries with equal loose keys may answer the same calls, on some route and in some key mode."""
@@ -220,6 +228,8 @@ class BuildList(Build):
     def seen_as(self, declared: Column, at: int) -> Column:
         """A declared column with an entry's formats, and without the tensors that the entry leaves out."""
         own = self.binaries[at].column
+        if None not in own.types:
+            return Column(declared.types, own.formats)
         return Column(tuple(present and name for name, present in zip(declared.types, own.types)), own.formats)
 
     def _matches(
@@ -240,12 +250,11 @@ class BuildList(Build):
     def looked_up(self) -> list[Column]:
         """The definition's columns as they are looked up: a format that no entry offers is taken for ND."""
         offered = [set(formats) for formats in zip(*(entry.column.formats for entry in self.binaries))]
-        return list(
-            dict.fromkeys(
-                Column(column.types, tuple(f if f in known else "ND" for f, known in zip(column.formats, offered)))
-                for column in self.table.columns
-            )
-        )
+        seen_as = {
+            formats: tuple(name if name in known else "ND" for name, known in zip(formats, offered))
+            for formats in {column.formats for column in self.table.columns}
+        }
+        return list(dict.fromkeys([Column(types, seen_as[formats]) for types, formats in self.table.columns]))
 
     def reachable_by_width(self) -> list[Column]:
         """Every column that some choice of DtypeByte flags could lead to an entry: evidence is needed for these."""

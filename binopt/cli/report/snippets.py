@@ -46,7 +46,7 @@ class Sources:
     def _lines(self, path: str) -> list[str]:
         if path not in self._files:
             try:
-                self._files[path] = re.split(r"\r\n|\r|\n", read_text(path).text)
+                self._files[path] = read_text(path).text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
             except BinoptError:
                 self._files[path] = []
         return self._files[path]

@@ -12,7 +12,7 @@ from dataclasses import replace
 from ...base.findings import BinoptError, Finding
 from ...model import Column, Operator, Param
 from ...read.project.layout import operator_directory
-from ...read.project.tree import SourceTree
+from ...read.project.tree import SourceTree, remembered
 from ..views import KernelView
 from .lock import lock_path, new_lock, read_lock
 from .targets import CORES
@@ -97,7 +97,11 @@ def no_proof(tree: SourceTree, op: Operator, soc: str | None) -> Proof:
 
 def _place(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, str]:
     """The lock, and the name of the entry in it."""
-    home = operator_directory(tree, op.span.path if op.span else op.name)
-    lock = lock_path(tree, home)
-    folder = os.path.relpath(home, os.path.dirname(lock)).replace(os.sep, "/")
+    lock, folder = _lock_above(tree, operator_directory(tree, op.span.path if op.span else op.name))
     return lock, f"{folder} {op.name} {soc and soc.lower()}"
+
+
+@remembered
+def _lock_above(tree: SourceTree, home: str) -> tuple[str, str]:
+    lock = lock_path(tree, home)
+    return lock, os.path.relpath(home, os.path.dirname(lock)).replace(os.sep, "/")

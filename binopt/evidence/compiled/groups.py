@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache
 
 from ...base.bitset import positions
 from ...base.dtypes import DTYPES
@@ -16,7 +17,7 @@ def candidates(op: Operator, params: Sequence[Param], columns: Sequence[Column],
     # If no two columns are equal, the source may have been read only in part, and more tensors may be seen.
     all_apart = len(set(seen.classes or ())) == len(set(columns))
     rows = range(len(params)) if all_apart else sorted({use.row for use in seen.type_uses})
-    return grouped(op, params, columns, seen, lambda at: tuple(_width(columns[at].types[row]) for row in rows))
+    return grouped(op, params, columns, seen, lambda at: tuple([_width(columns[at].types[row]) for row in rows]))
 
 
 def grouped(
@@ -38,6 +39,7 @@ def joined(seen: KernelView, groups: Iterable[Sequence[int]]) -> tuple[int, ...]
     return tuple(merged.get(number, number) for number in classes)
 
 
+@cache
 def _width(name: str | None) -> int | str | None:
     """A type that a kernel cannot name stands alone."""
     dtype = DTYPES.get(name or "")

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from ...base.findings import BinoptError, Span
 from ...read.project.cmake.record import Written
 from ...read.project.cmake.surroundings import absent_submodules, entries, files_by_name
-from ...read.project.layout import ancestry, is_library, project_root
+from ...read.project.layout import ancestry, is_library, project_root, real_path
 from ...read.project.tree import SourceTree, remembered, searched
 from ...read.text import read_text
 from . import toolkit
@@ -154,8 +154,8 @@ def _written(name: str, version: Written) -> Unseen:
 def _pooled_directories(tree: SourceTree, home: str, folder: str) -> list[str]:
     """Operators that have no CMake file, under a directory that has one, may all be copied into one directory."""
     above = os.path.dirname(home)
-    has_cmake = [os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/op_kernel")]
-    if has_cmake != [True, False, False] or is_library(project_root(tree, home)):
+    has_cmake = (os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/op_kernel"))
+    if is_library(project_root(tree, home)) or list(has_cmake) != [True, False, False]:
         return []
     inner = dict.fromkeys(("op_kernel", os.path.relpath(folder, home)))
     return [os.path.join(above, operator, path) for operator in sorted(entries(tree, above)) for path in inner]
@@ -223,4 +223,4 @@ def _package_paths(folder: str) -> list[str]:
 
 @remembered
 def _real(tree: SourceTree, directory: str) -> str:
-    return os.path.realpath(directory) if os.path.isdir(directory) else directory
+    return real_path(tree, directory) if os.path.isdir(directory) else directory

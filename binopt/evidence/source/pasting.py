@@ -29,7 +29,7 @@ def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) ->
 
     @cache
     def is_token(piece: str) -> bool:
-        return piece.isdigit() or piece in values or any(piece in file.words for file in unit.edges)
+        return piece.isdigit() or piece in values or any(piece in _words_from(f, piece[0]) for f in unit.edges)
 
     first = {pattern: (file, offset) for pattern, file, offset in reversed(pastes)}
     found = []
@@ -38,6 +38,12 @@ def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) ->
         if paste and _can_spell(name, is_token):
             found.append((name, *paste))
     return found
+
+
+@lru_cache(maxsize=8192)
+def _words_from(file: SourceFile, letter: str) -> frozenset[str]:
+    """Those that start with a letter are far quicker to find than all."""
+    return frozenset(re.findall(rf"{re.escape(letter)}(?<![\w$].)[\w$]*", file.text))
 
 
 @lru_cache(maxsize=8192)

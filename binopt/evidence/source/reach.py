@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .conditions import Conditions
@@ -86,18 +87,15 @@ class Reach:
 
     def _decide(self, file: SourceFile, chain: list[Group]) -> None:
         sources, places = self._tracer.chains.get(id(chain), ((), ()))
-        key = (chain[0], *[self._known.get(source, "") for source in sources])
-        if key not in self._tracer.branches:
-            self._tracer.branches[key] = self._branches(file, chain, typed=bool(sources))
-        taken, opaque = self._tracer.branches[key]
-        for _, group in taken:
-            self._live[group] = True
-        if taken and taken[0][0] is True:
-            self.certain.add(taken[0][1])
-        self.opaque += [(file, group) for group in opaque]
-        self.seen.update(dict.fromkeys(places, taken))
+        key = (chain[0], *map(self._known.get, sources, repeat("")))
+        if (found := self._tracer.branches.get(key)) is None:
+            found = self._tracer.branches[key] = self._branches(file, chain, bool(sources), places)
+        self._live.update(found.live)
+        self.certain.update(found.certain)
+        self.opaque += found.opaque
+        self.seen.update(found.seen)
 
-    def _branches(self, file: SourceFile, chain: list[Group], typed: bool) -> Branches:
+    def _branches(self, file: SourceFile, chain: list[Group], typed: bool, places: Sequence[Place]) -> Branches:
         taken: list[tuple[Hashable, Group]] = []
         opaque = []
         for group in chain:
@@ -107,15 +105,21 @@ class Reach:
             stand_in = _stand_in(self._tracer.unit, file, group) if typed else group
             taken.append((("opaque", group.start) if outcome is None else outcome, stand_in))
             if outcome is None:
-                opaque.append(group)
+                opaque.append((file, group))
             elif outcome is True:
                 break
-        return Branches(tuple(taken), opaque)
+        way = self._tracer.ways.setdefault(tuple(taken), len(self._tracer.ways))
+        certain = [group for outcome, group in taken[:1] if outcome is True]
+        return Branches({group: True for _, group in taken}, certain, opaque, dict.fromkeys(places, way))
 
 
 class Branches(NamedTuple):
-    taken: tuple[tuple[Hashable, Group], ...]  # each group that may be compiled, with what its condition came to
-    opaque: list[Group]
+    """What an `#if` chain adds to a reach."""
+
+    live: dict[Group, bool]  # the groups that may be compiled
+    certain: list[Group]
+    opaque: list[tuple[SourceFile, Group]]
+    seen: dict[Place, Hashable]  # a number, equal where the same groups are taken for the same reasons
 
 
 def _stand_in(unit: Unit, file: SourceFile, group: Group) -> Group:

@@ -72,6 +72,7 @@ class Tracer:
         self.retyping = Retyping(unit, () if self.pasted else self._certain, self.carriers)
         self._tested = sorted({source for chain in self.chains.values() for source in chain.sources})
         self.branches: dict[Hashable, Branches] = {}  # of #if chains, by the values that they can depend on
+        self.ways: dict[Hashable, int] = {}  # a number for each way through a chain
         self._reaches: dict[Hashable, Reach] = {}
         self._walks: dict[Reach, _Walk] = {}  # those that did not depend on the column
         self._traces: dict[Types, Trace] = {}

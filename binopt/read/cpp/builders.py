@@ -134,18 +134,19 @@ class Param(Builder):
 
     def call(self, call: Call, arguments: Sequence[object]) -> object:
         self.calls.append(call)
+        if call.name in LISTS and len(arguments) == 1 and isinstance(values := arguments[0], Container):
+            self._list(call, _names(values.items, LISTS[call.name][1].args[0].args[0]))
+            return self
         match call.name, arguments:
-            case name, [Container() as values] if name in LISTS:
-                self._list(call, _names(values.items, LISTS[name][1].args[0].args[0]))
             case "ParamType", [Option() as option] if option:
-                self._set(call, param_type=_named(option, Option.names))
+                self._set(call, "param_type", _named(option, Option.names))
             case "ValueDepend", [Option() as option, *scope] if len(scope) < 2:
                 kind = _named(option, Option.names)
-                self._set(call, value_depend=kind if kind in ("required", "optional") else None)
+                self._set(call, "value_depend", kind if kind in ("required", "optional") else None)
                 self.other = [item for item in self.other if item[0].name != call.name]
                 self.other += [(call, arguments)] * len(scope)
             case "Scalar" | "ScalarList", []:
-                self._set(call, scalar="scalar" if call.name == "Scalar" else "list")
+                self._set(call, "scalar", "scalar" if call.name == "Scalar" else "list")
             case "To", [DataType() as value] if value != DTYPES["undefined"].value:
                 self._to(call, "to_type", _names([value], DataType)[0])
             case "To", [str() as name] if name:
@@ -155,18 +156,18 @@ class Param(Builder):
                     self._refuse(call, "follow", None, "it comes after To", "remove one of the two calls")
                 else:
                     kind = _named(arguments[1], FollowType.names) if arguments[1:] else "all"
-                    self._set(call, follow=str(name), follow_kind=kind)
+                    self._set(call, "follow", str(name))
+                    self._set(call, "follow_kind", kind)
             case name, _ if name in _OTHER_CALLS:
                 self.other.append((call, arguments))
                 if name == "InitValue":
-                    self._set(call, init_value=True)
+                    self._set(call, "init_value", True)
             case _:
                 raise _unknown(call)
         return self
 
-    def _set(self, call: Call, **fields: object) -> None:
-        self.fields.update(fields)
-        self.setters.update(dict.fromkeys(fields, call))
+    def _set(self, call: Call, name: str, value: object) -> None:
+        self.fields[name], self.setters[name] = value, call
 
     def _refuse(
         self, call: Call, name: str, value: object, cause: str, advice: str, code: str = "call-ignored"
@@ -180,7 +181,7 @@ class Param(Builder):
         elif "follow" in self.fields:
             self._refuse(call, name, value, "it comes after Follow", "remove one of the two calls")
         else:
-            self._set(call, **{name: value})
+            self._set(call, name, value)
 
     def _list(self, call: Call, values: tuple[str, ...]) -> None:
         name = LISTS[call.name][0]
@@ -188,14 +189,14 @@ class Param(Builder):
         stated = self._stated(stem)
         query = self.fields.get(f"{stem}_query", values)
         if name == "unknown_shape_formats":
-            self._set(call, **{name: values})
+            self._set(call, name, values)
         elif not values:
             self._refuse(call, name, None, "its list is empty", "remove the call, or fill its list")
         elif name.endswith("query") and stated and len(self.fields[stated]) != len(values):
             cause = f"it has {count(len(values), 'entry')} for a list of {len(self.fields[stated])}"
             self._refuse(call, name, values, cause, "give it one entry for each", "query-length-mismatch")
         elif name.endswith("query"):
-            self._set(call, **{name: values})
+            self._set(call, name, values)
         elif stated not in (None, name):
             cause = f"it comes after {self.setters[str(stated)].name}"
             self._refuse(call, name, None, cause, "remove one of the two calls")
@@ -205,10 +206,11 @@ class Param(Builder):
             cause = f"it has {count(len(values), 'entry')}, and the query before it has {len(query)}"
             self._refuse(call, name, None, cause, "give the query one entry for each", "query-misaligned")
         else:
-            self._set(call, **{name: values})
+            self._set(call, name, values)
 
     def _stated(self, stem: str) -> str | None:
-        return next((name for name in (f"{stem}s", f"{stem}_list") if name in self.fields), None)
+        plain, listed = f"{stem}s", f"{stem}_list"
+        return plain if plain in self.fields else listed if listed in self.fields else None
 
     def written(self) -> tuple[dict[str, Any], dict[str, Call], list[Remark]]:
         """The Tensor's fields, their calls, and remarks.

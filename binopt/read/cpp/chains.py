@@ -14,11 +14,11 @@ from .faults import Fault, Stuck
 from .machine import Machine
 from .scalars import Enum
 from .scopes import Builtin, Scope, Variable
+from .syntax import ARGUMENT
 from .values import Cell, Container, Instance
 
-_ARGUMENT = r'"[^"\\]*"|\{0 *\}|[A-Za-z_]\w*'
 _HEAD = re.compile(r"this\s*(?=->)|([A-Za-z_]\w*)\s*(?=\.)", re.ASCII)
-_LINK = re.compile(rf"\s*(\.|->)\s*(\w+)\s*(\()\s*(?:({_ARGUMENT})\s*(?:,\s*({_ARGUMENT})\s*)?)?\)", re.ASCII)
+_LINK = re.compile(rf"\s*(\.|->)\s*(\w+)\s*(\()\s*(?:({ARGUMENT})\s*(?:,\s*({ARGUMENT})\s*)?)?\)", re.ASCII)
 _TRUTH = {"true": True, "false": False}
 
 
@@ -35,8 +35,10 @@ def plain_chain(m: Machine, node: Node, scope: Scope) -> Cell | None:
         if link is None or (calls and link[1] != "."):
             return None
         name, at = link[2], link.end()
-        values = [_value(m, link, group, scope) for group in (4, 5) if link[group]]
-        if any(value is None for value in values) or name.startswith("Set"):
+        values = [_value(m, link, 4, scope)] if link[4] else []
+        if link[5]:
+            values.append(_value(m, link, 5, scope))
+        if None in values or name.startswith("Set"):
             return None
         calls.append((Call(name, link.start(1), link.start(3), at), values, link.start(2)))
     target: object = _builder(head, calls[0][0].name, scope) if calls else None
@@ -72,11 +74,13 @@ def _value(m: Machine, link: re.Match[str], group: int, scope: Scope) -> object:
         return Container(listed[1], list(items))
     if text[0] == '"':
         return None if listed else m.syntax.text[start + 1 : start + len(text) - 1].partition("\0")[0]
+    if text in _TRUTH:
+        return None if listed else _TRUTH[text]
     entity = scope.lookup(text, start)
     if isinstance(entity, Variable) and entity.is_constant and not entity.is_field:
         entity = entity.place
-    value = entity.peek() if isinstance(entity, Cell) else _TRUTH.get(text)
+    value = entity.peek() if isinstance(entity, Cell) else None
     if listed and isinstance(value, Container) and value.type == listed[1]:
         m.charge(len(value.items))
-        return None if any(isinstance(item, Stuck) for item in value.items) else value
+        return None if any(issubclass(kind, Stuck) for kind in set(map(type, value.items))) else value
     return value if not listed and isinstance(value, Enum | bool) else None

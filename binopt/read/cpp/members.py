@@ -52,7 +52,7 @@ def call_chain(m: Machine, node: Node, scope: Scope) -> object:
     """`a.b().c()`, from the left and without recursion, since chains are long."""
     if (plain := plain_chain(m, node, scope)) is not None:
         return plain
-    links = []
+    links, node = [], m.syntax.unfolded(node)
     while node.type == "call_expression" and (callee := field(node, "function")).type == "field_expression":
         links.append((callee, field(node, "arguments")))
         node = field(callee, "argument")

@@ -46,7 +46,7 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
             chain, said = _chain(unit, param, shared)
             chains[soc, io, param.name] = chain
             found[io].append(chain.tensor)
-            remarks.extend(replace(finding, op=name, soc=soc) for finding in said)
+            remarks.extend([replace(finding, op=name, soc=soc) for finding in said])
         return [tuple(tensors) for tensors in found.values()]
 
     added = {soc: (config, definition.core.added[soc]) for soc, config in definition.core.configs.items()}
@@ -104,16 +104,19 @@ def _shared_calls(owners: Sequence[Definition | Config]) -> set[Call]:
     for owner in owners:
         for key, param in owner.params.items():
             identity = key, param.fields.get("types"), param.fields.get("type_list")
-            shared.update(call for call in param.calls if first.setdefault(call, identity) != identity)
+            for call in param.calls:
+                if (known := first.setdefault(call, identity)) is not identity and known != identity:
+                    shared.add(call)
     return shared
 
 
 def _anchor(unit: Unit, param: Param, setters: dict[str, Call], shared: set[Call]) -> Call:
     """The call that states the types; if that cannot be edited for this tensor alone, another that can."""
-    stating = (setters.get(name) for name in ("types", "type_list", "follow", "to_name"))
-    usual = next(filter(None, stating), param.calls[-1])
-    candidates = (call for call in (usual, *reversed(param.calls)) if call not in shared)
-    return next((call for call in candidates if unit.is_own_text(call.end - 1) and unit.is_own_text(call.start)), usual)
+    usual = next(filter(None, map(setters.get, ("types", "type_list", "follow", "to_name"))), param.calls[-1])
+    for call in (usual, *reversed(param.calls)):
+        if call not in shared and unit.is_own_text(call.end - 1) and unit.is_own_text(call.start):
+            return call
+    return usual
 
 
 def _chain(unit: Unit, param: Param, shared: set[Call]) -> tuple[Chain, list[Finding]]:

@@ -89,13 +89,18 @@ class Class(Scope):
     def member(self, name: str) -> object:
         if (entity := self.names.get(name)) is not None:
             return entity
-        return next((base.names[name] for base in self.lineage() if name in base.names), None)
+        for base in self.lineage():
+            if name in base.names:
+                return base.names[name]
+        return None
 
     def lineage(self) -> list[Class]:
         """This class, then all its bases."""
         found = [self]
         for one in found:
-            found += [base for base in one.bases or () if base not in found]
+            for base in one.bases or ():
+                if base not in found:
+                    found.append(base)
         return found
 
 

@@ -24,6 +24,12 @@ _PUNCTUATION = re.compile(rf"{STRING}|{CHARACTER}|[{{}}();]")
 _BLOCK_HEAD = re.compile(r'\s*(?:(?:inline\s+)?namespace\b([\w:\s]*)|extern\s*"C(?:\+\+)?"\s*)')
 _MACRO_CALL = re.compile(r"\s*[A-Z][A-Z0-9_]*\s*\(")
 _NEXT = re.compile(r"\s*(\w+|\S|$)")
+ARGUMENT = r'"[^"\\\n]*"|\{0 *\}|[A-Za-z_]\w*'  # of a plain call: a string, a literal list or a name
+_LINK = rf"\s*(?!Set)[A-Z]\w*\s*\(\s*(?:(?:{ARGUMENT})\s*(?:,\s*(?:{ARGUMENT})\s*)?)?\)"
+_CHAIN = re.compile(rf"([;{{}}] *\n\s*)((?:this->|[A-Za-z_]\w*\.){_LINK}(?:\s*\.{_LINK})*)(?=\s*;)".encode())
+_RAW_STRING = re.compile(rb'R"[^\s()\\]{0,16}\(')
+_BLANKS = re.compile(b" " * 40 + b"+")
+_MOST_RANGES = 200  # the parser searches them from the first, for each token
 _CLASS_HEAD = re.compile(r"\b(?:class|struct|union|enum)\b[^(){};]*$")
 
 
@@ -48,6 +54,8 @@ class Syntax:
         if self.size > faults.CODE_CHARACTERS:
             raise PastLimit(f"the file and its headers have more than {faults.CODE_CHARACTERS:,} characters of code")
         self._bytes = self.code.encode()
+        self._chains: dict[int, int] = {}  # where each folded chain starts and ends
+        self._unfolded: dict[tuple[int, int], Node] = {}
         self._reparsed: dict[tuple[int, int], list[Node]] = {}
 
     def _collapse(self, match: re.Match[str]) -> str:
@@ -58,13 +66,39 @@ class Syntax:
         return "{0" + " " * (len(match[0]) - 3) + "}"
 
     def parts(self) -> list[Part]:
-        whole = Part((), 0, len(self._bytes), Parser(_LANGUAGE).parse(self._bytes).root_node)
+        whole = Part((), 0, len(self._bytes), _parse_without_blanks(self._folded()))
         if not syntax_error(whole.root):
             return [whole]
+        self._chains.clear()
         found = list(islice(self._declarations(), faults.PARTS + 1))
         if len(found) > faults.PARTS:
             raise PastLimit(f"the file does not parse as a whole, and has more than {faults.PARTS:,} declarations")
         return [Part(path, start, end, _parse(self._bytes, start, end)) for path, start, end in found]
+
+    def _folded(self) -> bytes:
+        """With `_()` in place of each statement that is a chain of plain calls. Those are most of a definition.
+
+        Such a statement starts a line, so it cannot lie in a string unless a string may have several lines.
+        """
+
+        def fold(match: re.Match[bytes]) -> bytes:
+            self._chains[match.start(2)] = match.end()
+            return match[1] + b"_(".ljust(len(match[2]) - 1) + b")"
+
+        code = self._bytes
+        return code if b"\\" in code or _RAW_STRING.search(code) else _CHAIN.sub(fold, code)
+
+    def unfolded(self, node: Node) -> Node:
+        """The real tree of a folded chain. Any other node stays as it is."""
+        start, end = node.start_byte, node.end_byte
+        if self._chains.get(start) != end or node.type != "call_expression":
+            return node
+        if (start, end) not in self._unfolded:
+            root = _parse(self._bytes, start, self._bytes.index(b";", end) + 1)
+            if root.has_error or (call := only_child(only_child(root))).type != "call_expression":
+                raise Stuck("this does not parse as C++", start)
+            self._unfolded[start, end] = call
+        return self._unfolded[start, end]
 
     def _declarations(self) -> Iterator[tuple[tuple[str, ...], int, int]]:
         """Cut the text by its brackets alone, so that error recovery cannot run on into the next declaration."""
@@ -129,6 +163,14 @@ def _enumerators(braces: str) -> tuple[scalars.Enum, ...]:
 
 def _parse(code: bytes, start: int, end: int) -> Node:
     return Parser(_LANGUAGE, included_ranges=[Range((0, start), (0, end), start, end)]).parse(code).root_node
+
+
+def _parse_without_blanks(code: bytes) -> Node:
+    """The parser is slow on long runs of spaces, which is what comments and literal lists have become."""
+    gaps = (at for gap in islice(_BLANKS.finditer(code), _MOST_RANGES) for at in (gap.start() + 1, gap.end() - 1))
+    cuts = [0, *gaps, len(code)]
+    ranges = [Range((0, start), (0, end), start, end) for start, end in zip(cuts[::2], cuts[1::2])]
+    return Parser(_LANGUAGE, included_ranges=ranges).parse(code).root_node
 
 
 def field(node: Node, name: str) -> Node:

@@ -104,7 +104,7 @@ def confine(m: Machine, root: Node, scope: Scope, fault: Stuck | None) -> bool:
     """
     pending, exposed = [root], []
     while pending:
-        node = pending.pop()
+        node = m.syntax.unfolded(pending.pop())
         m.work(0.25)
         if node.type in _WRITES:
             return False

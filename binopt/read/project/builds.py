@@ -13,22 +13,26 @@ from ...model import Operator
 from ...toolchain.project import Builds, SocBuild
 from ...toolchain.queries import evaluate
 from ...toolchain.table import expand, socs
-from ..buildlist import find_build_list, read_build_list
+from ..buildlist import ListReader, find_build_list
 from ..text import read_text
 from .generator import find_generator
 from .keymode import find_key_mode
 from .layout import operator_directory, project_root
 from .tree import SourceTree, remembered
 
+_ATTRIBUTE = re.compile(r"(?:\b|_)attr")
+_OPTION = re.compile(r"-D|\boptions\b")
+
 
 def find_builds(tree: SourceTree, op: Operator) -> Builds:
     builds = Builds([], [], find_generator(tree, op))
+    reader = ListReader()
     for soc in socs(op):
         try:
             table, listing = expand(op, soc), None
             if builds.generator.reads_lists and (path := find_build_list(tree, op, soc)):
                 mode = find_key_mode(tree, path, op, soc)
-                listing = read_build_list(read_text(path), table, mode.value or "2")
+                listing = reader.read(read_text(path), table, mode.value or "2")
                 listing = replace(listing, mode_span=mode.span, mode_doubt="" if mode.value else mode.why)
             builds.tables.append(SocBuild(table, evaluate(table), listing))
         except BinoptError as failure:
@@ -56,4 +60,4 @@ def _script_passing_attributes(tree: SourceTree, root: str) -> str | None:
     """The project's copy of the script that writes the compile scripts, if it has attributes among the options."""
     paths = glob.glob(os.path.join(glob.escape(root), "*", "util", "ascendc_impl_build.py"))
     lines = ((path, line) for path in paths for line in read_text(path).text.splitlines())
-    return next((path for path, line in lines if re.search(r"(?=.*(-D|\boptions\b)).*(\b|_)attr", line)), None)
+    return next((path for path, line in lines if _ATTRIBUTE.search(line) and _OPTION.search(line)), None)

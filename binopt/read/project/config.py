@@ -150,6 +150,7 @@ def config_for(tree: SourceTree, folder: str) -> Config:
     return _restricted(above, config_for(tree, os.path.realpath(folder))) if _is_link(folder) else above
 
 
+@remembered
 def config_of(tree: SourceTree, path: str | None) -> Config:
     """The settings for a file."""
     if not path:

@@ -12,6 +12,7 @@ from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
 from ..text import Text
 from .config import Config, config_for
+from .layout import real_path
 from .sources import (
     HEADER_SUFFIXES,
     SOURCE_SUFFIXES,
@@ -47,19 +48,19 @@ def span_of(path: str, match: re.Match[bytes]) -> Span:
     return Text(path, match.string.decode("latin-1")).span(match.start())
 
 
-def identity(path: str) -> tuple[str, str | None]:
+def identity(tree: SourceTree, path: str) -> tuple[str, str | None]:
     """Equal for two names of one file, unless they are in different operators, which compile different kernels."""
     if "\0" in path:
         return path, None
-    real = os.path.realpath(path)
+    real = real_path(tree, path)
     host = host_of(path) or host_of(real)
-    return real, host and os.path.realpath(os.path.dirname(host))
+    return real, host and real_path(tree, os.path.dirname(host))
 
 
 def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
     findings: list[Finding] = []
     top, exclusions = _absolute(root), _Exclusions(tree, exclude, findings)
-    sources = Sources(top, exclusions)
+    sources = Sources(top, exclusions, exclusions.links.add)
     unlisted = len(sources.failures)
 
     def named(path: str) -> str:
@@ -68,7 +69,7 @@ def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
 
     wanted = _definitions(sources)
     failures = list(sources.failures)
-    prototypes = [named(path) for path in sources.paths if _is_prototype(path, failures)]
+    prototypes = [named(path) for path in sources.named((".json",)) if _is_prototype(path, failures)]
     for failure in (*failures[:unlisted], *filter(_may_hide_operator, failures[unlisted:])):
         findings.append(replace(failure, span=Span(named(failure.path or top))))
     discovered(tree)[top] = Discovered(sources, complete=not exclusions.any)
@@ -77,7 +78,8 @@ def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
     lone = next((path for path in sources.code if is_source(path) and host_of(path) not in hosts), None)
     if lone and not is_within(project := search_root(tree, lone), top):
         wanted |= _definitions(sources_in(tree, project))
-    return Found(_distinct(named(path) for path in sources.code if path in wanted), _distinct(prototypes), findings)
+    definitions = (named(path) for path in sources.code if path in wanted)
+    return Found(_distinct(tree, definitions), _distinct(tree, prototypes), findings)
 
 
 def _may_hide_operator(failure: Finding) -> bool:
@@ -104,23 +106,21 @@ def _defines(path: str, data: bytes) -> bool:
 
 
 def _is_prototype(path: str, failures: list[Finding]) -> bool:
-    if not path.lower().endswith(".json"):
-        return False
     name = os.path.basename(path).lower()
-    if name.startswith(".") or name.endswith("_binary.json"):
+    if name.endswith("_binary.json"):
         return False
     try:
         data = searchable(path)
     except BinoptError as failure:
         failures.append(failure.finding)
         return False
-    return name == "op.json" or bool(_PROTOTYPE.search(data) and not _OTHER_JSON.search(data))
+    return name == "op.json" or bool(not _OTHER_JSON.search(data) and _PROTOTYPE.search(data))
 
 
-def _distinct(paths: Iterable[str]) -> list[str]:
+def _distinct(tree: SourceTree, paths: Iterable[str]) -> list[str]:
     first: dict[object, str] = {}
     for path in paths:
-        first.setdefault(identity(path), path)
+        first.setdefault(identity(tree, path), path)
     return list(first.values())
 
 
@@ -130,15 +130,14 @@ class _Exclusions:
     def __init__(self, tree: SourceTree, patterns: Sequence[str], findings: list[Finding]) -> None:
         self._tree, self._findings = tree, findings
         self.any = False  # whether something may have been left out
+        self.links: set[str] = set()  # the symbolic links that the walk has met
         self._given = Config(os.path.join(os.getcwd(), "binopt.toml"), exclude=tuple(patterns))
         self._in_force: dict[str, list[Config] | None] = {}  # by directory, those that exclude anything
 
     def __call__(self, folder: str, names: list[str]) -> list[str]:
         """The names in a directory that stay. Most directories have their parent's settings."""
         parent = folder.rpartition(os.sep)[0]
-        inherits = (
-            parent in self._in_force and _SETTINGS.isdisjoint(map(str.lower, names)) and not os.path.islink(folder)
-        )
+        inherits = parent in self._in_force and _SETTINGS.isdisjoint(map(str.lower, names)) and folder not in self.links
         configs = self._in_force[folder] = self._in_force[parent] if inherits else self._settings(folder)
         self.any |= configs != []
         if not configs:

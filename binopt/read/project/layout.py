@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
+from ...base import limits
 from .tree import SourceTree, remembered
 
 HOST_DIRECTORIES = ("op_host", "ophost")
 OPERATOR_PARTS = frozenset({*HOST_DIRECTORIES, "op_kernel"})
 
 
+@lru_cache(maxsize=4096)
+def host_around(folder: str) -> str | None:
+    """The `op_host/` that an absolute path is, or lies at most two levels below."""
+    for _ in range(3):
+        above, name = os.path.split(folder)
+        if name.lower() in HOST_DIRECTORIES:
+            return folder
+        folder = above
+    return None
+
+
+@remembered
 def operator_directory(tree: SourceTree, definition: str) -> str:
     """The parent of the `op_host/` or `ophost/` that holds the file; with none, the file's own directory.
 
     A link that leads into a project is followed, since that project decides how the operator is built and called.
     """
-    folder = above = os.path.dirname(os.path.abspath(definition))
-    for _ in range(3):
-        if os.path.basename(above).lower() in HOST_DIRECTORIES:
-            folder = os.path.dirname(above)
-            break
-        above = os.path.dirname(above)
-    return _home(tree, folder)
+    folder = os.path.dirname(os.path.abspath(definition))
+    return _home(tree, os.path.dirname(host) if (host := host_around(folder)) else folder)
 
 
 def host_directory(folder: str) -> str:
@@ -51,8 +60,18 @@ def ancestry(folder: str, root: str) -> list[str]:
 
 
 @remembered
+def real_path(tree: SourceTree, path: str) -> str:
+    """`os.path.realpath`, with one look at each directory in a run."""
+    above, _, name = path.rpartition(os.sep)
+    if not above or name in ("", ".", "..") or above.count(os.sep) > limits.NESTING:
+        return os.path.realpath(path)
+    path = os.path.join(real_path(tree, above), name)
+    return os.path.realpath(path) if os.path.islink(path) else path
+
+
+@remembered
 def _home(tree: SourceTree, folder: str) -> str:
-    real = os.path.realpath(folder)
+    real = real_path(tree, folder)
     return (
         folder if real == folder or is_library(project_root(tree, folder)) or project_root(tree, real) == real else real
     )
@@ -85,6 +104,7 @@ def project_root(tree: SourceTree, folder: str) -> str:
         above = os.path.dirname(above)
 
 
+@lru_cache(maxsize=256)
 def snake_case(op_type: str) -> str:
     """An operator type as CANN spells it in file names: `AddRmsNormV2` is `add_rms_norm_v2`."""
     return re.sub(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()

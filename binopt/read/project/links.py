@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from glob import escape, glob
 
-from .layout import HOST_DIRECTORIES, operator_directory
+from .layout import HOST_DIRECTORIES, operator_directory, real_path
 from .sources import host_of, is_source, search_root, sources_in
 from .tree import SourceTree, searched
 
@@ -23,7 +23,7 @@ def file_id(tree: SourceTree, path: str) -> object:
 def home_of(tree: SourceTree, path: str) -> str:
     """The real directory of the operator that has a file under this name."""
     host = host_of(path)
-    return os.path.realpath(os.path.dirname(host) if host else operator_directory(tree, path))
+    return real_path(tree, os.path.dirname(host) if host else operator_directory(tree, path))
 
 
 def neighbours(tree: SourceTree, definition: str) -> list[str]:
@@ -36,12 +36,12 @@ def other_names(tree: SourceTree, definition: str, path: str) -> list[str]:
     """Every name that a file of this definition's operator has in the project and beside it."""
     names = _by_file(tree, search_root(tree, definition), path.lower().endswith(".json")).get(file_id(tree, path), [])
     beside = (name for name in neighbours(tree, definition) if file_id(tree, name) == file_id(tree, path))
-    return [*names, *beside, os.path.realpath(path)]
+    return [*names, *beside, real_path(tree, path)]
 
 
 def linked_operator(tree: SourceTree, definition: str, path: str) -> str | None:
     """The name under which another operator has the same file. A link's target outside any `op_host/` is none."""
-    home, real = home_of(tree, path), os.path.realpath(path)
+    home, real = home_of(tree, path), real_path(tree, path)
     names = other_names(tree, definition, path)
     return next((name for name in names if home_of(tree, name) != home and (host_of(name) or name != real)), None)
 

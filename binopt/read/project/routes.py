@@ -19,7 +19,7 @@ from .cmake.surroundings import absent_submodules
 from .cmake.values import MARK, absolute, is_open, may_equal
 from .generator import find_generator
 from .launchers import find_launchers
-from .layout import is_library, operator_directory, project_root, snake_case
+from .layout import is_library, operator_directory, project_root, real_path, snake_case
 from .sources import is_source
 from .tree import SourceTree
 
@@ -41,7 +41,7 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
         return _routes(reasons or lone, configured)
     folder = operator_directory(tree, op.span.path)
     root = project_root(tree, folder)
-    definition = os.path.join(folder, os.path.relpath(os.path.realpath(op.span.path), os.path.realpath(folder)))
+    definition = os.path.join(folder, os.path.relpath(real_path(tree, op.span.path), real_path(tree, folder)))
     kinds, doubt = _aclnn_kinds(operator_build(tree, folder), op.name, os.path.normpath(definition))
     callers = find_launchers(tree, root)
     absent = absent_submodules(tree, root).items()

@@ -11,7 +11,7 @@ from ...base.wording import plain_name
 from ...model import Operator
 from .layout import ancestry, is_library, operator_directory
 from .sources import holds_anything, search_root, sources_in
-from .tree import SourceTree, searched
+from .tree import SourceTree, remembered, searched
 
 _WORD = r"(?:template|tmpl|tpl|scaffold|scaffolding|skeleton|skel|stencil|boilerplate|blueprint|starter|opgen)s?"
 _NEW = r"(?:new|create|gen|generate|make|init)[-_]?(?:new[-_]?)?op(?:erator)?"
@@ -34,14 +34,14 @@ def scaffold(tree: SourceTree, op: Operator) -> str | None:
     for folder in _named_like_a_template(own, root):
         if plain_name(os.path.basename(folder)) != plain_name(op.name) or _PLAIN_NAME.fullmatch(op.name):
             return f"it lies in {shown(folder)}, whose name says that new operators are copied from it"
-    *parents, name = map(re.escape, os.path.relpath(own, root).split(os.sep))
-    path_of_it = re.compile(
-        rf"\b{parents[-1]}\W{{1,5}}(?:{name}\b|(?<=/)\*)" if parents else rf"""[\s/"'=]{name}[\s/"']"""
-    )
-    base = os.path.basename(own)
+    parts = os.path.relpath(own, root).split(os.sep)
+    *parents, name = map(re.escape, parts)
+    path_of_it = rf"\b{parents[-1]}\W{{1,5}}(?:{name}\b|(?<=/)\*)" if parents else rf"""[\s/"'=]{name}[\s/"']"""
+    base, above = os.path.basename(own), parts[-2] if parents else ""
     for path, text in _copying(tree, root).items():
-        is_maker = _MAKER.search(os.path.basename(path))
-        lines = list(filter(path_of_it.search, text.splitlines(True))) if is_maker or base in text else []
+        lines = _lines_with(tree, text, above)
+        is_maker = lines and _MAKER.search(os.path.basename(path))
+        lines = [line for line in lines if (is_maker or base in line) and re.search(path_of_it, line)]
         named = [line for line in lines if base in line]
         if (lines and is_maker) or (named and (renames(text, op.name, base) or _copies_as_new(text, named))):
             return f"{shown(path)} makes new operators from copies of it"
@@ -80,6 +80,11 @@ def _copying(tree: SourceTree, root: str) -> dict[str, str]:
     scripts = sources_in(tree, root).scripts.items()
     texts = ((path, data.decode(errors="replace")) for path, data in scripts if _may_copy(data))
     return {path: text for path, text in texts if _COPIES.search(text)}
+
+
+@remembered
+def _lines_with(tree: SourceTree, text: str, word: str) -> list[str]:
+    return [line for line in text.splitlines(True) if word in line] if word in text else []
 
 
 def _may_copy(data: bytes) -> bool:

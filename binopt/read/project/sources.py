@@ -12,8 +12,8 @@ from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
 from ..text import decode, read_bytes
 from .layout import HOST_DIRECTORIES as HOST_DIRECTORIES
-from .layout import operator_directory, project_root
-from .tree import SourceTree, searched
+from .layout import host_around, operator_directory, project_root
+from .tree import SourceTree, remembered, searched
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl")
@@ -32,7 +32,8 @@ _SCRIPTS = (
     "cmakelists.txt", ".cmake", "presets.json", "config.json", ".sh", ".py", "makefile", ".mk", ".bazel", ".gn",
     "meson.build", ".in", ".yml", ".yaml", ".cfg",
 )  # fmt: skip
-_BUILDER = re.compile(rb"Op(?:Def|ParamDef|AICore)")
+# With one first letter for all of them, the search is a single quick pass.
+_BUILDER = re.compile(rb"O(?:p(?:Def|ParamDef|AICore)|P_ADD|RE_CONFIG(?<=_AICORE_CONFIG))")
 _INCLUDE = re.compile(rb"""#[ \t]*include[ \t]*(?:["<]([^">\n]*)|\S)""")
 _FIRST_CALL = re.compile(
     rb"\s*(?:(?://.*(?=\n)|/\*[^*]*(?:\*(?!/)[^*]*)*\*/|using .*(?=\n)|namespace\s+\w+\s*\{)\s+){0,20}"
@@ -99,11 +100,7 @@ def is_passed_over(name: str) -> bool:
 
 def host_of(path: str) -> str | None:
     """The `op_host/` that holds a file, as an absolute path."""
-    for _ in range(3):
-        path = os.path.dirname(os.path.abspath(path))
-        if os.path.basename(path).lower() in HOST_DIRECTORIES:
-            return path
-    return None
+    return host_around(os.path.abspath(path).rpartition(os.sep)[0])
 
 
 def searchable(path: str) -> bytes:
@@ -120,21 +117,21 @@ def included_names(data: bytes) -> list[bytes]:
 class Sources:
     """The files of one directory tree. Those in `op_kernel/` are for the device, so they are listed but not read."""
 
-    def __init__(self, root: str, keep: Filter | None = None) -> None:
+    def __init__(self, root: str, keep: Filter | None = None, on_link: Callable[[str], None] = lambda _: None) -> None:
         self.failures: list[Finding] = []
-        self.paths = list(walk(root, lambda _: False, self.failures.append, keep))
+        self.paths = list(walk(root, lambda _: False, self.failures.append, keep, on_link))
         self._kernel = f"{os.sep}op_kernel{os.sep}"
         self._start = len(root) - 1
 
     @cached_property
     def code(self) -> dict[str, bytes]:
         """The host's sources and headers. Files that cannot be read are added to `failures`."""
-        return self._read(path for path in self._named(_CODE) if path.find(self._kernel, self._start) < 0)
+        return self._read(path for path in self.named(_CODE) if path.find(self._kernel, self._start) < 0)
 
     @cached_property
     def scripts(self) -> dict[str, bytes]:
         """The files that may steer the build."""
-        return self._read(self._named(_SCRIPTS))
+        return self._read(self.named(_SCRIPTS))
 
     @cached_property
     def building(self) -> dict[str, bytes]:
@@ -142,7 +139,7 @@ class Sources:
         return {
             path: data
             for path, data in self.code.items()
-            if _BUILDER.search(data) or b"OP_ADD" in data or b"_AICORE_CONFIG" in data
+            if _BUILDER.search(data)
             if not os.path.basename(path).startswith(("op_def.h", "op_def_registry.h", "op_def_factory.h"))
         }
 
@@ -157,7 +154,7 @@ class Sources:
         return [
             path
             for path, data in self.code.items()
-            if path not in self.building and _calls_macro(data) and is_source(path) and host_of(path)
+            if is_source(path) and path not in self.building and host_of(path) and _calls_macro(data)
         ]
 
     @cached_property
@@ -180,8 +177,9 @@ class Sources:
                     pending.append(path)
         return [path for path in found if is_source(path)]
 
-    def _named(self, endings: tuple[str, ...]) -> Iterator[str]:
-        return (path for path in self.paths if path.lower().endswith(endings) and os.path.basename(path)[0] != ".")
+    def named(self, endings: tuple[str, ...]) -> Iterator[str]:
+        """The files with one of these endings in any letter case, but no hidden one."""
+        return (path for path in self.paths if path.lower().endswith(endings) and path[path.rfind(os.sep) + 1] != ".")
 
     def _read(self, paths: Iterable[str]) -> dict[str, bytes]:
         found = {}
@@ -225,7 +223,11 @@ def discovered(tree: SourceTree) -> dict[str, Discovered]:
 
 def search_root(tree: SourceTree, definition: str) -> str:
     """The project around a definition. With no sign of one: the directory that is searched, or worked in."""
-    root = project_root(tree, operator_directory(tree, definition))
+    return _search_root(tree, project_root(tree, operator_directory(tree, definition)), tuple(discovered(tree)))
+
+
+@remembered
+def _search_root(tree: SourceTree, root: str, searched_folders: tuple[str, ...]) -> str:
     while os.path.isfile(os.path.join(root, ".git")):  # a submodule is part of the project around it
         above = project_root(tree, os.path.dirname(root))
         if above == root or not os.path.exists(os.path.join(above, ".gitmodules")):
@@ -233,7 +235,7 @@ def search_root(tree: SourceTree, definition: str) -> str:
         root = above
     if os.path.exists(os.path.join(root, ".git")):
         return root
-    around = list(discovered(tree))
+    around = list(searched_folders)
     if not os.path.exists(os.path.join(root, "CMakeLists.txt")):
         around += [os.getcwd()] * (not holds_anything(os.getcwd()))
     return min((folder for folder in around if is_within(root, folder)), key=len, default=root)

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 _Reader = TypeVar("_Reader", bound=Callable[..., Any])
+_NOT_YET = object()
 
 
 @dataclass(eq=False)
@@ -31,9 +32,9 @@ def _kept_in(store: str, reader: _Reader) -> _Reader:
 
     @wraps(reader)
     def read(tree: SourceTree, *arguments: Hashable) -> Any:
-        known, key = getattr(tree, store), (name, arguments)
-        if key not in known:
-            known[key] = reader(tree, *arguments)
-        return known[key]
+        known = getattr(tree, store)
+        if (found := known.get((name, arguments), _NOT_YET)) is _NOT_YET:
+            found = known[name, arguments] = reader(tree, *arguments)
+        return found
 
     return cast("_Reader", read)

@@ -13,12 +13,22 @@ from ..tree import SourceTree, remembered
 from . import cann
 from .surroundings import entries
 
-_COMMAND = re.compile(r"(?m)^[ \t]*(\w+)[ \t]*\(")
+_COMMAND = re.compile(r"\n[ \t]*(\w+)[ \t]*\(")
 _COMMENT = re.compile(r"(?m)^#(?!\[).*")
-_OUTWARD = re.compile(
-    r"parent_scope|\scache\s|env\{|\bglobal\s|op_host_aclnn|_opdef_|\]\]|file\s*\(\s*(?!glob|\s)"
-    r"|add_subdirectory\s*\(\s*\"?(?:\.\.|/|\$\{(?:cmake|project)_source_dir)"
-)
+_OUTWARD = [  # each starts with a plain word, which is far quicker to search for than one of several
+    re.compile(pattern)
+    for pattern in (
+        "parent_scope",
+        r"cache(?<=\scache)\s",
+        r"env\{",
+        r"global(?<!\wglobal)\s",
+        "op_host_aclnn",
+        "_opdef_",
+        r"\]\]",
+        r"file\s*\(\s*(?!glob|\s)",
+        r"add_subdirectory\s*\(\s*\"?(?:\.\.|/|\$\{(?:cmake|project)_source_dir)",
+    )
+]
 _QUIET = cann.LOCAL | cann.INERT | {"file", "add_subdirectory", "target_sources", cann.OWN_KERNEL}
 _SIDE_DIRECTORIES = frozenset({"op_api", "op_graph", "op_kernel_aicpu", "framework"})
 _NEVER_ENTERED = re.compile(rf"\..*|docs?|build|build_out|{cann.TEST_DIRECTORY.pattern}")
@@ -35,17 +45,22 @@ def _text(tree: SourceTree, path: str) -> str:
         return "unreadable()"
 
 
-@remembered
-def _is_quiet(tree: SourceTree, command: str) -> bool:
+def _is_quiet(command: str) -> bool:
     return command in _QUIET or bool(cann.OWN_MODULES.fullmatch(command) or cann.STOCK.fullmatch(command))
 
 
 def keeps_to_itself(tree: SourceTree, folder: str) -> bool:
     """Whether the directory's CMakeLists.txt has only commands that cannot affect another directory."""
-    text = _text(tree, folder + "/CMakeLists.txt")
-    return all(_is_quiet(tree, name) for name in set(_COMMAND.findall(text))) and not _OUTWARD.search(text)
+    return _is_local(tree, _text(tree, folder + "/CMakeLists.txt"))
 
 
+@remembered
+def _is_local(tree: SourceTree, text: str) -> bool:
+    quiet = all(map(_is_quiet, set(_COMMAND.findall("\n" + text))))
+    return quiet and not any(pattern.search(text) for pattern in _OUTWARD)
+
+
+@remembered
 def only_adds_directories(tree: SourceTree, folder: str) -> bool:
     """Whether the directory's CMakeLists.txt says nothing of an operator itself."""
     text = _text(tree, folder + "/CMakeLists.txt")
