@@ -7,13 +7,18 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .findings import error
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+_FORKS = sys.platform == "linux"
 _ITEMS_PER_PROCESS = 8  # with fewer, starting a process costs more than it gains
 _function: Callable[[Any], Any] | None = None  # set once in each worker
 
@@ -34,14 +39,8 @@ def map_in_order(
     if processes < 2:
         yield from map(function, items)
         return
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
     prepare()
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes, context, initializer=_start, initargs=(function,))
-    try:
+    with _pool(function, processes) as pool:
         chunks = list(_chunks([weight(item) for item in items], processes))
         ready: dict[int, _Result] = {}
         results = zip(chunks, pool.map(_call, ([items[at] for at in chunk] for chunk in chunks)))
@@ -49,6 +48,30 @@ def map_in_order(
             while at not in ready:
                 ready.update(zip(*next(results)))
             yield ready.pop(at)
+
+
+def can_work_aside(jobs: int | None) -> bool:
+    return _FORKS and (jobs or cores()) > 1
+
+
+def work_aside(function: Callable[[_Item], _Result], item: _Item, meanwhile: Callable[[], object]) -> _Result:
+    """Call the function in another process, while this one does other work."""
+    with _pool(function, 1) as pool:
+        pending = pool.submit(_call, [item])
+        meanwhile()
+        return cast("_Result", pending.result()[0])
+
+
+@contextmanager
+def _pool(function: Callable[[Any], Any], processes: int) -> Iterator[Executor]:
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    context = multiprocessing.get_context("fork" if _FORKS else None)
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(processes, context, initializer=_start, initargs=(function,))
+    try:
+        yield pool
     except BaseException as cause:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()

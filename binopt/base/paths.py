@@ -9,11 +9,11 @@ from .findings import Span
 
 def shown(path: str) -> str:
     """Relative to the working directory if the path lies below it."""
-    return path.removeprefix(os.path.join(os.getcwd(), "")) if os.path.isabs(path) else path
+    return path.removeprefix(os.getcwd().rstrip(os.sep) + os.sep) if os.path.isabs(path) else path
 
 
 def where(span: Span) -> str:
-    return str(span._replace(path=shown(span.path)))
+    return str(Span(shown(span.path), *span[1:]))
 
 
 def is_within(path: str, folder: str) -> bool:

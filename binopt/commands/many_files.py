@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..base.findings import RULES, BinoptError, Finding, Span, error
+from ..base.findings import RULES, Finding, Span, error
 from ..base.parallel import map_in_order
 from ..base.wording import hint
 from ..evidence.declared import parse_share
@@ -18,6 +17,7 @@ from ..toolchain.project import ROUTES
 from .claims import Claims
 from .compiling import compiler_for
 from .one_file import Command, Task, Worker
+from .preparing import prepare
 from .results import RunResult
 from .selection import require_matches, settings_findings, withdraw_for_shared_names, withdraw_for_unused_settings
 from .settings import Settings
@@ -115,10 +115,7 @@ def _size(task: Task) -> int:
 def _prepare(worker: Worker, tasks: Sequence[Task]) -> None:
     """`suggest` needs the whole project for nearly every operator; `check` only for those with folds."""
     if worker.command == "suggest":
-        from ..read.project.inputs import prepare
-
-        with contextlib.suppress(BinoptError):  # it is raised again for each operator that it concerns
-            prepare(worker.tree, [task.path for task in tasks if not task.path.lower().endswith(".json")])
+        prepare(worker.tree, [task.path for task in tasks if not task.path.lower().endswith(".json")])
 
 
 def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:

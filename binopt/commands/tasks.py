@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..base.findings import Finding, Span, error
-from ..read.project.discovery import Found, discover, identity
+from ..read.project.discovery import Found, identity
 from ..read.project.tree import SourceTree
 from ..read.text import STANDARD_INPUT, read_standard_input
 from .one_file import Command, Task
+from .preparing import search
 from .settings import Settings
 
 
@@ -46,7 +47,7 @@ def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], setting
                 tasks.first[path] = Task(STANDARD_INPUT, named=True, source=read_standard_input())
         elif os.path.isdir(path):
             tasks.folders.append(path)
-            tasks.add_found(tree, discover(tree, path, settings.exclude))
+            tasks.add_found(tree, search(tree, command, path, settings))
         elif command == "check" and _may_be_a_dependency(path, settings):
             others.append(path)
         else:
@@ -73,12 +74,12 @@ def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settin
     roots = {root_around(tree, os.path.dirname(file)) for file in files}
     if not settings.skip_unrelated:  # an operator that is asked for is found, even among tests
         roots.update(filter(None, map(owner, files)))
-    search = Dependents(tree, sorted(roots), settings)
-    found = search.of(files)
+    dependents = Dependents(tree, sorted(roots), settings)
+    found = dependents.of(files)
     tasks.add_found(tree, found)
     if any(found) or settings.skip_unrelated:
         return
-    in_project = search.has_operators()
+    in_project = dependents.has_operators()
     for path in paths:
         if in_project:
             message = "the file defines no operator, and none depends on it"

@@ -85,6 +85,8 @@ def written_shares(op: Operator) -> Written:
 
 def rules_by_row(params: Sequence[Param], shares: Sequence[Share], written: Written) -> tuple[Rules, ...] | None:
     """Each row's rules; None if nothing at all is declared."""
+    if not shares and not any(written.values()):
+        return None
     general = frozenset(share.rule for share in shares if share.tensor is None)
     rows = []
     for param in params:

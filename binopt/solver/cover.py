@@ -14,7 +14,7 @@ from itertools import pairwise
 from operator import add, and_, ne, or_
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..base.bitset import bits, members, positions
+from ..base.bitset import bits, lowest, members, positions
 from .budget import Budget
 from .sets import disjoint, greedy_cover, minimal, one_of_each_kind, packing, parts
 
@@ -109,7 +109,8 @@ class _Part:
         common = reduce(and_, (self._guests[index].hosts for index in indexes))
         asked = Counter(pair for index in indexes for ask in self._guests[index].asks for pair in enumerate(ask))
         labels = self._distances.labels
-        best = max(members(common), key=lambda host: (sum(asked[pair] for pair in enumerate(labels[host])), -host))
+        hosts = members(common) if asked else [lowest(common)]
+        best = max(hosts, key=lambda host: sum(map(asked.__getitem__, enumerate(labels[host]))))
         for index in indexes:
             self._cover.targets[index] = best
 

@@ -29,9 +29,9 @@ def lost_on_route(build: SocBuild, routes: Routes) -> list[Finding]:
     built, lost = build.built(), {}
     if listing and (listing.custom_key or listing.mismatch):
         return []
-    serving = [(column, built.routes_serving(column)) for column in dict.fromkeys(table.columns)]
     used = {"launcher": any(binary.listed for binary in built.binaries), "generated": bool(built.flags)}
     for route in filter(used.get, certain):
+        serving = ((column, built.routes_serving(column)) for column in dict.fromkeys(table.columns))
         if columns := [column for column, found in serving if found and route not in found]:
             lost[route] = _subject(table, columns)
     span = listing.start if listing else query_span(table)

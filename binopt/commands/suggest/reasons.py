@@ -53,12 +53,13 @@ def obstacles(evidence: ColumnGraph, compiled: Collection[int]) -> tuple[Obstacl
     pairs = combinations(sorted(compiled)[:_NEIGHBOURS], 2) if evidence.compiled.differences else ()
     operations = [use for pair in pairs if evidence.compiled.difference(*pair) for use in evidence.type_uses(*pair)[:1]]
     for type_use in (*operations, *evidence.kernel.type_uses):
+        if type_use.row in found:
+            continue
         types = {evidence.columns[column].types[type_use.row] for column in compiled}
         told_apart = type_use.classes is None or len({type_use.classes[column] for column in compiled}) > 1
         if len(types) > 1 and told_apart:
-            found.setdefault(
-                type_use.row, Obstacle(label(evidence.params, type_use.row), type_use.span, type_use.how, type_use.text)
-            )
+            name = label(evidence.params, type_use.row)
+            found[type_use.row] = Obstacle(name, type_use.span, type_use.how, type_use.text)
     return tuple(found[row] for row in sorted(found))
 
 

@@ -4,63 +4,45 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from . import toolkit
+from .expansions import IS_DEFINED, Expand, Expansions, Readings, Site, Tokens, directive_tokens
 from .expressions import evaluate
-from .files import Group, Macro, SourceFile
-from .lexer import is_name, tokens
+from .files import Group, SourceFile
+from .lexer import is_name
 from .unit import Unit
 
-Tokens = tuple[str, ...]
-
-_HAS_FEATURE = re.compile(r"__has_\w+\s*\([^()]*\)")
-_DEFINED = re.compile(r"(?<![\w$])defined(?:\s*\(\s*([\w$]+)\s*\)|\s+([\w$]+))")
-_IS_DEFINED = "defined$"  # in front of a name, this makes one token of the test
 _GIVEN = toolkit.KERNEL_TYPES.union(
-    prefix + name for name in (*toolkit.TYPE_NUMBERS, *toolkit.SOC_MACRO_NAMES) for prefix in ("", _IS_DEFINED)
+    prefix + name for name in (*toolkit.TYPE_NUMBERS, *toolkit.SOC_MACRO_NAMES) for prefix in ("", IS_DEFINED)
 )
 _SIZEOF = re.compile(r"(?<!\S)sizeof \( ([\w$]+) \)")
 _SAME_TYPE = re.compile(
     r"(?<!\S)(?<!:: )(?:AscendC :: )?(?:(?:std|Std) :: is_same_v < ([\w$]+) , ([\w$]+) >"
     r"|(?:(?:std|Std) :: is_same|IsSameType) < ([\w$]+) , ([\w$]+) > :: value)"
 )
-_OPERAND = re.compile(r"|-?\d\w*|\(-?\d\w*\)")
-_MOST_READINGS = 32
-_MOST_STEPS = 1000  # macros expanded for one condition
-_LONGEST_READING = 4000  # tokens
-
-
-class _Site(NamedTuple):
-    file: SourceFile
-    offset: int
-    group: Group | None
-    in_directive: bool
 
 
 class Conditions:
     """`known` has the token that each tensor macro certainly expands to, or None if it is certainly undefined."""
 
-    def __init__(
-        self, unit: Unit, known: Mapping[str, str | None], carriers: Collection[str], target: toolkit.Target
-    ) -> None:
-        self._unit, self._known, self._carriers, self._target = unit, known, carriers, target
-        self._steps = 0
+    def __init__(self, expansions: Expansions, known: Mapping[str, str | None], target: toolkit.Target) -> None:
+        self._expansions, self._unit, self._known, self._target = expansions, expansions.unit, known, target
+        self._expander: Expand | None = None
 
     def directive(self, file: SourceFile, group: Group) -> Hashable:
         """True or False; or a value that is equal for two columns only if they take the branch alike; or None."""
         if group.condition == "1":
             return True
-        site = _Site(file, group.start, group.parent, True)
-        readings = self._expand(_directive_tokens(group.condition), site)
+        site = Site(file, group.start, group.parent, True)
+        readings = self._expand(directive_tokens(group.condition), site)
         if readings is None:
             return None
         outcomes = []
         for reading in readings:
             too_soon = "DT_" in "".join(reading) and group.start < self._unit.before_type_numbers.get(file, 0)
-            own = frozenset(name for name in _GIVEN.intersection(reading) if _tested(name) in self._unit.macros)
+            own = _own_names(self._unit).intersection(reading)
             outcomes.append(_outcomes(reading, own, self._target, too_soon))
         distinct = set().union(*outcomes)
         if None in distinct:
@@ -69,7 +51,7 @@ class Conditions:
 
     def constant(self, expression: Tokens, file: SourceFile, offset: int) -> bool | None:
         """The value of a C++ condition; None if it is not certain."""
-        readings = self._expand(expression, _Site(file, offset, file.group_at(offset), False))
+        readings = self._expand(expression, Site(file, offset, file.group_at(offset), False))
         if readings is None or len(readings) > 1:
             return None
         text = _SIZEOF.sub(lambda match: str(self._unit.size(match[1]) or match[0]), " ".join(readings[0]))
@@ -80,6 +62,10 @@ class Conditions:
         outcome = evaluate(tuple(words))
         return bool(outcome) if isinstance(outcome, int) else None
 
+    def _expand(self, text: Tokens, at: Site) -> Readings:
+        self._expander = self._expander or self._expansions.for_column(self._known)
+        return self._expander(text, at)
+
     def _same_type(self, match: re.Match[str]) -> str:
         pair = {name for name in match.groups() if name}
         sizes = set(map(self._unit.size, pair))
@@ -89,64 +75,11 @@ class Conditions:
             return "true"
         return "false" if len(sizes) > 1 or pair <= toolkit.DISTINCT_TYPES else match[0]
 
-    def _expand(self, text: Tokens, at: _Site) -> list[Tokens] | None:
-        self._steps = _MOST_STEPS
-        return self._readings(text, at, frozenset()) if len(text) <= _LONGEST_READING else None
 
-    def _readings(self, text: Tokens, at: _Site, busy: frozenset[str]) -> list[Tokens] | None:
-        """The text as the preprocessor may expand it: one reading per choice of definitions. None: not understood."""
-        readings = [list(text)]
-        for index, name in _names(text):
-            if not self._is_special(name):
-                continue
-            self._steps -= 1
-            options = self._meanings(name, at, busy) if self._steps > 0 else None
-            if options is None or len(readings) * len(options) > _MOST_READINGS:
-                return None
-            if len(options) == 1:
-                for reading in readings:
-                    reading[index : index + 1] = options[0]
-            else:
-                readings = [[*was[:index], *option, *was[index + 1 :]] for was in readings for option in options]
-            if max(map(len, readings)) > _LONGEST_READING:
-                return None
-        return list(map(tuple, readings))
-
-    def _is_special(self, name: str) -> bool:
-        listed = name in self._unit.macros or name in self._known or name in toolkit.CPU_ONLY
-        return listed or name in self._carriers or name.startswith(_IS_DEFINED)
-
-    def _meanings(self, name: str, at: _Site, busy: frozenset[str]) -> list[Tokens] | None:
-        tested = _tested(name)
-        macros = self._unit.macros.get(tested, [])
-        if tested in self._known:
-            value = self._known[tested]
-            if tested != name:
-                return [("0",) if value is None else ("1",)]
-            return [("0" if at.in_directive else name,)] if value is None else self._meanings(value, at, busy)
-        if not macros and tested not in self._carriers:
-            return [("0",) if tested in toolkit.CPU_ONLY and at.in_directive else (name,)]
-        certain = len(macros) == 1 and _precedes(macros[0], at) and not toolkit.TENSOR_MACRO.fullmatch(tested)
-        if tested != name:
-            return [("1",) if certain else (name,)]
-        if not macros or name in busy or len(busy) > 8 or toolkit.TENSOR_MACRO.fullmatch(name):
-            return None
-        if name not in self._carriers and not certain and all(map(_is_operand, macros)):
-            return [(name,)]
-        readings: list[Tokens] = [] if certain else [(name,)]
-        for macro in macros:
-            if macro.parameters is not None:
-                return None
-            if macro.body is not None:
-                expanded = self._readings(_directive_tokens(macro.body), at, busy | {name})
-                if expanded is None:
-                    return None
-                readings += expanded
-        return readings
-
-
-def _tested(name: str) -> str:
-    return name.removeprefix(_IS_DEFINED)
+@lru_cache(maxsize=8)
+def _own_names(unit: Unit) -> frozenset[str]:
+    """Those of the toolkit that the project defines too."""
+    return _GIVEN.intersection(prefix + name for name in unit.macros.keys() & _GIVEN for prefix in ("", IS_DEFINED))
 
 
 @lru_cache(maxsize=16384)
@@ -169,28 +102,5 @@ def _settings(target: toolkit.Target, too_soon: bool) -> list[dict[str, str]]:
     for numbers, soc in itertools.product(numberings, target.socs):
         macros = {name: numbers.get(name) for name in toolkit.TYPE_NUMBERS} | dict(soc)
         given = dict.fromkeys(toolkit.KERNEL_TYPES, "0") | {name: str(value or 0) for name, value in macros.items()}
-        settings.append(given | {_IS_DEFINED + name: str(int(value is not None)) for name, value in macros.items()})
+        settings.append(given | {IS_DEFINED + name: str(int(value is not None)) for name, value in macros.items()})
     return settings
-
-
-@lru_cache(maxsize=16384)
-def _directive_tokens(condition: str) -> Tokens:
-    condition = _HAS_FEATURE.sub(lambda match: "has$" + match[0].encode().hex(), condition)
-    return tokens(_DEFINED.sub(lambda match: f" {_IS_DEFINED}{match[1] or match[2]} ", condition))
-
-
-@lru_cache(maxsize=16384)
-def _names(text: Tokens) -> list[tuple[int, str]]:
-    """From the last to the first, so that replacing one does not move the rest."""
-    return [(index, token) for index, token in enumerate(text) if is_name(token)][::-1]
-
-
-def _precedes(macro: Macro, at: _Site) -> bool:
-    """Whoever reaches `at` has passed this definition."""
-    earlier = macro.file is at.file and macro.offset < at.offset
-    return earlier and macro.body is not None and macro.group.encloses(at.group)
-
-
-def _is_operand(macro: Macro) -> bool:
-    """The macro is a number or nothing at all, so its expansion cannot regroup the operators around it."""
-    return macro.parameters is None and _OPERAND.fullmatch("".join(macro.tokens)) is not None

@@ -80,13 +80,13 @@ class _Parser:
             raise _SyntaxError
 
     def _binary(self, lowest: int) -> Hashable:
-        left = self._unary()
+        left, rest = self._unary(), self._rest
         while True:
-            symbol = ">>" if self._rest[-2:] == [">", ">"] else self._rest[-1]
+            symbol = ">>" if rest[-1] == ">" == rest[-2] else rest[-1]
             level = _PRECEDENCE.get(symbol, 0)
             if level < lowest:
                 return left
-            del self._rest[-2 if symbol == ">>" else -1 :]
+            del rest[-2 if symbol == ">>" else -1 :]
             left = _apply(symbol, left, self._binary(level + 1))
 
     def _unary(self) -> Hashable:
@@ -113,10 +113,11 @@ def _operand(token: str) -> Hashable:
 def _apply(symbol: str, left: Hashable, right: Hashable) -> Hashable:
     if symbol in ("&&", "||"):
         settling = symbol == "||"
+        if isinstance(left, int) and isinstance(right, int):
+            return int(bool(left or right) if settling else bool(left and right))
         if any(isinstance(side, int) and bool(side) == settling for side in (left, right)):
             return int(settling)
-        unknown = [side for side in (left, right) if not isinstance(side, int)]
-        return (symbol, *unknown) if unknown else int(not settling)
+        return symbol, *(side for side in (left, right) if not isinstance(side, int))
     if isinstance(left, int) and isinstance(right, int):
         undefined = (symbol in ("/", "%") and right == 0) or (symbol in ("<<", ">>") and right > 30)
         if not undefined and 0 <= (value := int(_OPERATIONS[symbol](left, right))) <= _LARGEST:

@@ -28,8 +28,11 @@ def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) ->
         return []
 
     @cache
+    def words_from(letter: str) -> frozenset[str]:
+        return frozenset[str]().union(*(_words_from(file, letter) for file in unit.edges))
+
     def is_token(piece: str) -> bool:
-        return piece.isdigit() or piece in values or any(piece in _words_from(f, piece[0]) for f in unit.edges)
+        return piece.isdigit() or piece in values or piece in words_from(piece[0])
 
     first = {pattern: (file, offset) for pattern, file, offset in reversed(pastes)}
     found = []

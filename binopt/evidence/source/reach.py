@@ -36,9 +36,10 @@ class Reach:
         self._applied = tracer.retyping.macros if retyped else {}
         self._applied_chains = tracer.retyping.chains if retyped else set()
         self.redefined: set[str] = set()
+        self._definitions: dict[str, list[Macro]] = {}
         while True:  # a live #define or #undef of a tensor's macro ends what is known of it, which may bring more alive
             self._known = self.known(values)
-            self._conditions = Conditions(tracer.unit, self._known, tracer.carriers, tracer.target)
+            self._conditions = Conditions(tracer.expansions, self._known, tracer.target)
             self._live: dict[Group, bool] = {}
             self.certain: set[Group] = set()  # taken whenever their chain is read
             self.seen: dict[Place, Hashable] = {}
@@ -58,17 +59,23 @@ class Reach:
     def may_define(self, macro: Macro) -> bool:
         return macro not in self._applied and self.is_live(macro.file, macro.group)
 
+    def definitions(self, name: str) -> list[Macro]:
+        """Those that may be in force."""
+        if name not in self._definitions:
+            self._definitions[name] = list(filter(self.may_define, self._tracer.unit.macros.get(name, ())))
+        return self._definitions[name]
+
     def is_live(self, file: SourceFile, group: Group) -> bool:
-        if group in self._live:
-            return self._live[group]
+        if (live := self._live.get(group)) is not None:
+            return live
         if file not in self.files:
             return False
         if group.parent is None or (group is file.guard and id(group.chain) not in self._tracer.chains):
             self._live[group] = True
+        elif self.is_live(file, group.parent) and id(group.chain) not in self._applied_chains:
+            self._decide(file, group.chain)
         else:
-            self._live.update(dict.fromkeys(group.chain, False))
-            if self.is_live(file, group.parent) and id(group.chain) not in self._applied_chains:
-                self._decide(file, group.chain)
+            self._live[group] = False
         return self._live[group]
 
     def _follow_includes(self) -> None:
@@ -110,13 +117,14 @@ class Reach:
                 break
         way = self._tracer.ways.setdefault(tuple(taken), len(self._tracer.ways))
         certain = [group for outcome, group in taken[:1] if outcome is True]
-        return Branches({group: True for _, group in taken}, certain, opaque, dict.fromkeys(places, way))
+        live = dict.fromkeys(chain, False) | {group: True for _, group in taken}
+        return Branches(live, certain, opaque, dict.fromkeys(places, way))
 
 
 class Branches(NamedTuple):
     """What an `#if` chain adds to a reach."""
 
-    live: dict[Group, bool]  # the groups that may be compiled
+    live: dict[Group, bool]  # whether each group may be compiled
     certain: list[Group]
     opaque: list[tuple[SourceFile, Group]]
     seen: dict[Place, Hashable]  # a number, equal where the same groups are taken for the same reasons

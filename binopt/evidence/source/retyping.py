@@ -15,6 +15,7 @@ from collections.abc import Collection, Mapping
 
 from . import toolkit
 from .conditions import Conditions
+from .expansions import Expansions
 from .files import Group, Macro, SourceFile
 from .lexer import MARKS, occurrences
 from .unit import Edge, Unit
@@ -28,8 +29,8 @@ _MOST_DIRECTIVES = 100  # that define or undefine a redefined macro; past this, 
 class Retyping:
     """The directives at the top of a kernel that do nothing but redefine the macros in `certain`."""
 
-    def __init__(self, unit: Unit, certain: Collection[str], carriers: Collection[str]) -> None:
-        self._unit, self._carriers = unit, carriers
+    def __init__(self, unit: Unit, certain: Collection[str], expansions: Expansions) -> None:
+        self._unit, self._expansions = unit, expansions
         self._targets = {name for name in certain if any(macro.body is None for macro in unit.macros.get(name, ()))}
         self._names = unit.dependents(self._targets)
         self._steps: list[_Step] = []
@@ -52,7 +53,7 @@ class Retyping:
             known = {
                 name: value for name, value in values.items() if name in self._targets or name not in self._unsettled
             }
-            conditions = Conditions(self._unit, known, self._carriers, target)
+            conditions = Conditions(self._expansions, known, target)
             taken = [step] if isinstance(step, Macro) else []
             for group in step if isinstance(step, list) else ():
                 if (outcome := conditions.directive(file, group)) is True:

@@ -15,6 +15,7 @@ from ...model import Param
 from . import toolkit
 from .bindings import Binding, Types
 from .conditions import Conditions
+from .expansions import Expansions
 from .files import Group, Macro, SourceFile
 from .pasting import pasted_names
 from .reach import Branches, Kind, Place, Reach
@@ -55,6 +56,7 @@ class Tracer:
         self.pasted = pasted_names(unit, suspects, _DRIVER_VALUES)
         self.sources = sources & {*unit.driver_names, *(name for name, _, _ in self.pasted)}
         self.carriers = unit.dependents(self.sources)  # the names that may bring a type in
+        self.expansions = Expansions(unit, self.carriers)
         files = list(unit.edges) if self.sources else []
         self.regions = [region for file in files if (region := Region(unit, file, self.carriers)).uses]
         self._bodies: dict[tuple[Macro, bool], Region] = {}
@@ -69,7 +71,7 @@ class Tracer:
         self.for_toolkit = [name for name in sorted(self.carriers - self.sources) if self._is_for_toolkit(name, tested)]
         self.rows = sorted({row for source in self.sources for row in self.rows_of(source, None)})
         self._certain = {name: bindings[name] for name in self.sources & bindings.keys() if bindings[name].certain}
-        self.retyping = Retyping(unit, () if self.pasted else self._certain, self.carriers)
+        self.retyping = Retyping(unit, () if self.pasted else self._certain, self.expansions)
         self._tested = sorted({source for chain in self.chains.values() for source in chain.sources})
         self.branches: dict[Hashable, Branches] = {}  # of #if chains, by the values that they can depend on
         self.ways: dict[Hashable, int] = {}  # a number for each way through a chain
@@ -159,7 +161,7 @@ class _Walk:
 
     def __init__(self, tracer: Tracer, reach: Reach, values: Values) -> None:
         self._tracer, self._reach = tracer, reach
-        self._conditions = Conditions(tracer.unit, reach.known(values), tracer.carriers, tracer.target)
+        self._conditions = Conditions(tracer.expansions, reach.known(values), tracer.target)
         self._passed: dict[Guard, bool] = {}
         self._regions = [region for region in tracer.regions if region.file in reach.files]
         self._queued = set(self._regions)
@@ -209,7 +211,7 @@ class _Walk:
         for name in names:
             if name in tracer.sources:
                 self._source(name, manner, file, at, kind or "type", index if len(names) == 1 else None)
-            for macro in filter(self._reach.may_define, tracer.unit.macros.get(name, ())):
+            for macro in self._reach.definitions(name):
                 if macro.parameters is None and len(macro.tokens) == 1:
                     names += [alias for alias in macro.tokens if alias in tracer.carriers and alias not in names]
                 elif (body := tracer.body(macro, manner == "text")) not in self._queued:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
 from typing import get_args
 
@@ -145,10 +145,11 @@ def outside_the_source(
     op: Operator, params: Sequence[Param], columns: Sequence[Column], path: str
 ) -> Iterator[TypeUse]:
     """The driver writes some types into the object or its sidecar, whatever the source says."""
-    for row, param in enumerate(params):
-        tensors = op.inputs if param.io == "input" else op.outputs
-        tensor = next((tensor for tensor in tensors if tensor.name == param.name), None)
-        types = [column.types[row] for column in columns]
+    tensors = {"input": {each.name: each for each in op.inputs}, "output": {each.name: each for each in op.outputs}}
+    rows = zip(*(column.types for column in columns)) if columns else [()] * len(params)
+    for row, (param, types) in enumerate(zip(params, rows)):
+        tensor = tensors[param.io].get(param.name)
+        classes: Sequence[Hashable]
         if param.init_value or (tensor and tensor.init_value):
             field, how, classes = "init_value", f"has {param.name} filled by type before it starts (InitValue)", types
         elif param.param_type == "dynamic" or (tensor and tensor.param_type == "dynamic"):

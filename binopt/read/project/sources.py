@@ -123,6 +123,10 @@ class Sources:
         self._kernel = f"{os.sep}op_kernel{os.sep}"
         self._start = len(root) - 1
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another process seldom needs all the code, and reads it faster than it receives it."""
+        return {name: value for name, value in vars(self).items() if name != "code"}
+
     @cached_property
     def code(self) -> dict[str, bytes]:
         """The host's sources and headers. Files that cannot be read are added to `failures`."""

@@ -48,7 +48,8 @@ class Build:
     @cached_property
     def own_calls(self) -> list[Call]:
         """One is certain only if it is so each time that its directory is entered."""
-        found = [(record, call) for record in self._records for call in record.calls if self.is_own(call.directory)]
+        own = self.folder + "/"
+        found = [(rec, call) for rec in self._records for call in rec.calls if (call.directory + "/").startswith(own)]
         sure = Counter(
             key[1:] for key in {((record, c.visit), c.span, c.directory) for record, c in found if c.certain}
         )
@@ -105,9 +106,13 @@ class Build:
     @cached_property
     def files(self) -> tuple[str, ...]:
         """Those that were read in the operator's directories and above them."""
-        found = (
-            files for record in self._records for directory, files in record.files.items() if self.is_shared(directory)
-        )
+        own = self.folder + "/"
+        found = [
+            files
+            for record in self._records
+            for directory, files in record.files.items()
+            if own.startswith(directory + "/") or directory.startswith(own)
+        ]
         return tuple(dict.fromkeys(path for files in found for path in files))
 
     @property

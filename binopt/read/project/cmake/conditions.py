@@ -6,11 +6,11 @@ import operator
 import os
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import lru_cache
 
 from .scope import Scope
 from .strings import compile_pattern
-from .syntax import Command
+from .syntax import Argument, Command
 from .values import MARK, is_open, split
 
 Exists = Callable[[str], bool | None]
@@ -18,6 +18,7 @@ Exists = Callable[[str], bool | None]
 _TRUE = frozenset({"1", "ON", "YES", "TRUE", "Y"})
 _FALSE = frozenset({"", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"})
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_FIXED = re.compile(r"[\w()]+")
 _UNARY = frozenset({"EXISTS", "IS_DIRECTORY", "IS_ABSOLUTE", "IS_SYMLINK", "DEFINED", "COMMAND", "TARGET", "POLICY"})
 _ORDERS = {
     "EQUAL": operator.eq, "LESS": operator.lt, "GREATER": operator.gt,
@@ -26,10 +27,22 @@ _ORDERS = {
 _BINARY = {"MATCHES", "IN_LIST", *(kind + order for kind in ("", "STR", "VERSION_") for order in _ORDERS)}
 
 
-class _Word(NamedTuple):
-    text: str
-    quoted: bool
-    written: bool  # not the result of an expansion
+class _Word:
+    __slots__ = ("keyword", "quoted", "text", "written")
+
+    def __init__(self, text: str, quoted: bool, written: bool) -> None:
+        self.text, self.quoted = text, quoted
+        self.written = written  # not the result of an expansion
+        self.keyword = "" if quoted else text
+
+
+@lru_cache(maxsize=256)
+def _fixed_words(command: Command) -> list[tuple[Argument, _Word | None]]:
+    """Each argument, with its one word if that never changes."""
+    return [
+        (token, _Word(token.text, token.kind != "plain", True) if _FIXED.fullmatch(token.text) else None)
+        for token in command.tokens
+    ]
 
 
 def decide(scope: Scope, command: Command, exists: Exists) -> bool | None:
@@ -48,14 +61,19 @@ def _is_false(text: str) -> bool:
 class _Condition:
     def __init__(self, scope: Scope, command: Command, exists: Exists) -> None:
         self._scope, self._exists = scope, exists
-        self._words = [
-            _Word(word, token.kind != "plain", word == token.text)
-            for token in command.tokens
-            for word in scope.expand(token)
-        ][::-1]
+        self._words: list[_Word] = []  # the next one is last
+        self._is_open = False  # a word may be any number of words
+        for token, fixed in _fixed_words(command):
+            if fixed:
+                self._words.append(fixed)
+                continue
+            for text in scope.expand(token):
+                self._words.append(_Word(text, token.kind != "plain", text == token.text))
+                self._is_open |= token.kind == "plain" and is_open(text)
+        self._words.reverse()
 
     def evaluate(self) -> bool | None:
-        if any(is_open(word.text) and not word.quoted for word in self._words):
+        if self._is_open:
             return None
         try:
             result = self._joined() if self._words else False
@@ -64,8 +82,7 @@ class _Condition:
         return None if self._words else result
 
     def _take(self, *keywords: str) -> str | None:
-        found = self._words and not self._words[-1].quoted and self._words[-1].text in keywords
-        return self._words.pop().text if found else None
+        return self._words.pop().text if self._words and self._words[-1].keyword in keywords else None
 
     def _joined(self) -> bool | None:
         """AND and OR have the same rank. CMake reduces them in pairs, so a long mixed chain is left unknown."""
@@ -89,9 +106,9 @@ class _Condition:
                 raise ValueError
             return result
         word = self._words.pop()
-        if not word.quoted and word.text in _UNARY:
+        if word.keyword in _UNARY:
             return self._unary(word.text, self._words.pop().text)
-        if self._words and not self._words[-1].quoted and self._words[-1].text in _BINARY:
+        if self._words and self._words[-1].keyword in _BINARY:
             return self._binary(word, self._words.pop().text, self._words.pop())
         return self._truth(word)
 

@@ -70,7 +70,8 @@ class Flow(ABC):
                 ways.append(scope.changes(mark))
             scope.undo(mark)
         self.branches -= 1
-        scope.join(ways)
+        if any(ways):
+            scope.join(ways)
         return bool(ways)
 
     def perhaps(self, step: Step) -> bool:
@@ -111,6 +112,8 @@ class Flow(ABC):
                 break
         else:
             bodies.append(())
+        if len(bodies) == 1:
+            return self.run(bodies[0])
         built = [body for body in bodies if not _stops_the_build(body)] or bodies
         return self.one_of([partial(self.run, body) for body in built])
 
@@ -187,10 +190,12 @@ class Flow(ABC):
 
 def _stops_the_build(body: Sequence[Command]) -> bool:
     """It ends in a fatal error, with nothing before that could leave it."""
-    plain = all(command.name in ("message", "set") for command in body)
-    return plain and any(
-        command.name == "message" and command.text.lstrip().startswith("FATAL_ERROR") for command in body
-    )
+    stops = False
+    for command in body:
+        if command.name not in ("message", "set"):
+            return False
+        stops |= command.name == "message" and command.text.lstrip().startswith("FATAL_ERROR")
+    return stops
 
 
 def _is_part(items: Sequence[str], whole: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from ....base.findings import Span
@@ -20,6 +21,13 @@ _ONE_REFERENCE = re.compile(r"\$\{([\w./+-]+)\}")
 _PIECE = re.compile(r"\$(?:ENV|CACHE)?\{|\}|\\.|[^$}\\]+|.", re.S)
 _ESCAPES = {"\\n": "\n", "\\t": "\t", "\\r": "\r", "\\;": "\\;", "\\\n": ""}
 _SHARED = ("CACHE{", "ENV{", "GLOBAL{")
+
+
+@lru_cache(maxsize=1024)
+def _plain_references(text: str) -> tuple[str, ...] | None:
+    """Texts and variables' names in turn. None if there is an escape, or another kind of reference."""
+    parts = _ONE_REFERENCE.split(text)
+    return None if any("$" in part or "\\" in part for part in parts[::2]) else tuple(parts)
 
 
 class Scope(State):
@@ -157,10 +165,16 @@ class Scope(State):
         return [word for word in split(text) if word] if ";" in text else [text] if text else []
 
     def substitute(self, text: str) -> str:
-        if reference := _ONE_REFERENCE.fullmatch(text):
-            value = self._reference("${", reference[1])
-            self.spend(len(value) >> 10)
-            return value
+        if (plain := _plain_references(text)) is None:
+            return self._substitute_nested(text)
+        parts, size = list(plain), 0
+        for at in range(1, len(parts), 2):
+            parts[at] = self._reference("${", parts[at])
+            size += len(parts[at])
+        self.spend((size >> 10) + (len(text) >> 7))
+        return self._too_long() if size > limits.LENGTH else "".join(parts)
+
+    def _substitute_nested(self, text: str) -> str:
         outer: list[tuple[str, list[str]]] = []
         parts: list[str] = []
         size = 0

@@ -83,8 +83,8 @@ class State:
         for key, table in touched.items():
             old = table.get(key[1])
             each = [way[key][1] if key in way else old for way in ways]
-            new = self.union(value for values in each for value in values or (UNTOUCHED,)) if any(each) else None
-            if set(new or ()) != set(old or ()):
+            new = self.union([value for values in each for value in values or (UNTOUCHED,)]) if any(each) else None
+            if new != old and set(new or ()) != set(old or ()):
                 self.write(table, key[1], new)
                 changed.append((table, key[1]))
         return changed
@@ -94,12 +94,12 @@ class State:
         found = tuple(dict.fromkeys(values))
         if len(found) < 2:
             return found
-        texts = [value for value in found if isinstance(value, str)]
-        marked = [text for text in texts if MARK in text]
+        marked = [value for value in found if isinstance(value, str) and MARK in value]
         for text in marked:
             if _TOO_MANY_CODE in text:
                 return (unknown(*next(cause for cause in causes(text) if cause.reason == TOO_MANY)),)
-        if len(settings := list(filter(is_setting, marked))) > 1:
+        texts = "".join([value for value in found if isinstance(value, str)]) if len(found) > 4 else ""
+        if len(marked) > 1 and len(settings := list(filter(is_setting, marked))) > 1:
             found = tuple(value for value in found if value not in settings[1:])
-        crowded = len(found) > 4 and sum(text.count(";") + 8 * text.count(MARK) for text in texts) > limits.ITEMS
+        crowded = len(found) > 4 and texts.count(";") + 8 * texts.count(MARK) > limits.ITEMS
         return (unknown(self.span, TOO_MANY),) if crowded or len(found) > limits.VALUES else found

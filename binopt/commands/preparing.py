@@ -1,0 +1,64 @@
+"""Work that all operators of a project share. It is done once, and worker processes inherit it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from ..base.findings import BinoptError
+from ..base.parallel import can_work_aside, work_aside
+from ..read.project.cmake import operator_build
+from ..read.project.cmake.surroundings import entries
+from ..read.project.discovery import Found, discover
+from ..read.project.launchers import find_launchers
+from ..read.project.layout import is_library, operator_directory, project_root
+from ..read.project.tree import SourceTree
+from .one_file import Command
+from .settings import Settings
+
+_MANY_OPERATORS = 200  # with fewer, a process for the search costs more than it gains
+_MODULES = {  # those that are imported on first use
+    "check": ("..read.cpp", "..evidence.source", ".check"),
+    "suggest": ("..read.cpp", "..evidence.source", ".writing"),
+}
+
+
+def search(tree: SourceTree, command: Command, folder: str, settings: Settings) -> Found:
+    """A large library is searched by another process, while this one evaluates its build."""
+    root = os.path.abspath(folder)
+    if command == "read" or not can_work_aside(settings.jobs) or not _is_large_library(tree, root):
+        return discover(tree, folder, settings.exclude)
+    found, searches = work_aside(partial(_search, tree, settings.exclude), folder, partial(_load, tree, command, root))
+    tree.searches.update(searches)
+    return found
+
+
+def prepare(tree: SourceTree, definitions: Sequence[str]) -> None:
+    """Evaluate the build of each project that these files belong to, and find its launchers."""
+    folders = (operator_directory(tree, path) for path in definitions)
+    with suppress(BinoptError):  # it is raised again for each operator that it concerns
+        for root, folder in {project_root(tree, folder): folder for folder in folders}.items():
+            operator_build(tree, folder)
+            find_launchers(tree, root)
+
+
+def _is_large_library(tree: SourceTree, root: str) -> bool:
+    groups = (os.path.join(root, name) for name in entries(tree, root) if not name.startswith("."))
+    return is_library(root) and sum(len(entries(tree, group)) for group in groups) >= _MANY_OPERATORS
+
+
+def _search(tree: SourceTree, exclude: Sequence[str], folder: str) -> tuple[Found, dict[Hashable, Any]]:
+    found = discover(tree, folder, exclude)
+    find_launchers(tree, os.path.abspath(folder))
+    return found, tree.searches
+
+
+def _load(tree: SourceTree, command: Command, root: str) -> None:
+    for name in _MODULES[command]:
+        import_module(name, __package__)
+    with suppress(BinoptError):
+        operator_build(tree, root)
