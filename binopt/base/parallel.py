@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -19,6 +19,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _FORKS = sys.platform == "linux"
+_CHUNK = 24
 _ITEMS_PER_PROCESS = 8  # with fewer, starting a process costs more than it gains
 _function: Callable[[Any], Any] | None = None  # set once in each worker
 
@@ -28,16 +29,20 @@ def cores() -> int:
 
 
 def map_in_order(
-    function: Callable[[_Item], _Result],
+    function: Callable[[Sequence[_Item]], Sequence[_Result]],
     items: Sequence[_Item],
     jobs: int | None,
     weight: Callable[[_Item], int] = lambda _: 0,
     prepare: Callable[[], object] = lambda: None,
 ) -> Iterator[_Result]:
-    """`weight` guesses at an item's cost. `prepare` does work whose results the processes can inherit."""
+    """`function` takes a few items at a time, and gives a result for each.
+
+    `weight` guesses at an item's cost. `prepare` does work whose results the processes can inherit.
+    """
     processes = min(jobs or cores(), len(items) // _ITEMS_PER_PROCESS)
     if processes < 2:
-        yield from map(function, items)
+        for start in range(0, len(items), _CHUNK):
+            yield from function(items[start : start + _CHUNK])
         return
     prepare()
     with _pool(function, processes) as pool:
@@ -54,12 +59,14 @@ def can_work_aside(jobs: int | None) -> bool:
     return _FORKS and (jobs or cores()) > 1
 
 
-def work_aside(function: Callable[[_Item], _Result], item: _Item, meanwhile: Callable[[], object]) -> _Result:
-    """Call the function in another process, while this one does other work."""
+def work_aside(function: Callable[[_Item], _Result], item: _Item, meanwhile: Iterable[object]) -> _Result:
+    """Call the function in another process. Until that is done, this one takes steps through `meanwhile`."""
     with _pool(function, 1) as pool:
-        pending = pool.submit(_call, [item])
-        meanwhile()
-        return cast("_Result", pending.result()[0])
+        pending = pool.submit(_call, item)
+        for _ in meanwhile:
+            if pending.done():
+                break
+        return cast("_Result", pending.result())
 
 
 @contextmanager
@@ -93,7 +100,7 @@ def _chunks(weights: Sequence[int], processes: int) -> Iterator[list[int]]:
     yield from ([at] for at in heaviest)
     rest = sorted(set(range(len(weights))).difference(heaviest))
     while rest:
-        size = max(1, min(16, len(rest) // (processes * 4)))
+        size = max(1, min(_CHUNK, len(rest) // (processes * 4)))
         yield rest[:size]
         del rest[:size]
 
@@ -114,6 +121,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _call(items: Sequence[Any]) -> list[Any]:
+def _call(argument: object) -> Any:
     assert _function is not None
-    return [_function(item) for item in items]
+    return _function(argument)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import contextlib
 import gc
 import io
@@ -30,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if sys.stdout is None or sys.stderr is None:  # closed before the start
         return 2
     gc.set_threshold(10_000, 1000, 1000)  # what outlives one look for cycles mostly lives until the end
+    atexit.register(gc.freeze)  # or Python looks through all of it once more, on its way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -10,9 +10,10 @@ from ..base.findings import BinoptError, Finding
 from ..base.wording import plain_name
 from ..evidence.compiled import no_proof
 from ..evidence.declared import tensor_names
-from ..model import Operator
+from ..model import Loaded, Operator
 from ..read.files import read_operators
-from ..read.project.config import config_of
+from ..read.options import ReadOptions
+from ..read.project.config import Config, config_of
 from ..read.project.tree import SourceTree
 from ..read.text import Text, read_text
 from ..toolchain.table import socs
@@ -37,6 +38,14 @@ class Task(NamedTuple):
     source: Text | None = None  # if it is not to be read from the path
 
 
+class _File(NamedTuple):
+    task: Task
+    source: Text
+    config: Config
+    options: ReadOptions
+    loaded: Loaded
+
+
 @dataclass(frozen=True)
 class Worker:
     command: Command
@@ -44,14 +53,22 @@ class Worker:
     objects: Objects | None
     tree: SourceTree
 
-    def __call__(self, task: Task) -> RunResult:
-        result = RunResult()
+    def __call__(self, tasks: Sequence[Task]) -> list[RunResult]:
+        """All files are read first: the parser is much faster while its tables stay in the processor's cache."""
+        files = [self._read(task) for task in tasks]
+        return [RunResult(findings=[file]) if isinstance(file, Finding) else self._work(file) for file in files]
+
+    def _read(self, task: Task) -> _File | Finding:
         try:
             source, config = task.source or read_text(task.path), config_of(self.tree, task.path)
         except BinoptError as failure:
-            return RunResult(findings=[failure.finding])
+            return failure.finding
         options = read_options(self.tree, self.settings, config)
-        loaded = read_operators(source, options)
+        return _File(task, source, config, options, read_operators(source, options))
+
+    def _work(self, file: _File) -> RunResult:
+        task, source, config, options, loaded = file
+        result = RunResult()
         result.seen += (Seen(task.path, finding.op) for finding in loaded.findings if finding.op)
         result.findings += (
             finding

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -32,7 +32,7 @@ def search(tree: SourceTree, command: Command, folder: str, settings: Settings) 
     root = os.path.abspath(folder)
     if command == "read" or not can_work_aside(settings.jobs) or not _is_large_library(tree, root):
         return discover(tree, folder, settings.exclude)
-    found, searches = work_aside(partial(_search, tree, settings.exclude), folder, partial(_load, tree, command, root))
+    found, searches = work_aside(partial(_search, tree, settings.exclude), folder, _head_start(tree, command, root))
     tree.searches.update(searches)
     return found
 
@@ -47,8 +47,13 @@ def prepare(tree: SourceTree, definitions: Sequence[str]) -> None:
 
 
 def _is_large_library(tree: SourceTree, root: str) -> bool:
-    groups = (os.path.join(root, name) for name in entries(tree, root) if not name.startswith("."))
-    return is_library(root) and sum(len(entries(tree, group)) for group in groups) >= _MANY_OPERATORS
+    return is_library(root) and len(_two_levels_down(tree, root)) >= _MANY_OPERATORS
+
+
+def _two_levels_down(tree: SourceTree, root: str) -> list[str]:
+    """A library keeps its operators in groups."""
+    groups = (os.path.join(root, name) for name in sorted(entries(tree, root)) if not name.startswith("."))
+    return [os.path.join(group, name) for group in groups for name in sorted(entries(tree, group))]
 
 
 def _search(tree: SourceTree, exclude: Sequence[str], folder: str) -> tuple[Found, dict[Hashable, Any]]:
@@ -57,8 +62,11 @@ def _search(tree: SourceTree, exclude: Sequence[str], folder: str) -> tuple[Foun
     return found, tree.searches
 
 
-def _load(tree: SourceTree, command: Command, root: str) -> None:
-    for name in _MODULES[command]:
-        import_module(name, __package__)
+def _head_start(tree: SourceTree, command: Command, root: str) -> Iterator[object]:
+    """Steps of work that the operators are likely to need. Any that is not taken here is taken when needed."""
+    yield from (import_module(name, __package__) for name in _MODULES[command])
     with suppress(BinoptError):
-        operator_build(tree, root)
+        yield operator_build(tree, root)
+        for folder in _two_levels_down(tree, root) if command == "suggest" else ():
+            if "op_host" in entries(tree, folder):
+                yield operator_build(tree, folder)

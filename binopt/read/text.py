@@ -88,7 +88,7 @@ def read_bytes(path: str) -> bytes:
 
 def decode(path: str, data: bytes) -> Text:
     """Decode so that `encode()` gives `data` back exactly."""
-    plain = data.decode("utf-8-sig", "replace")
+    plain = data.removeprefix(BOM_UTF8).decode(errors="replace")
     if "\0" not in plain and "\ufffd" not in plain:  # clean UTF-8; the import would slow a small `check`
         return Text(path, plain, mark=BOM_UTF8 * data.startswith(BOM_UTF8))
     from bs4 import UnicodeDammit

@@ -124,8 +124,8 @@ class Sources:
         self._start = len(root) - 1
 
     def __getstate__(self) -> dict[str, object]:
-        """Another process seldom needs all the code, and reads it faster than it receives it."""
-        return {name: value for name, value in vars(self).items() if name != "code"}
+        """Another process seldom needs the code itself, so there it is read again on demand."""
+        return {name: value for name, value in vars(self).items() if name not in ("code", "building", "includers")}
 
     @cached_property
     def code(self) -> dict[str, bytes]:

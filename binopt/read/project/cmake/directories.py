@@ -25,6 +25,7 @@ from .syntax import Command, flatten
 from .values import MARK, may_equal, unknown
 
 _MOST_RUN_AT_ONCE = 4  # directories in one loop; a longer one is postponed
+_SETTING_NOTHING = frozenset({"if", "message", "add_subdirectory"})
 _NEVER_POSTPONED = cann.ANY_KERNEL_COMMAND | {*cann.PROGRAMS, "file", "configure_file", "install", "include"}
 
 
@@ -81,9 +82,10 @@ class Directories(Flow):
 
     def _postpone(self, block: Command, variable: str, lists: Sequence[Sequence[str]]) -> bool:
         scope, eager = self.scope, _eager_names(self._tree, self._plan.root)
-        self._rehearsing += 1
-        self.repeat(partial(self.turn, block, variable, unknown(block.span, "the directory is one of many")))
-        self._rehearsing -= 1
+        if not self._reach.of(block, scope) <= _SETTING_NOTHING:
+            self._rehearsing += 1
+            self.repeat(partial(self.turn, block, variable, unknown(block.span, "the directory is one of many")))
+            self._rehearsing -= 1
         waiting: dict[str, list[str]] = {}
         for item in () if self._rehearsing else dict.fromkeys(item for items in lists for item in items):
             name, turn = _directory_name(item), partial(self.turn, block, variable, item)
