@@ -50,16 +50,19 @@ class ColumnGraph:
 
     def hosts(self, guest: int, both_ways: bool = False) -> int:
         """The set of the columns whose binary may serve this one, its equals included."""
-        column, allowed = self.columns[guest], self._mutual if both_ways else self._allowed
+        column = self.columns[guest]
         hosts = self._equal[column]
-        for classes, sets in zip(self._proofs.values(), self._proven):
+        for classes, sets in self._proven:
             hosts |= 0 if classes[guest] is None else sets[classes[guest]]
         alike = declared = self._by_formats[column.formats]
-        for row, rules in enumerate(self._rules or ()):
+        if not self._rules:
+            return hosts & alike
+        allowed = self._mutual if both_ways else self._allowed
+        for row, rules in enumerate(self._rules):
             declared &= allowed[row][column.types[row]]
             if rules.veto:
                 alike &= allowed[row][column.types[row]]
-        return hosts & alike | (declared if self._rules else 0)
+        return hosts & alike | declared
 
     def may_run_on(self, guest: Column, host: Column) -> bool:
         """A column that is not in the graph has no edges."""
@@ -139,8 +142,8 @@ class ColumnGraph:
         return {basis: classes for basis, classes in found.items() if classes}
 
     @cached_property
-    def _proven(self) -> list[dict[int | None, int]]:
-        return [sets_by(classes) for classes in self._proofs.values()]
+    def _proven(self) -> list[tuple[Sequence[int | None], dict[int | None, int]]]:
+        return [(classes, sets_by(classes)) for classes in self._proofs.values()]
 
     @cached_property
     def _allowed(self) -> list[dict[str | None, int]]:

@@ -158,7 +158,7 @@ class OperatorContext:
         """The evidence on all of the operator's tables; equal width is assumed only if there is none on any."""
         given = self.settings.objects or self.settings.kernel or self.config.kernel
         nothing = not given and not any(e.rules or e.kernel.path or e.kernel.expected for e in found)
-        return [replace(evidence, assume=nothing) for evidence in found]
+        return [replace(evidence, assume=True) if nothing else evidence for evidence in found]
 
     def _given_kernel(self, soc: str | None) -> str | None:
         """A kernel that the user names stands for one SoC's, and for those of the SoCs that compile the same file."""

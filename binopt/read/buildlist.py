@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..base.dtypes import find_format, find_type
-from ..base.findings import error
+from ..base.findings import Span, error
 from ..model import Column, Operator, Param
 from ..toolchain.build import Binary
 from ..toolchain.buildlist import BuildList
@@ -59,7 +59,7 @@ class ListReader:
     def __init__(self) -> None:
         self._known: dict[tuple[str, tuple[Param, ...]], _Content] = {}
 
-    def read(self, source: Text, table: Table, mode: str) -> BuildList:
+    def read(self, source: Text, table: Table, mode: str, mode_span: Span | None = None, doubt: str = "") -> BuildList:
         """Raises BinoptError if the file is no build list."""
         if (key := (source.text, table.params)) not in self._known:
             self._known[key] = _content(source, table)
@@ -77,6 +77,8 @@ class ListReader:
             custom_key=mode not in ("0", "1", "None") or any(entry.own_key for entry in entries),
             mismatch=mismatch,
             others=_members(document, document.keys() - {"op_type", "op_list"}),
+            mode_span=mode_span,
+            mode_doubt=doubt,
             op=table.op.name,
         )
 
@@ -230,7 +232,8 @@ def _members(parent: dict[str, Any], keys: Iterable[str]) -> Members:
 
 def _numbers(value: object) -> str:
     """As JSON. To the toolchain, which is written in Python, 2.0 is 2."""
-    return re.sub(r"\.0\b", "", json.dumps(value))
+    text = json.dumps(value)
+    return re.sub(r"\.0\b", "", text) if "." in text else text
 
 
 def _word(value: object) -> str | None:

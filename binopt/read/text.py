@@ -17,26 +17,22 @@ from ..base import limits
 from ..base.findings import Span, error
 
 STANDARD_INPUT = "<stdin>"  # its name in messages
-_FEW = 12
 _SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
 
 
 class Lines:
-    """The line numbers of one text. `end` is a pattern for what ends a line."""
+    """The line numbers of one text."""
 
-    def __init__(self, text: str, end: str = r"\n|\r\n?") -> None:
-        self._text, self._end = text, end if "\r" in text else "\n"  # one character is far quicker to find
-        self._asked = 0
+    def __init__(self, text: str) -> None:
+        self._text = text
 
     @cached_property
     def _starts(self) -> list[int]:
-        return list(map(re.Match.end, re.finditer(self._end, self._text)))
+        end = r"\n|\r\n?" if "\r" in self._text else "\n"  # one character is far quicker to find
+        return list(map(re.Match.end, re.finditer(end, self._text)))
 
     def number(self, offset: int) -> int:
-        """Counted from 1. Counting is quicker than the table of all line ends, for a few offsets."""
-        if self._asked < _FEW and self._end == "\n":
-            self._asked += 1
-            return self._text.count("\n", 0, offset) + 1
+        """Counted from 1."""
         return bisect_right(self._starts, offset) + 1
 
 
@@ -56,7 +52,7 @@ class Text(NamedTuple):
         return self.mark + (self.text if text is None else text).encode(self.encoding)
 
     def span(self, offset: int) -> Span:
-        return Span(self.path, _lines(self.text).number(offset))
+        return Span(self.path, _lines(self.text).number(offset) if offset else 1)
 
 
 def version(path: str) -> tuple[int, ...]:

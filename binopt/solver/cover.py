@@ -107,10 +107,10 @@ class _Part:
     def _send_together(self, indexes: list[int]) -> None:
         """To the one binary that takes the fewest edits."""
         common = reduce(and_, (self._guests[index].hosts for index in indexes))
-        asked = Counter(pair for index in indexes for ask in self._guests[index].asks for pair in enumerate(ask))
-        labels = self._distances.labels
-        hosts = members(common) if asked else [lowest(common)]
-        best = max(hosts, key=lambda host: sum(map(asked.__getitem__, enumerate(labels[host]))))
+        best = lowest(common)
+        if common.bit_count() > 1 and (asks := [ask for index in indexes for ask in self._guests[index].asks]):
+            asked, labels = Counter(pair for ask in asks for pair in enumerate(ask)), self._distances.labels
+            best = max(members(common), key=lambda host: sum(map(asked.__getitem__, enumerate(labels[host]))))
         for index in indexes:
             self._cover.targets[index] = best
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 # Patterns for a name in lower case, without "ascend" and spaces. The first that fits counts.
 _UNITS = (
@@ -17,6 +18,7 @@ _UNITS = (
 )
 
 
+@lru_cache(maxsize=64)
 def compute_unit(name: str) -> str:
     """`Ascend910B3` is an `ascend910b`. A name that is not known stays as it is."""
     plain = name.lower().replace(" ", "").removeprefix("ascend")

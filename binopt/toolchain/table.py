@@ -271,13 +271,11 @@ class _Expansion:
             for name, side in (("types", row.types), ("formats", row.formats))
             if side.values and not side.is_list
         ]
-        if not lists:
-            return 1
+        if len(lengths := {length for _, _, length in lists}) < 2:
+            return max(lengths, default=1)
         written = [item for item in lists if getattr(item[0].tensor, item[1])] or lists
         usual = Counter(length for _, _, length in written).most_common(1)[0][0]
         odd = [item for item in written if item[2] != usual] or [item for item in lists if item[2] != usual]
-        if not odd:
-            return usual
         row, name, length = odd[0]
         others = series(dict.fromkeys(f"{r.tensor.name}'s {n}" for r, n, size in lists if size == usual), 3)
         message = f"{row.tensor.name} lists {count(length, name[:-1])}, but {others} have {usual}"

@@ -87,7 +87,6 @@ class SourceFile:
         self.text, self.literals, self._unclosed = lex(source)
         if reason := not_source(source, self.text):
             raise error("kernel-unknown", reason, Span(path, 1))
-        self._lines = Lines(self.text, end=r"[\r\n]")
         self.root = Group(0, end=len(self.text))
         self.chains: list[list[Group]] = []
         self.includes: list[Include] = []
@@ -101,6 +100,10 @@ class SourceFile:
 
     def span(self, offset: int) -> Span:
         return Span(self.path, self._lines.number(offset))
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.text.replace(SOFT_BREAK, "\n"))
 
     def require_whole(self) -> None:
         if damage := ("the file ends inside a comment", len(self.text)) if self._unclosed else cut_short(self):

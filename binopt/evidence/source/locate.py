@@ -43,10 +43,10 @@ def has_kernel_sources(tree: SourceTree, op: Operator) -> bool:
     folder = operator_directory(tree, op.span.path)
     if (kernels := kernel_directory(folder)) == folder:
         return any(map(is_source, entries(tree, folder)))
-    if _stray_kernel(folder, op):
+    if os.path.lexists(kernels) or _stray_kernel(folder, op):
         return True
-    if os.path.lexists(kernels) or op._language == "json" or is_library(project_root(tree, folder)):
-        return os.path.lexists(kernels)
+    if op._language == "json" or is_library(project_root(tree, folder)):
+        return False
     build = operator_build(tree, folder)
     return any(build.is_shared(call.directory) for call in build.calls(["npu_op_kernel_library", "add_kernel_compile"]))
 
@@ -56,7 +56,6 @@ def entry_files(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, .
     if op.span is None or not has_kernel_sources(tree, op):
         raise error("kernel-unknown", "there is no op_kernel directory beside the definition", op.span)
     folder = operator_directory(tree, op.span.path)
-    stray = _stray_kernel(folder, op)
     if op._language == "json":
         _require_plain_definition(tree, op, host_directory(folder))
     build = operator_build(tree, folder)
@@ -70,11 +69,12 @@ def entry_files(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, .
     choices += _copies(build, choices)
     files = [choice.path for choice in choices if choice.required or os.path.lexists(choice.path)] or [choices[-1].path]
     for path in files:
-        if stray and not os.path.lexists(path):
+        if os.path.lexists(path):
+            continue
+        if stray := _stray_kernel(folder, op):
             message = f"{shown(stray)} may be the kernel, and is not in op_kernel/; if it is, name it with --kernel"
             raise error("kernel-unknown", message, op.span)
-        if not os.path.lexists(path):
-            raise error("kernel-unknown", f"the kernel file {os.path.relpath(path, folder)} is not there", op.span)
+        raise error("kernel-unknown", f"the kernel file {os.path.relpath(path, folder)} is not there", op.span)
     own_variant = os.path.basename(os.path.dirname(os.path.abspath(op.span.path)))
     return tuple(sorted(dict.fromkeys(files), key=lambda path: os.path.basename(os.path.dirname(path)) != own_variant))
 

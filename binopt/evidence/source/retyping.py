@@ -48,6 +48,8 @@ class Retyping:
 
     def apply(self, given: Values, target: toolkit.Target) -> Values | None:
         """The values after the directives. None if there are none, or their outcome is not certain."""
+        if not self._steps:
+            return None
         values = dict(given)
         for file, step in self._steps:
             known = {
@@ -64,7 +66,7 @@ class Retyping:
             for macro in taken:
                 values[macro.name] = None if macro.body is None else "".join(macro.tokens)
         same_names = all((values[name] is None) == (given[name] is None) for name in given)
-        return values if self._steps and same_names else None
+        return values if same_names else None
 
     def _follow(self, file: SourceFile) -> bool:
         """Collect the steps of a file that is read once. False if something else in it may use a redefined macro."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...base.dtypes import DTYPES
@@ -105,6 +106,7 @@ def may_be_early(soc: str | None, types: Iterable[str | None]) -> bool:
     return (soc and soc.lower()) in _EARLY_SOCS and _LATER_TYPES.isdisjoint(types)
 
 
+@lru_cache(maxsize=4096)
 def is_toolkit_header(name: str) -> bool:
     return _HEADER.fullmatch(name) is not None
 

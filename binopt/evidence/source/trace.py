@@ -177,7 +177,7 @@ class _Walk:
             self._name(name, "text", tracer.unit.macros[name][0].file, tracer.unit.macros[name][0].offset)
         for region in self._regions:
             for use, offset in region.uses.items():
-                if reach.is_live(region.file, use.group) and self._passes(use.guard, region.file):
+                if reach.is_live(region.file, use.group) and (not use.guard or self._passes(use.guard, region.file)):
                     self._use(use, region.file, offset)
 
     def _use(self, use: Use, file: SourceFile, offset: int) -> None:

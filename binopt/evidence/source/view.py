@@ -178,11 +178,15 @@ def _type_uses(
     places = set[Place]().union(*(trace.seen for trace in traces))
     so_far: dict[int, tuple[int, ...]] = {}
     finished = set()  # the rows in which every two types are told apart
+    tried = set()
     type_uses = []
     for at in sorted(places, key=lambda at: (_RANK[at.kind], order[at.file], at.offset, at.row, at.name)):
         if at.row in finished:
             continue
         classes = class_numbers([trace.seen.get(at, at) for trace in traces])
+        if (at.row, classes) in tried:
+            continue
+        tried.add((at.row, classes))
         joint = class_numbers(zip(so_far.get(at.row, classes), classes))
         if so_far.get(at.row) != joint:
             so_far[at.row] = joint

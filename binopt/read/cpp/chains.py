@@ -9,7 +9,7 @@ import re
 
 from tree_sitter import Node
 
-from .builders import LISTS, Builder, Call
+from .builders import LISTS, Builder, Call, Config
 from .faults import Fault, Stuck
 from .machine import Machine
 from .scalars import Enum
@@ -76,6 +76,8 @@ def _value(m: Machine, link: re.Match[str], group: int, scope: Scope) -> object:
         return None if listed else m.syntax.text[start + 1 : start + len(text) - 1].partition("\0")[0]
     if text in _TRUTH:
         return None if listed else _TRUTH[text]
+    if text.isdigit():
+        return None if listed or (text[0] == "0" and text[1:]) else int(text)
     entity = scope.lookup(text, start)
     if isinstance(entity, Variable) and entity.is_constant and not entity.is_field:
         entity = entity.place
@@ -83,4 +85,6 @@ def _value(m: Machine, link: re.Match[str], group: int, scope: Scope) -> object:
     if listed and isinstance(value, Container) and value.type == listed[1]:
         m.charge(len(value.items))
         return None if any(issubclass(kind, Stuck) for kind in set(map(type, value.items))) else value
+    if link[2] == "AddConfig" and isinstance(value, Config):
+        return m.copy(value)
     return value if not listed and isinstance(value, Enum | bool) else None

@@ -30,7 +30,7 @@ class File:
     def __init__(self, source: Text) -> None:
         self.path, self.source = source.path, source.text
         text = source.text.replace("\r\n", " \n").replace("\r", "\n")
-        self._lines = Lines(text, "\n")
+        self._lines = Lines(text)
         self._raw_strings: list[tuple[int, int]] = []
         self.code = _NOISE.sub(self._blank, text)  # comments and line splices are spaces
         lines = (match for match in _DIRECTIVE.finditer(self.code) if not self._in_raw_string(match.start()))

@@ -24,7 +24,7 @@ _PUNCTUATION = re.compile(rf"{STRING}|{CHARACTER}|[{{}}();]")
 _BLOCK_HEAD = re.compile(r'\s*(?:(?:inline\s+)?namespace\b([\w:\s]*)|extern\s*"C(?:\+\+)?"\s*)')
 _MACRO_CALL = re.compile(r"\s*[A-Z][A-Z0-9_]*\s*\(")
 _NEXT = re.compile(r"\s*(\w+|\S|$)")
-ARGUMENT = r'"[^"\\\n]*"|\{0 *\}|[A-Za-z_]\w*'  # of a plain call: a string, a literal list or a name
+ARGUMENT = r'"[^"\\\n]*"|\{0 *\}|[A-Za-z_]\w*|\d{1,9}'  # of a plain call: a literal or a name
 _LINK = rf"\s*(?!Set)[A-Z]\w*\s*\(\s*(?:(?:{ARGUMENT})\s*(?:,\s*(?:{ARGUMENT})\s*)?)?\)"
 _CHAIN = re.compile(rf"([;{{}}] *\n\s*)((?:this->|[A-Za-z_]\w*\.){_LINK}(?:\s*\.{_LINK})*)(?=\s*;)".encode())
 _RAW_STRING = re.compile(rb'R"[^\s()\\]{0,16}\(')

@@ -27,14 +27,21 @@ _OPTION = re.compile(r"-D|\boptions\b")
 def find_builds(tree: SourceTree, op: Operator) -> Builds:
     builds = Builds([], [], find_generator(tree, op))
     reader = ListReader()
+    restating = {config.soc for config in op.configs if config.inputs or config.outputs}
+    plain: SocBuild | None = None  # the SoCs that restate no tensor have one table
     for soc in socs(op):
         try:
-            table, listing = expand(op, soc), None
+            if plain and soc not in restating:
+                table, outcome = replace(plain.table, soc=soc), plain.outcome
+            else:
+                outcome = evaluate(table := expand(op, soc))
+                plain = plain if soc in restating or table.findings else SocBuild(table, outcome)
+            listing = None
             if builds.generator.reads_lists and (path := find_build_list(tree, op, soc)):
                 mode = find_key_mode(tree, path, op, soc)
-                listing = reader.read(read_text(path), table, mode.value or "2")
-                listing = replace(listing, mode_span=mode.span, mode_doubt="" if mode.value else mode.why)
-            builds.tables.append(SocBuild(table, evaluate(table), listing))
+                doubt = "" if mode.value else mode.why
+                listing = reader.read(read_text(path), table, mode.value or "2", mode.span, doubt)
+            builds.tables.append(SocBuild(table, outcome, listing))
         except BinoptError as failure:
             builds.failures.append(replace(failure.finding, op=op.name, soc=soc))
     return builds

@@ -22,10 +22,13 @@ def find_generator(tree: SourceTree, op: Operator) -> Generator:
         return Generator()
     folder = operator_directory(tree, op.span.path)
     root = project_root(tree, folder)
-    lists = os.path.join(glob.escape(folder), "op_host", "config", "*", "*_binary.json")
-    if shared_code_calls(tree, root, root, LIST_GENERATOR) if is_library(root) else glob.glob(lists):
+    if shared_code_calls(tree, root, root, LIST_GENERATOR) if is_library(root) else _has_lists(folder):
         return Generator(reads_lists=True)
     return Generator(outdated=_outdated_script(tree, folder) or _outdated_script(tree, root))
+
+
+def _has_lists(folder: str) -> bool:
+    return bool(glob.glob(os.path.join(glob.escape(folder), "op_host", "config", "*", "*_binary.json")))
 
 
 @remembered

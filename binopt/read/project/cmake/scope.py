@@ -167,6 +167,10 @@ class Scope(State):
     def substitute(self, text: str) -> str:
         if (plain := _plain_references(text)) is None:
             return self._substitute_nested(text)
+        if len(plain) == 3 and not plain[0] and not plain[2]:
+            value = self._reference("${", plain[1])
+            self.spend(len(value) >> 10)
+            return value
         parts, size = list(plain), 0
         for at in range(1, len(parts), 2):
             parts[at] = self._reference("${", parts[at])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ....base.findings import Span, error
@@ -92,14 +93,18 @@ class State:
     def union(self, values: Iterable[Any]) -> Values:
         """One value that rests on a setting stands for all such. After too many values, a variable stays unknown."""
         found = tuple(dict.fromkeys(values))
-        if len(found) < 2:
-            return found
-        marked = [value for value in found if isinstance(value, str) and MARK in value]
-        for text in marked:
-            if _TOO_MANY_CODE in text:
-                return (unknown(*next(cause for cause in causes(text) if cause.reason == TOO_MANY)),)
-        texts = "".join([value for value in found if isinstance(value, str)]) if len(found) > 4 else ""
-        if len(marked) > 1 and len(settings := list(filter(is_setting, marked))) > 1:
-            found = tuple(value for value in found if value not in settings[1:])
-        crowded = len(found) > 4 and texts.count(";") + 8 * texts.count(MARK) > limits.ITEMS
-        return (unknown(self.span, TOO_MANY),) if crowded or len(found) > limits.VALUES else found
+        return found if len(found) < 2 else _thinned(found) or (unknown(self.span, TOO_MANY),)
+
+
+@lru_cache(maxsize=256)
+def _thinned(found: Values) -> Values | None:
+    """None if there are too many."""
+    texts = [value for value in found if isinstance(value, str)]
+    marked = [text for text in texts if MARK in text]
+    for text in marked:
+        if _TOO_MANY_CODE in text:
+            return (unknown(*next(cause for cause in causes(text) if cause.reason == TOO_MANY)),)
+    if len(settings := list(filter(is_setting, marked))) > 1:
+        found = tuple(value for value in found if value not in settings[1:])
+    crowded = len(found) > 4 and sum(text.count(";") + 8 * text.count(MARK) for text in texts) > limits.ITEMS
+    return None if crowded or len(found) > limits.VALUES else found
