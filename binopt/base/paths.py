@@ -18,4 +18,4 @@ def where(span: Span) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Links are not followed."""
-    return os.path.join(os.path.abspath(path), "").startswith(os.path.join(os.path.abspath(folder), ""))
+    return (os.path.abspath(path) + os.sep).startswith(os.path.abspath(folder).rstrip(os.sep) + os.sep)

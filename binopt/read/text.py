@@ -10,6 +10,7 @@ import sys
 import time
 from bisect import bisect_right
 from codecs import BOM_UTF8
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -84,9 +85,9 @@ def read_bytes(path: str) -> bytes:
 
 def decode(path: str, data: bytes) -> Text:
     """Decode so that `encode()` gives `data` back exactly."""
-    plain = data.removeprefix(BOM_UTF8).decode(errors="replace")
-    if "\0" not in plain and "\ufffd" not in plain:  # clean UTF-8; the import would slow a small `check`
-        return Text(path, plain, mark=BOM_UTF8 * data.startswith(BOM_UTF8))
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:  # clean UTF-8; the import would slow a small `check`
+            return Text(path, data.removeprefix(BOM_UTF8).decode(), "utf-8", BOM_UTF8 * data.startswith(BOM_UTF8))
     from bs4 import UnicodeDammit
 
     # A compiler passes over a stray NUL. Only many of them are a sign of UTF-16 or UTF-32.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Hashable, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from . import toolkit
 from .expansions import IS_DEFINED, Expand, Expansions, Readings, Site, Tokens, directive_tokens
@@ -54,26 +54,32 @@ class Conditions:
         readings = self._expand(expression, Site(file, offset, file.group_at(offset), False))
         if readings is None or len(readings) > 1:
             return None
-        text = _SIZEOF.sub(lambda match: str(self._unit.size(match[1]) or match[0]), " ".join(readings[0]))
-        words = _SAME_TYPE.sub(self._same_type, text).split()
-        words = [word if word in self._unit.macros else str(toolkit.TYPE_NUMBERS.get(word, word)) for word in words]
-        if any(is_name(word) and after == "<" for word, after in itertools.pairwise(words)):
-            return None  # a template's arguments, perhaps
-        outcome = evaluate(tuple(words))
-        return bool(outcome) if isinstance(outcome, int) else None
+        return _constant(self._unit, readings[0])
 
     def _expand(self, text: Tokens, at: Site) -> Readings:
         self._expander = self._expander or self._expansions.for_column(self._known)
         return self._expander(text, at)
 
-    def _same_type(self, match: re.Match[str]) -> str:
-        pair = {name for name in match.groups() if name}
-        sizes = set(map(self._unit.size, pair))
-        if None in sizes or any(map(self._unit.meanings, pair)):
-            return match[0]
-        if len(pair) == 1:
-            return "true"
-        return "false" if len(sizes) > 1 or pair <= toolkit.DISTINCT_TYPES else match[0]
+
+@lru_cache(maxsize=256)
+def _constant(unit: Unit, reading: Tokens) -> bool | None:
+    text = _SIZEOF.sub(lambda match: str(unit.size(match[1]) or match[0]), " ".join(reading))
+    words = _SAME_TYPE.sub(partial(_same_type, unit), text).split()
+    words = [word if word in unit.macros else str(toolkit.TYPE_NUMBERS.get(word, word)) for word in words]
+    if any(is_name(word) and after == "<" for word, after in itertools.pairwise(words)):
+        return None  # a template's arguments, perhaps
+    outcome = evaluate(tuple(words))
+    return bool(outcome) if isinstance(outcome, int) else None
+
+
+def _same_type(unit: Unit, match: re.Match[str]) -> str:
+    pair = {name for name in match.groups() if name}
+    sizes = set(map(unit.size, pair))
+    if None in sizes or any(map(unit.meanings, pair)):
+        return match[0]
+    if len(pair) == 1:
+        return "true"
+    return "false" if len(sizes) > 1 or pair <= toolkit.DISTINCT_TYPES else match[0]
 
 
 @lru_cache(maxsize=8)

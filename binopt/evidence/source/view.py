@@ -124,8 +124,9 @@ def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> t
 
 def _is_hollow(file: SourceFile, unit: Unit) -> bool:
     """Libraries share headers that hold only a licence. Beside the kernel, such a header has lost its code."""
-    is_own = is_within(file.path, os.path.dirname(unit.entries[0].path))
-    return (not file.text or file.text.isspace()) and (is_own or not os.path.getsize(file.path))
+    if file.text and not file.text.isspace():
+        return False
+    return is_within(file.path, os.path.dirname(unit.entries[0].path)) or not os.path.getsize(file.path)
 
 
 def _reason(unit: Unit, gap: Gap) -> str:

@@ -91,10 +91,10 @@ def project_root(tree: SourceTree, folder: str) -> str:
     """
     top, unbroken, above = folder, True, folder
     while True:
-        if is_library(above) or os.path.exists(os.path.join(above, ".git")):
+        is_root, has_cmake, starts_build = _signs(tree, above)
+        if is_root:
             return above
-        has_cmake = os.path.isfile(os.path.join(above, "CMakeLists.txt"))
-        if has_cmake and any(os.path.exists(os.path.join(above, mark)) for mark in ("CMakePresets.json", "build.sh")):
+        if starts_build:
             top, unbroken = (above if unbroken or top == folder else top), False
         unbroken = unbroken and (has_cmake or above == folder)
         if unbroken:
@@ -102,6 +102,15 @@ def project_root(tree: SourceTree, folder: str) -> str:
         if above == os.path.dirname(above):
             return top
         above = os.path.dirname(above)
+
+
+@remembered
+def _signs(tree: SourceTree, folder: str) -> tuple[bool, bool, bool]:
+    """Whether the directory is certainly a root; has a CMakeLists.txt; and has a way to start the build beside it."""
+    has_cmake = os.path.isfile(os.path.join(folder, "CMakeLists.txt"))
+    starters = (os.path.join(folder, name) for name in ("CMakePresets.json", "build.sh"))
+    is_root = is_library(folder) or os.path.exists(os.path.join(folder, ".git"))
+    return is_root, has_cmake, has_cmake and any(map(os.path.exists, starters))
 
 
 @lru_cache(maxsize=256)

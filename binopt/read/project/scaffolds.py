@@ -18,7 +18,9 @@ _NEW = r"(?:new|create|gen|generate|make|init)[-_]?(?:new[-_]?)?op(?:erator)?"
 _PLAIN_NAME = re.compile(rf"_*(?:op[-_]?)?{_WORD}(?:[-_]?op)?_*|{_NEW}", re.I)
 _NAME = re.compile(rf"{_PLAIN_NAME.pattern}|.*[-_.]{_WORD}_*|_*{_WORD}[-_].*|.*\{{\{{.*", re.I)
 _AS_A_PATTERN = re.compile(rf"(?i){_WORD}\w*\s*=")
-_COPIES = re.compile(r"\bcp\s+-\w*[rRa]|copytree|copy_tree|copy_directory|\brsync\b|file\s*\(\s*COPY\b")
+_COPIES = re.compile(
+    r"cp(?<!\wcp)\s+-\w*[rRa]|copytree|copy_tree|copy_directory|rsync(?<!\wrsync)\b|file\s*\(\s*COPY\b"
+)
 _MAKER = re.compile(rf"(?:{_NEW}|add[-_]?op(?:erator)?)\b|opgen|scaffold", re.I)
 # The copy's name comes from whoever runs the script.
 _TO_A_NEW_NAME = re.compile(r"""(?i)(?:\$\{?1\b|\$[{(]?(?:new\w*|(?:op_?)?name)\b|argv\[1|args\.\w*name)\W*$""")

@@ -32,9 +32,9 @@ def _kept_in(store: str, reader: _Reader) -> _Reader:
 
     @wraps(reader)
     def read(tree: SourceTree, *arguments: Hashable) -> Any:
-        known = getattr(tree, store)
-        if (found := known.get((name, arguments), _NOT_YET)) is _NOT_YET:
-            found = known[name, arguments] = reader(tree, *arguments)
+        known = getattr(tree, store).setdefault(name, {})
+        if (found := known.get(arguments, _NOT_YET)) is _NOT_YET:
+            found = known[arguments] = reader(tree, *arguments)
         return found
 
     return cast("_Reader", read)

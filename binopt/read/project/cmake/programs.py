@@ -60,8 +60,8 @@ def passed_variables(path: str) -> Iterator[tuple[str, str]]:
 
 def _assigns_option(script: str, value: str) -> bool:
     """Whether the script itself puts an option into a variable of this value, and does not just pass on the user's."""
-    names = "|".join(re.findall(r"\$\{?(\w+)", value)) or "$^"
-    return re.search(rf"\b(?:{names})\+?=[^\n]{{0,500}}?(?<![\w-])-(?:[DIU]|include|imacros)", script) is not None
+    option = r"\+?=[^\n]{0,500}?(?<![\w-])-(?:[DIU]|include|imacros)"
+    return any(re.search(rf"{name}(?<!\w{name}){option}", script) for name in re.findall(r"\$\{?(\w+)", value))
 
 
 def record_script(record: Record, path: str, directory: str) -> None:
