@@ -31,6 +31,7 @@ from .project.tree import SourceTree
 from .text import Text
 
 _QUERIES = ("dtypeForBinQuery", "formatForBinQuery")
+_as_json = json.JSONEncoder(sort_keys=True).encode
 _ENTRY_KEYS = frozenset(ENTRY_KEYS)
 
 
@@ -186,7 +187,7 @@ def _tensor(frozen: bytes) -> _Tensor | None:
         not any(isinstance(s, list) and any(isinstance(size, int | float) and size < 0 for size in s) for s in shapes),
         isinstance(slot, list),
         _members(first, (*(first.keys() - TENSOR_KEYS), *unknown_values)),
-        json.dumps([first.get("formatMode"), *(_without(each, edited, first) for each in further)], sort_keys=True),
+        _as_json([first.get("formatMode"), *(_without(each, edited, first) for each in further)]),
     )
     return _Tensor(
         _type(first.get("dtype")),
@@ -214,7 +215,7 @@ def _attributes(frozen: bytes) -> tuple[AttributeValue, ...]:
         AttributeValue(
             _word(each.get("name")),
             _word(each.get("dtype")),
-            json.dumps(each.get("value"), sort_keys=True),
+            _as_json(each.get("value")),
             _members(each, each.keys() - ATTRIBUTE_KEYS),
         )
         for each in (each or {} for each in listed)
@@ -227,7 +228,7 @@ def _rows(marks: tuple[bool, ...]) -> frozenset[int]:
 
 
 def _members(parent: dict[str, Any], keys: Iterable[str]) -> Members:
-    return tuple([(key, json.dumps(parent[key], sort_keys=True)) for key in sorted(keys)])
+    return tuple([(key, _as_json(parent[key])) for key in sorted(keys)])
 
 
 def _numbers(value: object) -> str:

@@ -11,11 +11,12 @@ import time
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..base import limits
 from ..base.findings import Span, error
+from ..base.lazy import cached_property
 
 STANDARD_INPUT = "<stdin>"  # its name in messages
 _SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp

@@ -12,6 +12,7 @@ from ...evidence.views import ObjectsView
 from ...graph import ColumnGraph, weakest
 from ...model import Basis, Operator, Query, ServedBy
 from ...solver.budget import Budget
+from ...solver.list_search import ListPlan
 from ...toolchain.build import Build
 from ...toolchain.buildlist import BuildList
 from ...toolchain.table import Table
@@ -47,6 +48,7 @@ class SuggestContext:
     context: OperatorContext
     budget: Budget
     advice: Advice
+    solved: list[tuple[object, ListPlan]] = field(default_factory=list)  # SoCs often have one list and one kernel
 
     def note(self, table: Table, code: str, message: str, help_line: str | None, span: Span | None = None) -> None:
         self.advice.findings.append(Finding(code, message, span or table.op.span, help_line, table.op.name, table.soc))

@@ -26,7 +26,10 @@ def advise_list(situation: SuggestContext, build: SocBuild, listing: BuildList, 
     varying = bool(varying_attributes(listing))
     doubt = attribute_doubt(context.tree, context.op, evidence.kernel.path) if varying else None
     inert = varying and not doubt
-    plan = best_entries(listing, evidence, chosen, situation.budget, inert)
+    question = (listing.source, listing.key_mode, table.params, table.columns, evidence, inert)
+    solved = next((plan for asked, plan in situation.solved if asked == question), None)
+    plan = solved or best_entries(listing, evidence, chosen, situation.budget, inert)
+    situation.solved.append((question, plan))
     reasons = ListReasons(listing, plan, context.routes, usable, chosen != offered, doubt)
     existing = judge(build, evidence)
     kept = sorted(set(plan.targets))
@@ -38,10 +41,8 @@ def advise_list(situation: SuggestContext, build: SocBuild, listing: BuildList, 
     )
     if len(kept) < len(entries):
         after = plan.applied(listing)
-        situation.verify(table, listing, after, evidence.may_run_on, context.routes.names, inert_attributes=inert)
-        old, new = (fold_faults(build._replace(listing=each), context.routes) for each in (listing, after))
-        for code in sorted(new - old):
-            raise internal_error(table, f"line 4 of the promise: it draws {code}")
+        if not solved:
+            _verify(situation, build, after, evidence, inert)
         change = Change(table.op, listing.path, (table.soc,), evidence.assume, entries=(listing, kept, after))
         situation.advice.changes.append(change)
     blocked = 0 if evidence.assume or chosen != offered else plan.binaries - plan.ideal
@@ -66,3 +67,10 @@ def advise_list(situation: SuggestContext, build: SocBuild, listing: BuildList, 
     if not listing.custom_key and not listing.mismatch:
         notes = shared_key_notes(table, evidence, listing.exact_keys(listing.flags), "entries")
         situation.advice.findings += (replace(note, span=listing.span(note.columns[0])) for note in notes)
+
+
+def _verify(situation: SuggestContext, build: SocBuild, after: BuildList, evidence: ColumnGraph, inert: bool) -> None:
+    routes = situation.context.routes
+    situation.verify(build.table, build.built(), after, evidence.may_run_on, routes.names, inert_attributes=inert)
+    for code in sorted(fold_faults(build._replace(listing=after), routes) - fold_faults(build, routes)):
+        raise internal_error(build.table, f"line 4 of the promise: it draws {code}")

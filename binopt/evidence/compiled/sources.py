@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from ...base.dtypes import DTYPES
 from ...base.findings import Span
+from ...base.lazy import cached_property
 from ...model import Column, Operator, Param
 from ...read.text import read_text
 from ..source.bindings import bindings

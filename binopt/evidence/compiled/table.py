@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from typing import Any
 
 from ...base.bitset import positions
 from ...base.findings import BinoptError, Finding, Span
+from ...base.lazy import cached_property
 from ...base.wording import count, series
 from ...model import Column, Operator, Param
 from ...read.project.tree import SourceTree

@@ -9,10 +9,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...base.lazy import cached_property
 from .files import Macro, SourceFile
 from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, located_tokens, tokens
 

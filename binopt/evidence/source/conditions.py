@@ -39,11 +39,10 @@ class Conditions:
         readings = self._expand(directive_tokens(group.condition), site)
         if readings is None:
             return None
-        outcomes = []
+        outcomes, own = [], _own_names(self._unit)
         for reading in readings:
             too_soon = "DT_" in "".join(reading) and group.start < self._unit.before_type_numbers.get(file, 0)
-            own = _own_names(self._unit).intersection(reading)
-            outcomes.append(_outcomes(reading, own, self._target, too_soon))
+            outcomes.append(_outcomes(reading, own and own.intersection(reading), self._target, too_soon))
         distinct = set().union(*outcomes)
         if None in distinct:
             return None
@@ -91,8 +90,8 @@ def _own_names(unit: Unit) -> frozenset[str]:
 @lru_cache(maxsize=16384)
 def _outcomes(reading: Tokens, own: frozenset[str], target: toolkit.Target, too_soon: bool) -> tuple[Hashable, ...]:
     """The value under each toolkit. The names in `own` are macros of the project, so they stay as they are."""
-    names = sorted(_GIVEN.intersection(reading) - own)
-    settings = [tuple(given.get(name, name) for name in names) for given in _settings(target, too_soon)]
+    names = list(_GIVEN.intersection(reading) - own)
+    settings = [tuple(map(given.get, names, names)) for given in _settings(target, too_soon)]
     values = {}
     for setting in set(settings):
         value = evaluate(tuple(map(dict(zip(names, setting)).get, reading, reading)))

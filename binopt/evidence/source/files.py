@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...base import limits
 from ...base.findings import BinoptError, Span, error
+from ...base.lazy import cached_property
+from ...read.project.sources import searchable
 from ...read.text import Lines, read_text, version
 from .damage import cut_short, not_source
 from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, MARK_OTHER, SOFT_BREAK, WORD, lex, occurrences, tokens
@@ -19,10 +21,11 @@ _DEFINITION = re.compile(r"\s*([\w$]+)(?:\(([^)]*)\))?")
 _HEADER = re.compile(r'\s*(?:"(\d+)"|<([^>]*)>)')
 _TYPE_MACRO = re.compile(r"DTYPE_\w+")
 _KEY_MARKER = re.compile(r"ASCENDC_TPL_(?:IN|OUT)PUT\w*")
+_NAMES_A_TYPE = re.compile(rb"P(?:E_(?<=DTYPE_)|L_(?<=ASCENDC_TPL_)(?:IN|OUT)PUT)")  # either, in one quick pass
 _MARKS = {"if": MARK_IF, "ifdef": MARK_IF, "ifndef": MARK_IF, "elif": MARK_ELSE, "else": MARK_ELSE}
 _MARKS |= {"endif": MARK_ENDIF, "include": MARK_INCLUDE}
 _NOT_FOLLOWED = ("include_next", "import", "embed", "elifdef", "elifndef")
-_NOT_UNDERSTOOD = {"%:": "a digraph", "<%": "a digraph", "pop_macro": "#pragma pop_macro"}
+_DIGRAPH = re.compile(r"%(?::|(?<=<%))")
 _LARGEST_FILE = 2 * 2**20  # characters
 _MOST_DIRECTIVES = 20_000  # in one file
 
@@ -94,9 +97,10 @@ class SourceFile:
         self._switches, self._groups = [0], [self.root]
         self._found: dict[str, list[int]] = {}
         self.code = self._split()  # `text` with each directive blanked, but for its mark
-        for needle, what in _NOT_UNDERSTOOD.items():
-            if (at := self.text.find(needle)) >= 0:
-                raise self._refuse(f"{what} is not understood", at)
+        if digraph := _DIGRAPH.search(self.text):
+            raise self._refuse("a digraph is not understood", digraph.start())
+        if (at := self.text.find("pop_macro")) >= 0:
+            raise self._refuse("#pragma pop_macro is not understood", at)
 
     def span(self, offset: int) -> Span:
         return Span(self.path, self._lines.number(offset))
@@ -140,11 +144,9 @@ class SourceFile:
     def _split(self) -> str:
         text, done, depth = self.text, 0, 0
         pieces: list[str] = []
-        at = text.find("#")
-        while at >= 0:
-            match = _DIRECTIVE.match(text, at)
-            line_end = text.find("\n", at) % (len(text) + 1)
-            if match and not text[text.rfind("\n", 0, at) + 1 : at].strip() and match[1] not in ("pragma", "line"):
+        for match in _DIRECTIVE.finditer(text):
+            at, line_end = match.span()
+            if not text[text.rfind("\n", 0, at) + 1 : at].strip() and match[1] not in ("pragma", "line"):
                 mark = _MARKS.get(match[1], MARK_OTHER)
                 depth += (mark == MARK_IF) - (mark == MARK_ENDIF)
                 if depth > limits.NESTING:
@@ -154,7 +156,6 @@ class SourceFile:
                 self._directive(match)
                 pieces += text[done:at], mark.ljust(line_end - at)
                 done = line_end
-            at = text.find("#", line_end)
         if depth:
             raise self._refuse("this #if has no #endif", self._groups[-1].chain[0].start)
         return "".join((*pieces, text[done:]))
@@ -223,8 +224,7 @@ def _load(path: str, _version: tuple[int, ...]) -> SourceFile:
 
 @lru_cache(maxsize=8192)
 def _is_typed(path: str, _version: tuple[int, ...]) -> bool:
-    text = _text(path, _version)
-    return "DTYPE_" in text or _KEY_MARKER.search(text) is not None
+    return _NAMES_A_TYPE.search(searchable(path)) is not None
 
 
 @lru_cache(maxsize=64)

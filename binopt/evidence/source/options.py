@@ -14,6 +14,7 @@ from ...read.project.cmake import Build, cann, operator_build, read_commands
 from ...read.project.cmake.flags import parse_flags
 from ...read.project.cmake.record import Call
 from ...read.project.cmake.surroundings import entries, is_toolkit_path
+from ...read.project.cmake.syntax import script_text
 from ...read.project.cmake.values import MARK, absolute, causes, is_open, may_equal
 from ...read.project.kernelcalls import arguments_of, own_kernel_calls, require_known
 from ...read.project.layout import is_library, kernel_directory, kernel_home, project_root
@@ -169,7 +170,7 @@ class _Collected:
 def _unfollowed_uses(tree: SourceTree, path: str) -> list[tuple[Span, str]]:
     """Build text that names a tensor's macro counts as code that uses it, in case it gets to the kernel unseen."""
     try:
-        text = read_text(path).text
+        text = script_text(tree, path)
         if "DTYPE_" not in text and "_TPL_" not in text:
             return []
         commands = read_commands(tree, path) if path.endswith((".cmake", "CMakeLists.txt")) else None

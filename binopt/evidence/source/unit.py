@@ -6,11 +6,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...base import limits
 from ...base.findings import BinoptError, Span
+from ...base.lazy import cached_property
 from ...read.project.tree import SourceTree
 from . import toolkit
 from .files import Include, Macro, SourceFile, load, load_if_typed

@@ -72,7 +72,9 @@ def _registering(path: str, options: ReadOptions) -> list[Outcome]:
     around = (found for root, found in discovered(options.tree).items() if found.complete and is_within(host, root))
     files = (next((found.sources for found in around), None) or sources_in(options.tree, host)).registering
     own = os.path.abspath(path)
-    return [evaluate_neighbour(shown(file), options) for file in files if file != own and is_within(file, host)]
+    return [
+        evaluate_neighbour(shown(file), options) for file in files if file != own and file.startswith(host + os.sep)
+    ]
 
 
 def _joined(readings: Readings, others: list[Outcome]) -> Outcome:

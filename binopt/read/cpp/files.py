@@ -15,7 +15,7 @@ from . import faults
 STRING = r'R"(?P<fence>[^\s()\\]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)|"(?:[^"\\\n]+|\\ *\n|\\.)*"?'
 CHARACTER = r"'(?:[^'\\\n]|\\.[0-9a-fA-F]{0,3})'"
 WORD = re.compile(r"[^\W\d]\w*")
-_NOISE = re.compile(rf"//(?:[^\n\\]+|\\ *\n|\\)*|/\*[\s\S]*?(?:\*/|\Z)|\\ *\n|{STRING}|{CHARACTER}")
+_NOISE = re.compile(rf"//(?:[^\n\\]+|\\ *\n|\\)*|/\*(?s:.*?)(?:\*/|\Z)|\\ *\n|{STRING}|{CHARACTER}")
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(.*)", re.MULTILINE)
 
 
@@ -33,7 +33,8 @@ class File:
         self._lines = Lines(text)
         self._raw_strings: list[tuple[int, int]] = []
         self.code = _NOISE.sub(self._blank, text)  # comments and line splices are spaces
-        lines = (match for match in _DIRECTIVE.finditer(self.code) if not self._in_raw_string(match.start()))
+        end = self.code.find("\n", self.code.rfind("#") + 1) % (len(self.code) + 1)  # of the last directive
+        lines = (match for match in _DIRECTIVE.finditer(self.code, 0, end) if not self._in_raw_string(match.start()))
         self.directives = [
             Directive(match[1], match.start(), match.start(2), match.end())
             for match in islice(lines, faults.DIRECTIVES + 1)  # enough to be refused

@@ -8,10 +8,10 @@ import sys
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from ...base.findings import RULES, Finding, Span, error
+from ...base.lazy import cached_property
 from ...base.wording import hint
 from ...toolchain.project import ROUTES
 from ..text import Text, read_text

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
+from ...base.lazy import cached_property
 from ...base.paths import is_within
 from ..text import decode, read_bytes
 from .layout import HOST_DIRECTORIES as HOST_DIRECTORIES

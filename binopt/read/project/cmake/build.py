@@ -6,10 +6,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from typing import Literal
 
 from ....base.findings import Label
+from ....base.lazy import cached_property
 from ..layout import ancestry
 from ..tree import SourceTree, remembered
 from .record import Call, Doubt, Record, Written

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...text import read_text
 from ..layout import is_library, kernel_home
 from ..tree import SourceTree
 from . import cann
@@ -16,6 +15,7 @@ from .record import Call, Record, Written
 from .scope import Assignments, Scope
 from .strings import computed, configure, forget, not_followed
 from .surroundings import absent_submodules, entries, is_toolkit_path
+from .syntax import script_text
 from .values import MARK, absolute, by_keyword, may_equal, taint, unknown
 from .variables import output_variables
 
@@ -65,7 +65,7 @@ class Disk:
         if MARK in path or self.versions(path) or not os.path.isfile(path):
             return taint([path]) or not_followed(self._scope, "file")
         self._record.read(os.path.dirname(path) if path.endswith("/CMakeLists.txt") else self._scope.directory, path)
-        text = read_text(path).text.replace("\r\n", "\n")
+        text = script_text(self._tree, path).replace("\r\n", "\n")
         self._scope.spend(len(text) >> 8)
         return not_followed(self._scope, "file") if MARK in text else text
 

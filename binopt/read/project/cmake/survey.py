@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from ....base.findings import BinoptError
 from ..layout import OPERATOR_PARTS, ancestry
-from ..sources import searchable
 from ..tree import SourceTree, remembered
 from . import cann
 from .surroundings import entries
+from .syntax import script_text
 
 _COMMAND = re.compile(r"\n[ \t]*(\w+)[ \t]*\(")
-_COMMENT = re.compile(r"(?m)^#(?!\[).*")
+_COMMENT = re.compile(r"#(?<![^\n]#)(?!\[).*")
 _OUTWARD = [  # each starts with a plain word, which is far quicker to search for than one of several
     re.compile(pattern)
     for pattern in (
@@ -40,7 +40,7 @@ def _text(tree: SourceTree, path: str) -> str:
     if not os.path.lexists(path):
         return ""
     try:
-        return _COMMENT.sub("", searchable(path).decode("utf-8-sig", "replace").replace("\r", "\n")).lower()
+        return _COMMENT.sub("", script_text(tree, path).replace("\r", "\n")).lower()
     except BinoptError:
         return "unreadable()"
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ....base.findings import Span, error
+from ....base.lazy import cached_property
 from ...text import read_text
 from ..tree import SourceTree, remembered
 from . import limits
@@ -52,7 +52,13 @@ class Command:
 @remembered
 def read_script(tree: SourceTree, path: str) -> list[Command]:
     """Raises BinoptError."""
-    return parse(read_text(path).text, path)
+    return parse(script_text(tree, path), path)
+
+
+@remembered
+def script_text(tree: SourceTree, path: str) -> str:
+    """A build file is searched in several ways, and read once. Raises BinoptError."""
+    return read_text(path).text
 
 
 def parse(text: str, path: str) -> list[Command]:

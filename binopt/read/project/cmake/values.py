@@ -44,7 +44,12 @@ def _cause(code: str) -> Cause:
 
 def taint(texts: Iterable[str]) -> str | None:
     """The unknown value of something that is computed from these, if one of them is not known."""
-    found = causes("".join(texts))
+    return _taint(text) if MARK in (text := "".join(texts)) else None
+
+
+@lru_cache(maxsize=64)
+def _taint(text: str) -> str | None:
+    found = causes(text)
     return unknown(*found[0]) if found else None
 
 
