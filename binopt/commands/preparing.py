@@ -13,9 +13,10 @@ from ..base.findings import BinoptError
 from ..base.parallel import can_work_aside, work_aside
 from ..read.project.cmake import operator_build
 from ..read.project.cmake.surroundings import entries
+from ..read.project.config import config_for
 from ..read.project.discovery import Found, discover
 from ..read.project.launchers import find_launchers
-from ..read.project.layout import is_library, operator_directory, project_root
+from ..read.project.layout import is_library, operator_directory, project_root, real_path
 from ..read.project.tree import SourceTree
 from .one_file import Command
 from .settings import Settings
@@ -67,6 +68,8 @@ def _head_start(tree: SourceTree, command: Command, root: str) -> Iterator[objec
     yield from (import_module(name, __package__) for name in _MODULES[command])
     with suppress(BinoptError):
         yield operator_build(tree, root)
-        for folder in _two_levels_down(tree, root) if command == "suggest" else ():
-            if "op_host" in entries(tree, folder):
-                yield operator_build(tree, folder)
+        folders = [folder for folder in _two_levels_down(tree, root) if "op_host" in entries(tree, folder)]
+        for folder in folders:
+            host = os.path.join(folder, "op_host")
+            yield project_root(tree, folder), real_path(tree, host), config_for(tree, host)
+        yield from (operator_build(tree, folder) for folder in folders if command == "suggest")

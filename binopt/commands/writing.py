@@ -122,7 +122,8 @@ def mark_edits(changes: Sequence[Change], settings: Settings, result: RunResult)
 def withdraw_doubtful_edits(total: RunResult) -> None:
     """Stop the edits that the user may have meant to forbid, in a place that binopt does not take it from."""
     for seen in (seen for seen in total.seen if seen.overruled_vetoes):
-        for best in [best for best in total.suggestions if best.op == seen.name and best.op in dict(total.edited)]:
+        is_edited = seen.name in dict(total.edited)
+        for best in [best for best in total.suggestions if best.op == seen.name and is_edited]:
             if tensors := sorted(_folded_tensors(best) & set(seen.overruled_vetoes)):
                 message = (
                     f"{seen.path} says that {series(tensors)} must not fold, but the C++ definition is used instead"
