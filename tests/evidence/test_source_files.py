@@ -234,6 +234,7 @@ def test_toolkit_and_standard_headers_need_not_be_there(tmp_path):
         ("#if A", "no #endif"),
         ("#else", "no #if"),
         ("%:define T 1", "digraph"),
+        ("void f() <% }", "digraph"),
         ('#pragma pop_macro("T")', "pop_macro"),
     ],
 )

@@ -363,3 +363,22 @@ def test_the_proof_says_what_is_seen(tmp_path):
 def test_an_edit_is_seen_by_the_same_process(tmp_path):
     assert view_of(tmp_path, "A<DTYPE_Q> a;").classes == ALL_ONE
     assert view_of(tmp_path, "A<DTYPE_X> a;").classes == ALL_APART
+
+
+def test_a_condition_reads_the_projects_own_macro_for_a_type_number(tmp_path):
+    """By the toolkit's numbers no column would take the branch. The project's make int16 and int32 take it."""
+    own = "#define DT_INT16 (40 + 2)\n#define DT_INT32 (40 + 2)\n"
+    view = view_of(tmp_path, f"{TOOLKIT}{own}#if ORIG_DTYPE_X == 42\nint a;\n#endif\n")
+    assert view.classes == (0, 0, 1, 0, 1)
+
+
+def test_a_type_number_that_the_project_may_define_has_no_certain_value(tmp_path):
+    own = "#ifdef OLD\n#define DT_INT16 42\n#endif\n"
+    view = view_of(tmp_path, f"{TOOLKIT}{own}#if ORIG_DTYPE_X == 42\nint a;\n#endif\n")
+    assert view.classes == (0, 0, 1, 0, 0)
+
+
+def test_a_type_number_that_the_project_defines_may_regroup_a_condition(tmp_path):
+    """For int16 the preprocessor reads `1 || 1 == 42 && 0`, which holds."""
+    view = view_of(tmp_path, f"{TOOLKIT}#define DT_INT16 1 || 1\n#if ORIG_DTYPE_X == 42 && 0\nint a;\n#endif\n")
+    assert view.classes == (0, 0, 1, 0, 0)

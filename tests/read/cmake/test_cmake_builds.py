@@ -272,3 +272,9 @@ def test_the_kernel_beside_ophost(tmp_path, capsys):
     write(tmp_path / "copy", {name: path.read_text() for name, path in files.items()})
     (table,) = run_json(capsys, "suggest", tmp_path / "copy")[1]["operators"]
     assert (table["basis"], table["binaries_after"]) == ("source", 1)
+
+
+def test_a_long_loop_over_directories_leaves_its_variables_behind(tmp_path):
+    loop = LISTING.replace("add_subdirectory(${each})", f"add_subdirectory(${{each}})\nset(O {FORCE})")
+    assert view(tmp_path, {**MANY, "CMakeLists.txt": f"set(O -g)\n{loop}\n{PASS_O}"}).classes != ALL_ONE
+    assert view(tmp_path, {**MANY, "CMakeLists.txt": f"set(O -g)\n{LISTING}\n{PASS_O}"}).classes == ALL_ONE
