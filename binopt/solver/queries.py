@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from ..base.bitset import bits
 from ..graph import ColumnGraph
-from ..model import Query
+from ..model import Column, Query
 from ..toolchain.build import must_suit_graphs
 from ..toolchain.queries import Outcome
 from ..toolchain.table import Table
@@ -30,10 +30,20 @@ class Solution:
 
 def allowed_binaries(now: Outcome, evidence: ColumnGraph) -> list[int]:
     """Per column: a binary that it has, or one that is compiled and a single edge away."""
-    compiled = bits(now.jobs)
+    compiled, had = bits(now.jobs), now.claims if now.sound else _had_by_right(now, evidence.columns)
     shared: dict[int, int] = {}  # equal sets are stored once
-    masks = (evidence.hosts(column) & compiled | bits(had) for column, had in enumerate(now.claims))
+    masks = (evidence.hosts(column) & compiled | bits(own) for column, own in enumerate(had))
     return [shared.setdefault(mask, mask) for mask in masks]
+
+
+def _had_by_right(now: Outcome, columns: Sequence[Column]) -> list[Sequence[int]]:
+    """Of several binaries with its key, a column has the one that was asked to serve it; if two were, neither."""
+    asked: dict[Column, set[int]] = defaultdict(set)
+    for binary, job in now.jobs.items():
+        for member in job:
+            asked[Column(columns[member].types, columns[binary].formats)].add(binary)
+    own = (list(asked[column]) for column in columns)
+    return [() if len(binaries) > 1 else binaries or claims for binaries, claims in zip(own, now.claims)]
 
 
 def best_queries(cases: Sequence[tuple[Table, Outcome, ColumnGraph]], budget: Budget) -> Solution:

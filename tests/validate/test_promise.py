@@ -4,6 +4,7 @@ import itertools
 import math
 from dataclasses import replace
 
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from support.operators import operators, share_rules
@@ -42,7 +43,12 @@ def keeps_promise(old, new):
         if after.columns != before.columns or not set(has.compiled) <= set(had.compiled):
             return False
         for column, (was, now) in enumerate(zip(had.claims, has.claims)):
-            if now != was and not (len(now) == 1 and (now[0] in was or may_run_on(before, column, now[0]))):
+            columns = before.columns
+            asked = [
+                b for b in was if any((columns[c].types, columns[b].formats) == columns[column] for c in had.jobs[b])
+            ]
+            by_right = (asked or was) if len(asked) < 2 else ()
+            if now != was and not (len(now) == 1 and (now[0] in by_right or may_run_on(before, column, now[0]))):
                 return False
     return True
 
@@ -123,6 +129,25 @@ def test_suggest_equals_brute_force(op):
 @given(operators(most_positions=3, queries=True))
 def test_suggest_equals_brute_force_from_an_existing_mapping(op):
     assert binopt.suggest(op).binaries_after == min(brute_force(op))[0]
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        {"type_list": ["float16", "bfloat16"], "type_query": ["int16", "float16"]},
+        {"types": ["float16", "float16", "bfloat16"], "type_query": ["float16", "bfloat16", "bfloat16"]},
+    ],
+)
+def test_a_column_that_a_broken_query_gives_two_binaries_does_not_move_without_evidence(lists):
+    op = Operator("Broken", [Tensor("x", **lists, share="none")])
+    assert "ambiguous" in binopt.check(op).tables[0].served_by
+    assert binopt.suggest(op).binaries_after == 2
+
+
+def test_a_column_does_not_lose_its_own_binary_to_another_that_only_has_its_key():
+    x = Tensor("x", ["float16", "bfloat16", "bfloat16"], type_query=["float16"] * 3, share="any")
+    y = Tensor("y", ["float16", "float16", "bfloat16"], param_type="optional", share="none")
+    assert binopt.suggest(Operator("Broken", [x], [y])).binaries_after == 2
 
 
 @given(operators(most_positions=6) | operators(most_positions=5, queries=True))
