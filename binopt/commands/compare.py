@@ -13,8 +13,9 @@ from dataclasses import replace
 from ..base.findings import RULES, Finding
 from ..base.paths import is_within, shown
 from ..read.project.config import is_settings_file
-from ..read.project.discovery import SOURCE_SUFFIXES, Found, identity
+from ..read.project.discovery import Found, identity
 from ..read.project.revision import Revision, find_revision
+from ..read.project.sources import SOURCE_SUFFIXES
 from ..read.project.tree import SourceTree
 from .dependents import Dependents, holds_operators, reaches_others, root_around
 from .json import Json

@@ -11,10 +11,10 @@ from ..base.findings import BinoptError
 from ..base.paths import is_within, shown
 from ..base.wording import plain_name
 from ..read.project.config import Config, config_for, is_settings_file
-from ..read.project.discovery import HEADER_SUFFIXES, Found, discover
+from ..read.project.discovery import Found, discover
 from ..read.project.includers import COMPILED, Includers, content, is_cmake
 from ..read.project.layout import is_library
-from ..read.project.sources import HOST_DIRECTORIES, search_root
+from ..read.project.sources import HEADER_SUFFIXES, HOST_DIRECTORIES, search_root
 from ..read.project.tree import SourceTree
 from .settings import Settings
 

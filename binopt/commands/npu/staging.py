@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ...base.findings import Span, error
 from ...emit import emit_definition
-from ...read.project.discovery import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable
 from ...read.project.layout import snake_case
+from ...read.project.sources import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable
 from .copier import Copier
 from .jobs import kernel_name
 from .plan import Target

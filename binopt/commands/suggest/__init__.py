@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-from ...base.findings import Finding
-from ...read.project.builds import find_builds
-from ...read.project.routes import find_routes
-from ...read.project.tree import SourceTree, remembered, searched
 from ...solver.budget import Budget
 from ...solver.lists import evidence_columns, mechanism_for
 from ...toolchain.table import socs
@@ -15,17 +11,7 @@ from .common import Advice, Change, SuggestContext
 from .definition import advise_definition
 from .lists import advise_list
 
-__all__ = [
-    "Advice",
-    "Change",
-    "Finding",
-    "SourceTree",
-    "advise",
-    "find_builds",
-    "find_routes",
-    "remembered",
-    "searched",
-]
+__all__ = ["Advice", "Change", "advise"]
 
 
 def advise(context: OperatorContext) -> Advice:

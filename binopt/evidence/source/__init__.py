@@ -10,7 +10,7 @@ from functools import lru_cache
 from ...base.findings import BinoptError, Finding, Span
 from ...model import Column, Operator, Param
 from ...read.project.layout import operator_directory
-from ...read.project.tree import SourceTree, remembered, searched
+from ...read.project.tree import SourceTree
 from ...toolchain.table import Table
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
@@ -18,7 +18,7 @@ from .options import Options, compile_options
 from .unit import Unit
 from .view import build_view
 
-__all__ = ["find_kernel", "kernel_costs", "kernel_files", "kernel_unit", "remembered", "searched", "view_kernel"]
+__all__ = ["find_kernel", "kernel_costs", "kernel_files", "kernel_unit", "view_kernel"]
 
 
 def find_kernel(op: Operator, soc: str | None, tree: SourceTree | None = None) -> str | None:

@@ -14,7 +14,6 @@ from ..text import Text
 from .config import Config, config_for
 from .layout import real_path
 from .sources import (
-    HEADER_SUFFIXES,
     SOURCE_SUFFIXES,
     Discovered,
     Sources,
@@ -24,11 +23,8 @@ from .sources import (
     search_root,
     searchable,
     sources_in,
-    walk,
 )
 from .tree import SourceTree
-
-__all__ = ["HEADER_SUFFIXES", "SOURCE_SUFFIXES", "Found", "discover", "identity", "searchable", "span_of", "walk"]
 
 _ADDS = re.compile(rb"OP_ADD\b")
 _DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")
