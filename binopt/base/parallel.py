@@ -19,7 +19,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _FORKS = sys.platform == "linux"
-_CHUNK = 24
+_CHUNK = 48
 _ITEMS_PER_PROCESS = 8  # with fewer, starting a process costs more than it gains
 _function: Callable[[Any], Any] | None = None  # set once in each worker
 

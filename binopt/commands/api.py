@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..base.findings import RULES, BinoptError, Finding, error
+from ..base.stages import in_step
 from ..base.wording import hint
 from ..evidence.declared import parse_share, require_tensors, tensor_names
 from ..model import Loading, Operator, anchored
@@ -131,7 +132,8 @@ def _prepare(command: Command, op: Operator, options: Mapping[str, object]) -> t
 
 def _run(worker: Worker, op: Operator) -> RunResult:
     result = RunResult()
-    if changes := worker.operator(op, result):
+    (changes,) = in_step([worker.operator(op, result)])
+    if changes:
         from .writing import mark_edits
 
         mark_edits(changes, worker.settings, result)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.findings import BinoptError, Finding
+from ..base.stages import Staged, in_step
 from ..base.wording import plain_name
 from ..evidence.compiled import no_proof
 from ..evidence.declared import tensor_names
-from ..model import Loaded, Operator
+from ..model import Operator
 from ..read.files import read_operators
-from ..read.options import ReadOptions
-from ..read.project.config import Config, config_of
+from ..read.project.config import config_of
 from ..read.project.tree import SourceTree
 from ..read.text import Text, read_text
 from ..toolchain.table import socs
@@ -38,14 +38,6 @@ class Task(NamedTuple):
     source: Text | None = None  # if it is not to be read from the path
 
 
-class _File(NamedTuple):
-    task: Task
-    source: Text
-    config: Config
-    options: ReadOptions
-    loaded: Loaded
-
-
 @dataclass(frozen=True)
 class Worker:
     command: Command
@@ -54,20 +46,16 @@ class Worker:
     tree: SourceTree
 
     def __call__(self, tasks: Sequence[Task]) -> list[RunResult]:
-        """All files are read first: the parser is much faster while its tables stay in the processor's cache."""
-        files = [self._read(task) for task in tasks]
-        return [RunResult(findings=[file]) if isinstance(file, Finding) else self._work(file) for file in files]
+        return in_step(map(self._file, tasks))
 
-    def _read(self, task: Task) -> _File | Finding:
+    def _file(self, task: Task) -> Staged[RunResult]:
         try:
             source, config = task.source or read_text(task.path), config_of(self.tree, task.path)
         except BinoptError as failure:
-            return failure.finding
+            return RunResult(findings=[failure.finding])
         options = read_options(self.tree, self.settings, config)
-        return _File(task, source, config, options, read_operators(source, options))
-
-    def _work(self, file: _File) -> RunResult:
-        task, source, config, options, loaded = file
+        loaded = read_operators(source, options)
+        yield
         result = RunResult()
         result.seen += (Seen(task.path, finding.op) for finding in loaded.findings if finding.op)
         result.findings += (
@@ -84,7 +72,7 @@ class Worker:
             vetoes = [t.name for t in (*op.inputs, *op.outputs) if "none" in map(str.lower, t.share)]
             overruled = tuple(vetoes) if op.name in task.superseded else ()
             result.seen.append(Seen(task.path, op.name, tuple(socs(op)), tuple(tensor_names(op)), selected, overruled))
-            changes += self.operator(op, result) if selected else ()
+            changes += (yield from self.operator(op, result)) if selected else ()
         if self.command == "suggest":
             from . import writing
 
@@ -94,7 +82,7 @@ class Worker:
         suppress(result, source, config, self.settings)
         return result
 
-    def operator(self, op: Operator, result: RunResult) -> list[Change]:
+    def operator(self, op: Operator, result: RunResult) -> Staged[list[Change]]:
         """Add one operator's results, and return the changes that may be written."""
         if self.command == "read":
             result.operators.append(op)
@@ -104,7 +92,7 @@ class Worker:
             if self.command == "suggest":
                 from .writing import propose
 
-                return propose(context, result)
+                return (yield from propose(context, result))
             from .check import check_operator
 
             checked = check_operator(context)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..base.findings import BinoptError, Finding, Span
 from ..base.paths import shown
+from ..base.stages import Staged
 from ..base.wording import series
 from ..read.options import ReadOptions
 from ..read.project.links import linked_operator
@@ -24,14 +25,16 @@ from .suggest import Change, advise
 from .suggest.reasons import PROTOTYPE_ONLY
 
 
-def propose(context: OperatorContext, result: RunResult) -> list[Change]:
+def propose(context: OperatorContext, result: RunResult) -> Staged[list[Change]]:
     """Add an operator's suggestions and findings, and return the changes that nothing speaks against."""
-    advice, op, editing = advise(context), context.op, context.settings.editing
+    op, editing = context.op, context.settings.editing
+    advice = yield from advise(context)
+    yield
     changes, refusals = advice.changes, []
     if advice.rests_on_unverified_objects and not context.settings.trust_objects:
         message = "the saving rests on objects whose package ships no kernel sources to compare with the tree's"
         help_line = "pass --trust-objects if the package was built from this very tree"
-        without = advise(context.without_objects())
+        without = yield from advise(context.without_objects())
         if editing:
             advice, changes = without, without.changes
             refusals.append(Finding("write-refused", f"{message}, so they are not used", op.span, help_line, op.name))

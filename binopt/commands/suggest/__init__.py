@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...base.stages import Staged
 from ...solver.budget import Budget
 from ...solver.lists import evidence_columns, mechanism_for
 from ...toolchain.table import socs
@@ -14,8 +15,11 @@ from .lists import advise_list
 __all__ = ["Advice", "Change", "advise"]
 
 
-def advise(context: OperatorContext) -> Advice:
-    op, builds, routes = context.op, context.builds, context.routes
+def advise(context: OperatorContext) -> Staged[Advice]:
+    op, routes = context.op, context.routes
+    yield
+    builds = context.builds
+    yield
     advice = Advice(findings=[*op._remarks, *builds.failures])
     situation = SuggestContext(context, Budget(context.settings.time_limit), advice)
 
@@ -31,6 +35,7 @@ def advise(context: OperatorContext) -> Advice:
         columns = evidence_columns(listing, by_width) if listing else table.columns
         found.append(context.evidence(table.soc, table.params, columns))
     cases = list(zip(wanted, context.or_assumed(found)))
+    yield
     for build, evidence in cases:
         advice.findings += build_notes(builds, build)
         if build.listing:
