@@ -92,6 +92,22 @@ def test_a_large_library_gives_the_same_when_another_process_searches_it(tmp_pat
     assert ("math/other/op_api/other.cpp" in outputs[1][0][1]) == (command[0] == "suggest")
 
 
+def test_files_that_take_more_or_fewer_stages_get_what_each_gets_alone(tmp_path, capsys):
+    write(tmp_path / "a/op_host/a_def.cpp", copy_cpp(name="First") + copy_cpp(name="Second"))
+    write(tmp_path / "b/op_host/b_def.cpp", copy_cpp(name="Stopped"))
+    write(tmp_path / "b/binopt.toml", '[operators.Stopped]\nshare = ["absent:any"]\n')
+    write(tmp_path / "c/op_host/c_def.cpp", copy_cpp(name="Last"))
+    for folder, name, code in (("a", "first", ""), ("a", "second", "DTYPE_X value;"), ("c", "last", "")):
+        write(tmp_path / folder / f"op_kernel/{name}.cpp", kernel(code))
+    _, together = run_json(capsys, "suggest", tmp_path)
+    alone = [run_json(capsys, "suggest", tmp_path / folder)[1] for folder in "abc"]
+    assert [each["op"] for each in together["operators"]] == ["First", "Last", "Second"]  # by saving, then by path
+    assert {each["op"]: each for each in together["operators"]} == {
+        each["op"]: each for report in alone for each in report["operators"]
+    }
+    assert [each["op"] for each in together["findings"] if each["code"] == "bad-setting"] == ["Stopped"]
+
+
 def test_paths_resolve_as_the_system_resolves_them(tmp_path, monkeypatch):
     write(tmp_path / "a/b/file", "")
     for link, target in (("deep", "a/b"), ("a/up", ".."), ("a/b/alias", "file"), ("broken", "nowhere/else")):
