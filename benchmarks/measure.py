@@ -38,3 +38,9 @@ def measure(command: Sequence[str], folder: Path | None = None) -> Measurement:
 
 def best(command: Sequence[str], folder: Path | None, rounds: int) -> Measurement:
     return min(measure(command, folder) for _ in range(rounds))
+
+
+def best_in_turns(runs: Sequence[tuple[Sequence[str], Path]], rounds: int) -> list[Measurement]:
+    """The commands, each in its folder, take turns, so that a slow minute of the machine is shared by all."""
+    turns = [[measure(command, folder) for command, folder in runs] for _ in range(rounds)]
+    return list(map(min, zip(*turns)))

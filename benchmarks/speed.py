@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import BINOPT, best
+from measure import BINOPT, best, best_in_turns
 
 SAMPLES = Path(__file__).resolve().parents[1] / "kernels"
 BITS = {"int8": 8, "uint8": 8, "int16": 16, "float16": 16, "bfloat16": 16, "int32": 32, "float32": 32, "int64": 64}
@@ -57,25 +57,25 @@ def wide_tables(solver_import: float, scratch: Path, rounds: int) -> Iterator[Ro
 
 def scaling(scratch: Path, rounds: int) -> Iterator[Row]:
     """Trees of copies of the samples, on one process so that the number of cores plays no part."""
-    walls = []
+    runs = []
     for copies in (20, 200):
-        tree = scratch / f"tree{copies}"
         for number in range(copies):
-            shutil.copytree(SAMPLES, tree / str(number))
-        walls.append(best([*BINOPT, "suggest", ".", "--jobs", "1"], tree, rounds).wall)
-    yield Row("suggest, 1,000 operators / 100 operators", walls[1], walls[0], 12)
+            shutil.copytree(SAMPLES, scratch / f"tree{copies}" / str(number))
+        runs.append(([*BINOPT, "suggest", ".", "--jobs", "1"], scratch / f"tree{copies}"))
+    few, many = best_in_turns(runs, rounds)
+    yield Row("suggest, 1,000 operators / 100 operators", many.wall, few.wall, 12)
 
 
 def library(root: Path, rounds: int) -> Iterator[Row]:
-    parse = best([sys.executable, "-c", BARE_PARSE], root, rounds).wall
-    yield Row(f"check, {root.name} / a bare parse", best([*BINOPT, "check"], root, rounds).wall, parse, 4)
-    kernel = min(root.glob("*/*/op_kernel/*.cpp")).relative_to(root)
-    wall = best([*BINOPT, "check", str(kernel)], root, rounds).wall
-    yield Row(f"check, one kernel file of {root.name} / a bare parse", wall, parse, 1)
-    every, one = (best([*BINOPT, "suggest", ".", "-v", *jobs], root, rounds) for jobs in ([], ["--jobs", "1"]))
+    kernel = str(min(root.glob("*/*/op_kernel/*.cpp")).relative_to(root))
+    runs = (["check"], ["check", kernel], ["suggest", "."], ["suggest", ".", "--jobs", "1"])
+    commands = [[sys.executable, "-c", BARE_PARSE], *([*BINOPT, *arguments] for arguments in runs)]
+    parse, check, check_kernel, every, one = best_in_turns([(command, root) for command in commands], rounds)
+    yield Row(f"check, {root.name} / a bare parse", check.wall, parse.wall, 4)
+    yield Row(f"check, one kernel file of {root.name} / a bare parse", check_kernel.wall, parse.wall, 1)
     if every.output != one.output:
         raise SystemExit("the output depends on the number of processes")
-    yield Row(f"suggest, {root.name} / a bare parse", every.wall, parse, 7)
+    yield Row(f"suggest, {root.name} / a bare parse", every.wall, parse.wall, 7)
     yield Row(f"suggest, {root.name}: every core / one", every.wall, one.wall, None)
 
 
