@@ -18,7 +18,7 @@ from .cpp.unit import Gap, Unit
 from .options import ReadOptions
 from .project.borrowers import OWN_CHAINS, Obstacle, borrowers, damaged_neighbours, unread_registrations
 from .project.cmake import operator_build
-from .project.cmake.surroundings import absent_submodules
+from .project.cmake.surroundings import absent_submodules, files_by_name
 from .project.hostoptions import host_options
 from .project.layout import operator_directory
 from .project.links import file_id, home_of, linked_operator, neighbours, other_names
@@ -131,9 +131,9 @@ class _Search:
         if any(is_within(path, module) for module in absent_submodules(self._tree, self._root)):
             return True
         generates = re.compile(_GENERATES + re.escape(os.fsencode(name)) + rb"\b")
-        has_template = any(path.endswith(f"{os.sep}{name}.in") for path in self._project.code)
+        templates = files_by_name(self._tree, self._root).get(f"{name}.in", ())
         scripts = (data for data in self._project.scripts.values() if os.fsencode(name) in data)
-        return has_template or any(map(generates.search, scripts))
+        return any(path in self._project.code for path in templates) or any(map(generates.search, scripts))
 
     def _suspects(self, file_names: Collection[str]) -> list[str]:
         """The sources that may include this file, name its operator or its functions, or register any config."""

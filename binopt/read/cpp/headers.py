@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
 from ..options import ReadOptions
+from ..project.cmake.surroundings import files_by_name
 from ..project.layout import project_root
-from ..project.sources import search_root, sources_in
+from ..project.sources import search_root
+from ..project.tree import SourceTree, remembered
 from ..text import read_bytes
 from .faults import Stuck
 from .files import File
@@ -82,8 +84,13 @@ class Headers:
     def _namesakes(self, name: str) -> list[str]:
         tree = self._options.tree
         ending = os.sep + os.path.normpath(name).replace(os.pardir + os.sep, "")
-        found = (path for path in sources_in(tree, search_root(tree, self._definition)).paths if path.endswith(ending))
-        return _different(found)
+        return _ending_in(tree, search_root(tree, self._definition), ending)
+
+
+@remembered
+def _ending_in(tree: SourceTree, root: str, ending: str) -> list[str]:
+    named = files_by_name(tree, root).get(os.path.basename(ending), ())
+    return _different(path for path in named if path.endswith(ending))
 
 
 def _different(paths: Iterable[str]) -> list[str]:
