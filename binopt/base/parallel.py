@@ -3,17 +3,9 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar, cast
-
-from .findings import error
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from typing import TypeVar
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -21,7 +13,6 @@ _Result = TypeVar("_Result")
 _FORKS = sys.platform == "linux"
 _CHUNK = 48
 _ITEMS_PER_PROCESS = 8  # with fewer, starting a process costs more than it gains
-_function: Callable[[Any], Any] | None = None  # set once in each worker
 
 
 def cores() -> int:
@@ -44,14 +35,16 @@ def map_in_order(
         for start in range(0, len(items), _CHUNK):
             yield from function(items[start : start + _CHUNK])
         return
+    from .workers import Workers
+
     prepare()
-    with _pool(function, processes) as pool:
-        chunks = list(_chunks([weight(item) for item in items], processes))
+    chunks = list(_chunks([weight(item) for item in items], processes))
+    with Workers(function, ([items[at] for at in chunk] for chunk in chunks), processes, _FORKS) as workers:
         ready: dict[int, _Result] = {}
-        results = zip(chunks, pool.map(_call, ([items[at] for at in chunk] for chunk in chunks)))
         for at in range(len(items)):
             while at not in ready:
-                ready.update(zip(*next(results)))
+                number, results = workers.next_result()
+                ready.update(zip(chunks[number], results))
             yield ready.pop(at)
 
 
@@ -61,34 +54,13 @@ def can_work_aside(jobs: int | None) -> bool:
 
 def work_aside(function: Callable[[_Item], _Result], item: _Item, meanwhile: Iterable[object]) -> _Result:
     """Call the function in another process. Until that is done, this one takes steps through `meanwhile`."""
-    with _pool(function, 1) as pool:
-        pending = pool.submit(_call, item)
+    from .workers import Workers
+
+    with Workers(function, [item], 1, _FORKS) as workers:
         for _ in meanwhile:
-            if pending.done():
+            if workers.has_result():
                 break
-        return cast("_Result", pending.result())
-
-
-@contextmanager
-def _pool(function: Callable[[Any], Any], processes: int) -> Iterator[Executor]:
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    context = multiprocessing.get_context("fork" if _FORKS else None)
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes, context, initializer=_start, initargs=(function,))
-    try:
-        yield pool
-    except BaseException as cause:
-        for child in set(multiprocessing.active_children()) - others:
-            child.kill()
-        if isinstance(cause, BrokenProcessPool):
-            raise error(
-                "limit-exceeded", "a worker process died, perhaps because memory ran out", help="try --jobs 1"
-            ) from None
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
+        return workers.next_result()[1]
 
 
 def _chunks(weights: Sequence[int], processes: int) -> Iterator[list[int]]:
@@ -103,24 +75,3 @@ def _chunks(weights: Sequence[int], processes: int) -> Iterator[list[int]]:
         size = max(1, min(_CHUNK, len(rest) // (processes * 4)))
         yield rest[:size]
         del rest[:size]
-
-
-def _start(function: Callable[[Any], Any]) -> None:
-    global _function
-    _function = function
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the workers
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A parent that is killed cannot end its workers."""
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call(argument: object) -> Any:
-    assert _function is not None
-    return _function(argument)

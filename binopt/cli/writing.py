@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..base.interrupts import interrupts_handled_by, uninterrupted
 from ..base.wording import printable
 from ..commands.run import Run, Writing
-from ..rewrite.files import interrupts_handled_by, uninterrupted
 from .output import Output
 
 

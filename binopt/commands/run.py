@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar, cast
 
 from ..base.findings import RULES, BinoptError, Finding, error
+from ..base.interrupts import uninterrupted
 from ..base.paths import shown
 from ..base.wording import count, series
 from ..read.project.tree import SourceTree
-from ..rewrite.files import Edit, apply_edit, patch, uninterrupted
+from ..rewrite.files import Edit, apply_edit, patch
 from .compiling import lock_edits
 from .json import Json, checked_json, render_json, suggestion_json
 from .many_files import Progress, make_worker, run_paths, run_tasks
