@@ -35,6 +35,7 @@ def advise(context: OperatorContext) -> Staged[Advice]:
         columns = evidence_columns(listing, by_width) if listing else table.columns
         found.append(context.evidence(table.soc, table.params, columns))
     cases = list(zip(wanted, context.or_assumed(found)))
+    costs = context.costs()  # in this stage, while the kernel is still in the cache
     yield
     for build, evidence in cases:
         advice.findings += build_notes(builds, build)
@@ -48,8 +49,6 @@ def advise(context: OperatorContext) -> Staged[Advice]:
         (s for s in advice.suggestions if context.settings.wants(s.soc)), key=lambda s: order.index(s.soc)
     )
     advice.findings = [
-        f
-        for f in dict.fromkeys((*advice.findings, *context.findings, *context.costs()))
-        if context.settings.wants(f.soc)
+        f for f in dict.fromkeys((*advice.findings, *context.findings, *costs)) if context.settings.wants(f.soc)
     ]
     return advice
