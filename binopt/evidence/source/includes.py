@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from ...base.findings import BinoptError, Span
 from ...read.project.cmake.record import Written
-from ...read.project.cmake.surroundings import absent_submodules, entries, files_by_name
+from ...read.project.cmake.surroundings import absent_submodules, entries, files_by_name, namesakes
 from ...read.project.layout import ancestry, is_library, project_root, real_path
 from ...read.project.tree import SourceTree, remembered, searched
 from ...read.text import read_text
@@ -108,13 +108,8 @@ class Resolver:
 
     def namesake(self, name: str) -> str | None:
         """The directory to search for an include that was not found, if just one file of the project has its name."""
-        tail = os.sep + os.path.normpath(name).replace(".." + os.sep, "")
-        found = [
-            path
-            for path in files_by_name(self._tree, self._root).get(os.path.basename(name), ())
-            if path.endswith(tail)
-        ]
-        return found[0].removesuffix(tail) if len(found) == 1 else None
+        found = list(namesakes(self._tree, self._root, name).values())
+        return found[0] if len(found) == 1 else None
 
     def _staged(self, path: str) -> Iterator[str]:
         """The files of the checkout that may be staged at `path`."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
 from ..options import ReadOptions
-from ..project.cmake.surroundings import files_by_name
+from ..project.cmake.surroundings import namesakes
 from ..project.layout import project_root
 from ..project.sources import search_root
 from ..project.tree import SourceTree, remembered
@@ -58,7 +58,8 @@ class Headers:
                 self.guessed = True
                 return name, path
         if not found and self.search >= Search.PROJECT and (quoted or "/" in name):
-            found = self._namesakes(name)
+            tree = self._options.tree
+            found = _different_namesakes(tree, search_root(tree, self._definition), name)
         if len(found) == 1:
             return name, found[0]
         if may_be_ours:
@@ -81,16 +82,10 @@ class Headers:
             folder = os.path.dirname(folder)
             yield folder
 
-    def _namesakes(self, name: str) -> list[str]:
-        tree = self._options.tree
-        ending = os.sep + os.path.normpath(name).replace(os.pardir + os.sep, "")
-        return _ending_in(tree, search_root(tree, self._definition), ending)
-
 
 @remembered
-def _ending_in(tree: SourceTree, root: str, ending: str) -> list[str]:
-    named = files_by_name(tree, root).get(os.path.basename(ending), ())
-    return _different(path for path in named if path.endswith(ending))
+def _different_namesakes(tree: SourceTree, root: str, name: str) -> list[str]:
+    return _different(namesakes(tree, root, name))
 
 
 def _different(paths: Iterable[str]) -> list[str]:

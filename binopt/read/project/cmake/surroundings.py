@@ -11,7 +11,7 @@ from ....base.findings import BinoptError, Span, error
 from ...jsontext import parse_json
 from ...text import read_text
 from ..sources import sources_in
-from ..tree import SourceTree, remembered
+from ..tree import SourceTree, remembered, searched
 from .cann import TEST_SWITCHES, TOOLKIT_PATH, TOOLKIT_VARIABLE
 from .programs import passed_variables, record_script, starting_scripts
 from .record import Doubt, Record
@@ -79,13 +79,20 @@ def entries(tree: SourceTree, folder: str) -> frozenset[str]:
         return frozenset()
 
 
-@remembered
+@searched
 def files_by_name(tree: SourceTree, folder: str) -> dict[str, list[str]]:
     """All below the directory."""
     found: dict[str, list[str]] = {}
     for path in sources_in(tree, folder).paths:
         found.setdefault(os.path.basename(path), []).append(path)
     return found
+
+
+def namesakes(tree: SourceTree, folder: str, include: str) -> dict[str, str]:
+    """The files below the directory whose paths end like the include, each with the directory before that ending."""
+    ending = os.sep + os.path.normpath(include).replace(os.pardir + os.sep, "")
+    named = files_by_name(tree, folder).get(os.path.basename(ending), ())
+    return {path: path.removesuffix(ending) for path in named if path.endswith(ending)}
 
 
 @remembered
