@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import BINOPT, best, best_in_turns
+from measure import BINOPT, best, best_in_turns, measure
 
 SAMPLES = Path(__file__).resolve().parents[1] / "kernels"
 BITS = {"int8": 8, "uint8": 8, "int16": 16, "float16": 16, "bfloat16": 16, "int32": 32, "float32": 32, "int64": 64}
@@ -73,7 +73,8 @@ def library(root: Path, rounds: int) -> Iterator[Row]:
     parse, check, check_kernel, every, one = best_in_turns([(command, root) for command in commands], rounds)
     yield Row(f"check, {root.name} / a bare parse", check.wall, parse.wall, 4)
     yield Row(f"check, one kernel file of {root.name} / a bare parse", check_kernel.wall, parse.wall, 1)
-    if every.output != one.output:
+    in_full = (measure([*BINOPT, "suggest", ".", "-v", *jobs], root).output for jobs in ([], ["--jobs", "1"]))
+    if len(set(in_full)) > 1:
         raise SystemExit("the output depends on the number of processes")
     yield Row(f"suggest, {root.name} / a bare parse", every.wall, parse.wall, 7)
     yield Row(f"suggest, {root.name}: every core / one", every.wall, one.wall, None)
