@@ -74,7 +74,7 @@ def library(root: Path, rounds: int) -> Iterator[Row]:
     yield Row(f"check, {root.name} / a bare parse", check.wall, parse.wall, 4)
     yield Row(f"check, one kernel file of {root.name} / a bare parse", check_kernel.wall, parse.wall, 1)
     in_full = (measure([*BINOPT, "suggest", ".", "-v", *jobs], root).output for jobs in ([], ["--jobs", "1"]))
-    if len(set(in_full)) > 1:
+    if every.output != one.output or len(set(in_full)) > 1:
         raise SystemExit("the output depends on the number of processes")
     yield Row(f"suggest, {root.name} / a bare parse", every.wall, parse.wall, 7)
     yield Row(f"suggest, {root.name}: every core / one", every.wall, one.wall, None)
