@@ -5,11 +5,11 @@ The names in `__all__` are the public API. Every module, and every name with a l
 
 from .base.findings import BinoptError, Finding
 from .commands.api import build, check, check_paths, column_graph, explain_error, load, suggest, suggest_paths
-from .commands.audit import Audit, audit
-from .commands.results import CheckedTable, CheckResult, Suggestion
+from .commands.package.audit import Audit, audit
+from .commands.package.shrink import Shrunk, shrink
 from .commands.run import Run
-from .commands.shrink import Shrunk, shrink
 from .model import Operator, Tensor
+from .pipeline.results import CheckedTable, CheckResult, Suggestion
 
 __version__ = "0.1.0"
 

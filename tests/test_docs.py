@@ -13,8 +13,8 @@ from support.operators import codes, definition, prototype, run, run_json, write
 
 import binopt
 from binopt.base.findings import RULES
-from binopt.read.project.config import config_for
-from binopt.read.project.tree import SourceTree
+from binopt.read.files.cache import SourceTree
+from binopt.read.project.settings import config_for
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "kernels/README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -7,9 +7,9 @@ import pytest
 
 import binopt
 from binopt.model import with_queries
-from binopt.read.files import read_operators
-from binopt.read.options import ReadOptions
-from binopt.read.text import Text
+from binopt.read.definitions.load import read_operators
+from binopt.read.definitions.options import ReadOptions
+from binopt.read.files.text import Text
 
 
 def cases(name):

@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import fields
 
-from ..commands.settings import DEFAULT_TIME_LIMIT, Settings
-from .report.terminal import show_status
+from ..pipeline.options import DEFAULT_TIME_LIMIT, Settings
+from ..report.terminal import show_status
 
 PATH_HELP = "an op.json, a C++ definition, bare builder calls, a directory, or - for standard input"
 

@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
 from ..base.findings import RULES, Finding
+from ..report.findings import print_findings
+from ..report.terminal import Terminal
 from .arguments import add_selection_options
 from .output import Output
-from .report.findings import print_findings
-from .report.terminal import Terminal
 
 JOB = "say where the bytes of a built package go, and which objects are the same code"
 EXAMPLES = """
@@ -37,8 +37,8 @@ def shown_findings(findings: Iterable[Finding], args: Namespace) -> list[Finding
 
 
 def run(args: Namespace) -> Output:
-    from ..commands.audit import audit
-    from .report.audit import audit_json, package_json, print_audit
+    from ..commands.package.audit import audit
+    from ..report.audit import audit_json, package_json, print_audit
 
     result = audit(args.package, cross_check=args.cross_check, soc=args.soc, op=args.op)
     findings = shown_findings(result.findings, args)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from ..report.findings import print_findings
+from ..report.terminal import Terminal, progress_bar
 from .arguments import add_evidence_options, add_selection_options, add_trust_objects, settings_of
 from .output import Output
-from .report.findings import print_findings
-from .report.terminal import Terminal, progress_bar
 
 JOB = "compile for the NPU with the suggestion applied, and count the result"
 EXAMPLES = """
@@ -28,8 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    from ..commands.npu import run_build
-    from .report.build import build_lines, dry_lines
+    from ..commands.build import run_build
+    from ..report.build import build_lines, dry_lines
 
     with progress_bar(least=0) as progress:
         options = {"output": args.output, "toolkit": args.toolkit, "dry_run": args.dry_run, "prove": args.prove}

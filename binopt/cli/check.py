@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 
 from ..base.findings import RULES
 from ..commands.run import Writing, run_check
+from ..report.terminal import Terminal, progress_bar
+from ..report.text import print_check
 from .arguments import add_evidence_options, add_selection_options, add_verbose, settings_of, whole
 from .output import Output
-from .report.terminal import Terminal, progress_bar
-from .report.text import print_check
 from .writing import write_and_report
 
 JOB = "say what CANN builds from each mapping, and what is wrong with it"

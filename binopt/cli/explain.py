@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 
 from ..commands.json import explained_json
-from ..commands.many_files import run_paths
+from ..pipeline.run import run_paths
+from ..report.findings import print_findings
+from ..report.terminal import progress_bar
 from .arguments import PATH_HELP, add_evidence_options, add_selection_options, add_trust_objects, settings_of
 from .output import Output
-from .report.findings import print_findings
-from .report.terminal import progress_bar
 
 JOB = "show column by column which binary serves it, and why it cannot fold"
 EXAMPLES = """
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    from .report.advice import print_explain
+    from ..report.advice import print_explain
 
     if args.error is not None:
         return _explain_error(args)
@@ -45,7 +45,7 @@ def run(args: Namespace) -> Output:
 
 def _explain_error(args: Namespace) -> Output:
     from ..commands.explain_error import explain_error
-    from ..read.text import decode
+    from ..read.files.text import decode
 
     text = decode("standard input", sys.stdin.buffer.read()).text if args.error == "-" else args.error
     findings = explain_error(args.paths, text, settings_of(args))

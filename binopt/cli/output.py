@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, cast
 
 from ..base.findings import RULES, Finding
 from ..commands.json import Json, render_json
-from .report.findings import print_findings
-from .report.terminal import Terminal
-from .report.text import print_changes
+from ..report.findings import print_findings
+from ..report.terminal import Terminal
+from ..report.text import print_changes
 
 if TYPE_CHECKING:
-    from .report.html import Shown
+    from ..report.html import Shown
 
 
 @dataclass
@@ -40,16 +40,16 @@ def show(output: Output, args: Namespace) -> int:
     elif args.format == "json":
         sys.stdout.write(render_json(output.operators(), output.findings, output.extra))
     elif args.format == "markdown":
-        from .report.markdown import render_markdown
+        from ..report.markdown import render_markdown
 
         shown = output.page if isinstance(output.page, Sequence) else ()
         sys.stdout.buffer.write(render_markdown(shown, output.findings, changes).encode("utf-8", "replace"))
     elif args.format == "sarif":
-        from .report.sarif import render_sarif
+        from ..report.sarif import render_sarif
 
         sys.stdout.write(render_sarif(output.findings))
     else:
-        from .report.html import render_html
+        from ..report.html import render_html
 
         sys.stdout.buffer.write(render_html(args.command, output.page, output.findings).encode("utf-8", "replace"))
     if args.format == "text" and changes is not None:

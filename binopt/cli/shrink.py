@@ -5,10 +5,10 @@ from __future__ import annotations
 import signal
 from argparse import ArgumentParser, Namespace
 
+from ..report.findings import print_findings
+from ..report.terminal import Terminal
 from .audit import add_package, shown_findings
 from .output import Output
-from .report.findings import print_findings
-from .report.terminal import Terminal
 
 JOB = "write a built package again, with each distinct kernel stored once"
 EXAMPLES = """
@@ -36,9 +36,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    from ..commands.shrink import shrink
-    from .report.audit import audit_json
-    from .report.shrink import print_shrunk, shrunk_json
+    from ..commands.package.shrink import shrink
+    from ..report.audit import audit_json
+    from ..report.shrink import print_shrunk, shrunk_json
 
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job cleans up like Ctrl-C
     try:

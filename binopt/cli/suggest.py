@@ -9,9 +9,11 @@ from dataclasses import replace
 
 from ..base.findings import RULES, error
 from ..base.wording import count
-from ..commands.results import Suggestion
 from ..commands.run import Run, Writing, run_suggest
-from ..commands.settings import MECHANISMS
+from ..pipeline.options import MECHANISMS
+from ..pipeline.results import Suggestion
+from ..report.findings import print_brief_findings, print_findings
+from ..report.terminal import Terminal, progress_bar
 from .arguments import (
     PATH_HELP,
     add_evidence_options,
@@ -22,8 +24,6 @@ from .arguments import (
     whole,
 )
 from .output import Output
-from .report.findings import print_brief_findings, print_findings
-from .report.terminal import Terminal, progress_bar
 from .writing import write_and_report
 
 JOB = "find the fewest binaries that are safe, and the edit that gives them"
@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    from .report.advice import print_suggest
+    from ..report.advice import print_suggest
 
     if args.diff and args.format != "text":
         raise error("bad-setting", f"--diff prints a patch, so it cannot go with --format {args.format}")

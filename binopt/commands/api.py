@@ -12,23 +12,23 @@ from ..base.stages import in_step
 from ..base.wording import hint
 from ..evidence.declared import parse_share, require_tensors, tensor_names
 from ..model import Loading, Operator, anchored
-from ..read.project.config import config_of
-from ..read.project.tree import SourceTree
-from ..read.text import read_text
+from ..pipeline.context import OperatorContext
+from ..pipeline.one_file import Command, Worker
+from ..pipeline.results import CheckedTable, CheckResult, RunResult, Suggestion
+from ..pipeline.run import make_worker, run_paths
+from ..pipeline.suppress import suppress
+from ..read.files.cache import SourceTree
+from ..read.files.text import read_text
+from ..read.project.settings import config_of
 from ..toolchain.table import expand, socs
-from .context import OperatorContext
-from .many_files import make_worker, run_paths
-from .one_file import Command, Worker
-from .options import EvidenceOptions, OperatorOptions, Options, Path, require, settings_from, text, texts
-from .results import CheckedTable, CheckResult, RunResult, Suggestion
+from .keywords import EvidenceOptions, OperatorOptions, Options, Path, require, settings_from, text, texts
 from .run import Run, run_check, run_suggest
-from .suppress import suppress
 
 if TYPE_CHECKING:
     from networkx import DiGraph
     from typing_extensions import Unpack
 
-    from .npu import BuildResult
+    from .build import BuildResult
 
 
 def check_paths(paths: Path | Iterable[Path] = ".", **options: Unpack[Options]) -> Run[CheckedTable]:
@@ -58,7 +58,7 @@ def build(
     **options: Unpack[Options],
 ) -> BuildResult:
     """`binopt build`. It writes only below `output`. Raises BinoptError if no build can start."""
-    from .npu import run_build
+    from .build import run_build
 
     return run_build(
         text("path", path),
@@ -134,7 +134,7 @@ def _run(worker: Worker, op: Operator) -> RunResult:
     result = RunResult()
     (changes,) = in_step([worker.operator(op, result)])
     if changes:
-        from .writing import mark_edits
+        from ..pipeline.gate import mark_edits
 
         mark_edits(changes, worker.settings, result)
     _raise_first(result.findings)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from ..base.findings import Finding
 from ..base.paths import shown
-from .results import CheckedTable, Suggestion, TableResult
+from ..pipeline.results import CheckedTable, Suggestion, TableResult
 
 Json = dict[str, object]
 

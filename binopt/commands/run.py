@@ -11,14 +11,14 @@ from ..base.findings import RULES, BinoptError, Finding, error
 from ..base.interrupts import uninterrupted
 from ..base.paths import shown
 from ..base.wording import count, series
-from ..read.project.tree import SourceTree
-from ..rewrite.files import Edit, apply_edit, patch
-from .compiling import lock_edits
+from ..pipeline.compiling import lock_edits
+from ..pipeline.options import Settings
+from ..pipeline.results import CheckedTable, Suggestion, ranked
+from ..pipeline.run import Progress, make_worker, run_paths, run_tasks
+from ..pipeline.select.tasks import find_tasks
+from ..read.files.cache import SourceTree
+from ..rewrite.edits import Edit, apply_edit, patch
 from .json import Json, checked_json, render_json, suggestion_json
-from .many_files import Progress, make_worker, run_paths, run_tasks
-from .results import CheckedTable, Suggestion, ranked
-from .settings import Settings
-from .tasks import find_tasks
 
 _Result = TypeVar("_Result", CheckedTable, Suggestion)
 _LIMIT_HELP = "`binopt suggest` shows which can go; or raise the limit"
@@ -106,7 +106,7 @@ class Run(Generic[_Result]):
         if not (self._sharing and edits):
             report.recorded = self._recorded * report.apply(edits)
             return
-        from . import record
+        from .ci import record
 
         edited = (best.path for best in self.operators if isinstance(best, Suggestion) and best.edits)
         paths = [shown(os.path.join(self._cwd, path)) for path in dict.fromkeys(edited) if path]
@@ -131,7 +131,7 @@ def run_check(paths: Sequence[str], settings: Settings, progress: Progress | Non
     tasks = find_tasks(worker.tree, "check", paths, settings)
     results, edits, summary = run_tasks(worker, tasks, paths, progress), [], ""
     if settings.record:
-        from .record import record_existing
+        from .ci.record import record_existing
 
         recording = record_existing(worker.tree, results, tasks.folders, settings)
         edits, summary = recording.edits, recording.summary()
@@ -143,7 +143,7 @@ def run_check(paths: Sequence[str], settings: Settings, progress: Progress | Non
 
 
 def _check_change(paths: Sequence[str], settings: Settings, progress: Progress | None) -> Run[CheckedTable]:
-    from .compare import check_since
+    from .ci.since import check_since
 
     if settings.record:
         raise error("bad-setting", "--record cannot go with --since", help="run `binopt check --record` on its own")

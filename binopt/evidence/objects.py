@@ -13,12 +13,12 @@ from typing import NamedTuple
 from ..base.findings import BinoptError, Finding
 from ..base.wording import numbered
 from ..model import Column, Operator, Param
+from ..read.files.cache import SourceTree
 from ..read.package.containers import open_container
 from ..read.package.indexes import Indexes
 from ..read.package.kernels import BuiltOperator, kernel_folders, read_operator
 from ..read.package.sidecar import Operand
 from ..read.package.sources import ShippedSources, is_object_or_source, source_digest
-from ..read.project.tree import SourceTree
 from ..toolchain.build import Build
 from ..toolchain.queries import first_equal
 from .shipped import compare_sources

@@ -9,8 +9,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ..base.findings import BinoptError
+from ..read.files.text import read_bytes
 from ..read.package.sources import includes, is_for_another_chip, named_by, source_digest
-from ..read.text import read_bytes
 
 _SHARED = ("common", "inc")  # where builds stage the headers that operators share
 _FROM_THE_TOOLKIT = ("ascendc/common/atvoss/", "ascendc/common/op_kernel/")  # shipped, but in no project's tree

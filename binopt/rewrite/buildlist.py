@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from ..base.findings import error
 from ..model import Column
-from ..read.buildlist import entry_nodes, read_build_list
-from ..read.jsontext import Node, parse_json
-from ..read.text import decode
+from ..read.files.json import Node, parse_json
+from ..read.files.text import decode
+from ..read.project.lists import entry_nodes, read_build_list
 from ..toolchain.buildlist import BuildList
-from .files import Edit
+from .edits import Edit
 from .jsonedit import remove_items, set_member
 from .splices import Splice, spliced
 

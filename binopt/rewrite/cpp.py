@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from ..base.findings import BinoptError, Finding, Span
 from ..model import Query, place, with_queries
-from ..read.cpp import Outcome, evaluate
-from ..read.cpp.builders import Call
-from ..read.cpp.operators import Chain, TensorKey
-from ..read.cpp.unit import Unit
-from ..read.options import ReadOptions
-from ..read.text import Text
+from ..read.definitions.cpp import Outcome, evaluate_definition
+from ..read.definitions.cpp.evaluate.builders import Call
+from ..read.definitions.cpp.opdef.operators import Chain, TensorKey
+from ..read.definitions.cpp.preprocess.unit import Unit
+from ..read.definitions.options import ReadOptions
+from ..read.files.text import Text
 from .cpp_layout import QUERY, Layout, Stretch
 from .splices import Splice, spliced
 
@@ -25,13 +25,13 @@ def edit_cpp(source: Text, wanted: Mapping[str, Sequence[Query]], options: ReadO
     The result has been read back. Raises BinoptError: `no-safe-edit`, or the reason why an operator cannot be read.
     """
     options = options or ReadOptions()
-    before = evaluate(source, options)
+    before = evaluate_definition(source, options)
     targets = _targets(before, wanted)
     edits = sorted(set(_edits(source, before, targets)))
     if not edits:
         return source.text
     text = spliced(source.text, edits)
-    _verify(before, evaluate(source._replace(text=text), options), targets, wanted)
+    _verify(before, evaluate_definition(source._replace(text=text), options), targets, wanted)
     return text
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..base.findings import Span, error
 from ..model import Query
-from ..read.files import is_cpp
-from ..read.options import ReadOptions
-from ..read.text import STANDARD_INPUT, Text
+from ..read.definitions.load import is_cpp
+from ..read.definitions.options import ReadOptions
+from ..read.files.text import STANDARD_INPUT, Text
 
 
 def edit_definition(source: Text, wanted: dict[str, tuple[Query, ...]], options: ReadOptions) -> str:

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Collection, Sequence
 
-from ..read.jsontext import Node
+from ..read.files.json import Node
 from .splices import Splice
 
 

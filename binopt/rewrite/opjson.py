@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from ..base.dtypes import find_type
 from ..base.findings import Span, error
 from ..model import Query, with_queries
-from ..read.jsontext import Node, parse_json
-from ..read.opjson import operator_nodes, read_opjson
-from ..read.text import Text
+from ..read.definitions.opjson import operator_nodes, read_opjson
+from ..read.files.json import Node, parse_json
+from ..read.files.text import Text
 from .jsonedit import member, set_member
 from .splices import Splice, spliced
 

@@ -12,9 +12,9 @@ import tomlkit
 
 from ..base.bitset import positions
 from ..base.findings import BinoptError, Span, error
-from ..read.project.config import Accepted
-from ..read.project.config_file import members, parse_toml, records_in, sections, spelled
-from ..read.text import Text
+from ..read.files.text import Text
+from ..read.project.settings import Accepted
+from ..read.project.settings_file import members, parse_toml, records_in, sections, spelled
 
 # tomlkit moves the tables of an array together, and takes a comment to belong to the table above it. So the text is
 # cut at each header, and only single tables go through it.

@@ -9,7 +9,7 @@ import pytest
 from support.lists import entry, library
 from support.operators import chain, codes, copy_cpp, definition, query, run, run_json, write
 
-from binopt.read.lookup_errors import find_failures
+from binopt.read.errors.wordings import find_failures
 
 KEY = "EZ9999: [PID: 41] 2026-01-05-10:00:00.000.001 Cannot find bin of op {}, integral key 0/1/|{}."
 NAMES = (

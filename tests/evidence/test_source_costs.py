@@ -7,7 +7,7 @@ from binopt import Operator, Tensor
 from binopt.base.findings import Span
 from binopt.evidence.source import kernel_costs
 from binopt.model import SocConfig
-from binopt.read.project.tree import SourceTree
+from binopt.read.files.cache import SourceTree
 from binopt.toolchain.table import expand, socs
 
 DECLARED = (

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from support.source import TOOLKIT, columns_of, unexplained, view_of, write
 
 from binopt.base.dtypes import DTYPES
-from binopt.evidence.source.lexer import count_lines, lex
+from binopt.read.files.cxx import count_lines, lex
 
 FUZZ = int(os.environ.get("BINOPT_FUZZ", "0"))
 TYPES = ("int16", "uint16", "int32", "float32")

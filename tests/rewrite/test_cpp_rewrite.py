@@ -5,7 +5,7 @@ from support.cpp import definition, operator
 
 from binopt.base.findings import BinoptError
 from binopt.model import Query
-from binopt.read.text import Text, decode
+from binopt.read.files.text import Text, decode
 from binopt.rewrite.cpp import edit_cpp
 
 FOLD = Query("x", "input", ("int8", "int8"))

@@ -10,7 +10,7 @@ import pytest
 from support.operators import copy_cpp, copy_json, run, run_json, write
 
 import binopt
-from binopt.rewrite.files import Edit, apply_edit
+from binopt.rewrite.edits import Edit, apply_edit
 
 ONE_LINE = '[{"op":"A","input_desc":[{"name":"x","format":["ND"],"type":["fp16","bf16"]}]}]'
 COMMENTED = """[{"op": "A", "input_desc": [{

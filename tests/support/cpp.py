@@ -2,8 +2,8 @@
 
 from binopt.base.findings import Finding
 from binopt.model import Loaded, Operator
-from binopt.read.cpp import read_cpp
-from binopt.read.text import Text
+from binopt.read.definitions.cpp import read_cpp
+from binopt.read.files.text import Text
 
 
 def definition(body: str, before: str = "", members: str = "", name: str = "Demo") -> str:

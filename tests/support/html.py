@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from binopt.commands.results import Suggestion
 from binopt.model import Column, Param
+from binopt.pipeline.results import Suggestion
 
 TYPES = ("int16", "float16", "bfloat16", "int32")
 

@@ -7,7 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from binopt.cli.report.build import build_lines, dry_lines
+from binopt.report.build import build_lines, dry_lines
 
 from . import ROOT
 from .package import write_directory

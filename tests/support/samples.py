@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from binopt.base.dtypes import DTYPES
-from binopt.commands.npu.jobs import macros
-from binopt.read.project.layout import snake_case
+from binopt.commands.build.jobs import macros
+from binopt.read.files.layout import snake_case
 from binopt.toolchain.table import Table
 from support import ROOT
 

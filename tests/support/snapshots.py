@@ -11,8 +11,8 @@ import re
 import pytest
 
 from binopt.base.findings import Finding
-from binopt.cli.report.findings import print_findings
-from binopt.cli.report.terminal import Terminal
+from binopt.report.findings import print_findings
+from binopt.report.terminal import Terminal
 from support import ROOT
 
 FOLDER = ROOT / "tests/snapshots"

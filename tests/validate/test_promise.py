@@ -1,206 +1,276 @@
-"""Properties of the evaluator and the solver, on random operators."""
+"""The one checker refuses a broken change of each kind, and `suggest` withholds what it refuses."""
 
-import itertools
-import math
+import json
 from dataclasses import replace
 
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
-from support.operators import operators, share_rules
+from support.lists import entry, library, valued
+from support.operators import codes, copy_cpp, kernel, run_json, write
 
-import binopt
 from binopt import Operator, Tensor
-from binopt.base.dtypes import DTYPES
-from binopt.model import Query, SocConfig, with_queries
+from binopt.model import Query
+from binopt.pipeline.propose import lists as list_advice
+from binopt.pipeline.propose import queries as definition_advice
+from binopt.read.files.text import Text
+from binopt.read.project.lists import read_build_list
+from binopt.solver.list_search import ListPlan
+from binopt.toolchain.build import defined_build
 from binopt.toolchain.queries import evaluate
-from binopt.toolchain.table import expand, socs
+from binopt.toolchain.table import expand
+from binopt.validate.promise import broken_promises
+
+GENERATED, LAUNCHER, GRAPH = "on the generated route", "on the launcher route", "in graph mode"
+ALL = [GENERATED, LAUNCHER, GRAPH]
+BY_WIDTH = {"dtype_match_mode": "DtypeByte"}
 
 
-def may_run_on(table, guest, host):
-    """The share rules, written out once more and without the evidence module."""
-    a, b = table.columns[guest], table.columns[host]
-    shares = {tensor.name: tensor.share for tensor in (*table.op.inputs, *table.op.outputs)}
-
-    def allows(rules, one, other):
-        by_width = "width" in rules and DTYPES[one].bits == DTYPES[other].bits
-        return one == other or ("none" not in rules and ("any" in rules or by_width or f"{one}-as-{other}" in rules))
-
-    return a.formats == b.formats and all(
-        allows(shares[p.name], x, y) for p, x, y in zip(table.params, a.types, b.types)
-    )
+def verdict(before, after, evidence=True, routes=("generated", "launcher"), **options):
+    """Each line of the promise that is broken, with the route."""
+    broken = broken_promises(before, after, lambda *_: evidence, routes, **options)
+    return {(line, next((place for place in (*ALL, "overflow") if place in what), None)) for line, what in broken}
 
 
-def problems(op):
-    return {(f.soc, f.code) for f in binopt.check(op).findings if f.severity != "note"}
+def on(line, *places):
+    return {(line, place) for place in places}
 
 
-def keeps_promise(old, new):
-    """The first three lines of the promise, on every SoC."""
-    for soc in socs(old):
-        before, after = expand(old, soc), expand(new, soc)
-        had, has = evaluate(before), evaluate(after)
-        if after.columns != before.columns or not set(has.compiled) <= set(had.compiled):
-            return False
-        for column, (was, now) in enumerate(zip(had.claims, has.claims)):
-            columns = before.columns
-            asked = [
-                b for b in was if any((columns[c].types, columns[b].formats) == columns[column] for c in had.jobs[b])
-            ]
-            by_right = (asked or was) if len(asked) < 2 else ()
-            if now != was and not (len(now) == 1 and (now[0] in by_right or may_run_on(before, column, now[0]))):
-                return False
-    return True
+def queried(types, asks="", bias="", bias_asks="", name="Copy"):
+    tensors = [Tensor("x", types.split(), type_query=asks.split())]
+    if bias:
+        tensors.append(Tensor("bias", bias.split(), param_type="optional", type_query=bias_asks.split()))
+    table = expand(Operator(name, tensors), None)
+    return defined_build(table, evaluate(table))
 
 
-def chains(op):
-    """`(soc, io, tensor, the list that its query is parallel to)` for each tensor that can carry one."""
-    sides = [(None, "input", op.inputs), (None, "output", op.outputs)]
-    sides += [(c.soc, io, side) for c in op.configs for io, side in (("input", c.inputs), ("output", c.outputs))]
-    for soc, io, side in sides:
-        for tensor in side:
-            leader = op.inputs[0] if tensor.follow else tensor
-            if not tensor.to_type:
-                yield soc, io, tensor, leader.types or leader.type_list
+def listed(entries, declared="int8 uint8", mode="0", name="Copy", tensors=None, **keys):
+    tensors = tensors or [Tensor("x", declared.split()), Tensor("bias", type_list=["float32"], param_type="optional")]
+    text = json.dumps({"op_type": name, "op_list": entries, **keys})
+    return read_build_list(Text("list.json", text), expand(Operator(name, tensors), None), mode)
 
 
-def binaries(op):
-    return sum(evaluate(expand(op, soc)).binaries for soc in socs(op))
+TWO = [entry("int8"), entry("uint8")]
+WITH_QUERY = [entry("int8", dtypeForBinQuery=["int8", "uint8"])]
+WITH_FLAG = [entry("int8", **BY_WIDTH)]
 
 
-def brute_force(op):
-    """Every sound mapping that keeps the promise, as (binaries, changed entries, compiled)."""
-    slots = list(chains(op))
-    assume(math.prod(len(set(types)) ** len(types) for *_, types in slots) <= 800)
-    found = [(binaries(op), 0, evaluate(expand(op, socs(op)[0])).compiled)]
-    for choice in itertools.product(*(itertools.product(sorted(set(types)), repeat=len(types)) for *_, types in slots)):
-        now = [tensor.type_query or types for _, _, tensor, types in slots]
-        queries = [Query(t.name, io, new, soc) for (soc, io, t, _), new, old in zip(slots, choice, now) if new != old]
-        new = with_queries(op, queries)
-        outcomes = [evaluate(expand(new, soc)) for soc in socs(op)]
-        sound = all(outcome.sound and not outcome.undeclared for outcome in outcomes)
-        if sound and keeps_promise(op, new) and problems(new) <= problems(op):
-            edits = sum(a != b for one, other in zip(choice, now) for a, b in zip(one, other))
-            found.append((binaries(new), edits, outcomes[0].compiled))
-    return found
+def test_a_query_holds_on_the_generated_call_and_in_graphs_but_not_on_a_launcher():
+    assert verdict(queried("int8 uint8"), queried("int8 uint8", "int8 int8")) == on(1, LAUNCHER)
+    assert verdict(listed(TWO), listed(WITH_QUERY)) == on(1, LAUNCHER)
 
 
-def applied(op):
-    suggestions = [binopt.suggest(op, soc=soc) for soc in socs(op)]
-    stated = {(soc, io, tensor.name): tensor.type_query for soc, io, tensor, _ in chains(op)}
-    queries = [q for best in suggestions for q in best.queries if q.types != stated[q.soc, q.io, q.name]]
-    return suggestions, with_queries(op, queries)
+def test_dtype_byte_holds_on_a_launcher_and_in_graphs_but_not_on_the_generated_call():
+    assert verdict(listed(TWO), listed(WITH_FLAG)) == on(1, GENERATED)
 
 
-@st.composite
-def written_tables(draw):
-    """Columns and what each asks for, as lists of `(type, format)` for two or three required tensors."""
-    cell = st.tuples(st.sampled_from(["float16", "int16", "int32"]), st.sampled_from(["ND", "ND", "ND", "NC"]))
-    column = st.tuples(*[cell] * draw(st.integers(2, 3)))
-    declared = draw(st.lists(column, min_size=2, max_size=6, unique=True))
-    return declared, [draw(st.sampled_from(declared) | column) for _ in declared]
+def test_line_1_the_declared_columns_stay():
+    assert verdict(queried("int8 uint8"), queried("uint8 int8")) == {(1, None)}
+    assert verdict(listed(TWO), listed(TWO, "int8")) == {(1, None)}
 
 
-@given(written_tables())
-def test_a_query_takes_effect_exactly_when_the_substituted_column_is_declared(written):
-    declared, asked = written
-    tensors = [
-        Tensor(f"t{row}", *zip(*own), type_query=[t for t, _ in query], format_query=[f for _, f in query])
-        for row, (own, query) in enumerate(zip(zip(*declared), zip(*asked)))
-    ]
-    outcome = evaluate(expand(Operator("Written", tensors), None))
-    for column, wanted in enumerate(asked):
-        takes_effect = wanted in declared
-        assert column in outcome.jobs[declared.index(wanted) if takes_effect else column]
-        assert (column in outcome.undeclared) != takes_effect
+def test_line_1_a_column_keeps_a_binary():
+    assert verdict(listed(TWO), listed(TWO[:1])) == on(1, *ALL)
+    types, bias = "int8 int8 uint8", "int8 int16 int16"  # the job that uint8 asks for repeats a key, and is skipped
+    assert verdict(queried(types, "", bias), queried(types, "int8 int8 int8", bias)) == on(1, *ALL)
 
 
-@given(operators())
-def test_suggest_equals_brute_force(op):
-    fewest = min(brute_force(op))
-    (best,), new = applied(op)
-    assert (best.status, best.binaries_after, best.lower_bound) == ("optimal", fewest[0], fewest[0])
-    edits = sum(a != b for _, _, tensor, types in chains(new) for a, b in zip(tensor.type_query, types))
-    table = expand(op, None)
-    if evaluate(table).binaries_before == len(set(table.columns)):  # else a lost job can hide a pointless edit
-        assert (edits, evaluate(expand(new, None)).compiled) == fewest[1:]
-
-
-@given(operators(most_positions=3, queries=True))
-def test_suggest_equals_brute_force_from_an_existing_mapping(op):
-    assert binopt.suggest(op).binaries_after == min(brute_force(op))[0]
+def test_line_1_a_column_gets_one_binary_only():
+    three = [*TWO, entry("bool")]
+    both = [entry(name, dtypeForBinQuery=[name, "bool"]) for name in ("int8", "uint8")]
+    assert (1, GENERATED) in verdict(listed(three), listed(both))
+    flagged = [entry(name, **BY_WIDTH) for name in ("int8", "uint8")]
+    assert (1, LAUNCHER) in verdict(listed(TWO), listed(flagged))
+    types, bias = "int8 int8 uint8 bool", "int8 int16 int8 int8"
+    split = queried(types, "uint8 bool uint8 bool", bias, "int8 int8 int8 int8")
+    assert (1, GENERATED) in verdict(queried(types, "", bias), split)
 
 
 @pytest.mark.parametrize(
-    "lists",
+    ("before", "after", "route", "place"),
     [
-        {"type_list": ["float16", "bfloat16"], "type_query": ["int16", "float16"]},
-        {"types": ["float16", "float16", "bfloat16"], "type_query": ["float16", "bfloat16", "bfloat16"]},
+        (queried("int8 uint8"), queried("int8 uint8", "int8 int8"), "generated", GENERATED),
+        (listed(TWO), listed(WITH_QUERY), "generated", GENERATED),
+        (listed(TWO), listed(WITH_FLAG), "launcher", LAUNCHER),
+        (listed(TWO[:1]), listed(WITH_FLAG), "launcher", LAUNCHER),  # uint8 had no binary
+        (listed([entry("int8"), entry("int8", "int8")]), listed([entry("int8")]), "launcher", LAUNCHER),
     ],
 )
-def test_a_column_that_a_broken_query_gives_two_binaries_does_not_move_without_evidence(lists):
-    op = Operator("Broken", [Tensor("x", **lists, share="none")])
-    assert "ambiguous" in binopt.check(op).tables[0].served_by
-    assert binopt.suggest(op).binaries_after == 2
+def test_line_2_a_column_moves_only_with_evidence(before, after, route, place):
+    assert verdict(before, after, True, [route]) == set()
+    assert verdict(before, after, False, [route]) == on(2, place, GRAPH)
 
 
-def test_a_column_does_not_lose_its_own_binary_to_another_that_only_has_its_key():
-    x = Tensor("x", ["float16", "bfloat16", "bfloat16"], type_query=["float16"] * 3, share="any")
-    y = Tensor("y", ["float16", "float16", "bfloat16"], param_type="optional", share="none")
-    assert binopt.suggest(Operator("Broken", [x], [y])).binaries_after == 2
+def test_line_2_evidence_has_a_direction():
+    def uint8_as_int8(guest, host):
+        return (guest.types[0], host.types[0]) == ("uint8", "int8")
+
+    before = queried("int8 uint8")
+    assert not broken_promises(before, queried("int8 uint8", "int8 int8"), uint8_as_int8, ["generated"])
+    assert broken_promises(before, queried("int8 uint8", "uint8 uint8"), uint8_as_int8, ["generated"])
 
 
-@given(operators(most_positions=6) | operators(most_positions=5, queries=True))
-def test_each_line_of_the_promise_holds(op):
-    (best,), new = applied(op)
-    assert keeps_promise(op, new)
-    assert problems(new) <= problems(op)
-    assert binopt.check(new).tables[0].served_by == best.served_by
-    assert binaries(new) == best.binaries_after
-    again = binopt.suggest(new)
-    assert (again.saved, again.queries) == (0, best.queries)
-    assert binopt.suggest(op) == best
+def test_line_2_entries_with_other_shapes_do_not_stand_for_each_other():
+    before = listed([entry("int8"), entry("uint8", shape=[-1])])
+    assert verdict(before, listed(WITH_QUERY), routes=["generated"]) == on(2, GENERATED, GRAPH)
 
 
-@given(operators(most_positions=6), st.randoms(use_true_random=False))
-def test_permuting_columns_or_tensors_does_not_change_the_count(op, random):
-    table = expand(op, None)
-    assume(evaluate(table).binaries_before == len(set(table.columns)))  # else the order decides what is compiled
-    order = list(range(max(len(tensor.types) for tensor in (*op.inputs, *op.outputs))))
-    random.shuffle(order)
-
-    def shuffled(side):
-        tensors = [
-            replace(t, types=[t.types[at] for at in order], formats=[t.formats[at] for at in order])
-            if t.types
-            else replace(t, type_list=random.sample(t.type_list, len(t.type_list)))
-            for t in side
-        ]
-        return random.sample(tensors, len(tensors))
-
-    permuted = replace(op, inputs=shuffled(op.inputs), outputs=shuffled(op.outputs))
-    assert binopt.suggest(permuted).binaries_after == binopt.suggest(op).binaries_after
+def test_line_3_nothing_new_is_compiled():
+    assert (3, None) in verdict(listed(TWO), listed([entry("bool", dtypeForBinQuery=["int8", "uint8"])]))
+    folded, turned = queried("int8 uint8", "int8 int8"), queried("int8 uint8", "uint8 uint8")
+    assert verdict(folded, turned, routes=["generated"]) == {(3, None)}
 
 
-@st.composite
-def operators_with_socs(draw):
-    """x and y on two or three SoCs; a config restates either, both or none, at the same length."""
-    types = ["float16", "int16", "int32"]
-    length = draw(st.integers(2, 3))
-    lists = st.lists(st.sampled_from(types), min_size=length, max_size=length)
-    x, y = (Tensor(name, draw(lists), share=draw(share_rules(types))) for name in "xy")
-    configs = [SocConfig("a")]
-    for soc in "bc"[: draw(st.integers(1, 2))]:
-        inputs, outputs = ((Tensor(name, draw(lists)),) * draw(st.booleans()) for name in "xy")
-        configs.append(SocConfig(soc, inputs, outputs))
-    return Operator("Random", [x], [y], configs=configs)
+def test_line_5_the_build_does_not_grow():
+    assert (5, None) in verdict(listed(TWO), listed([*TWO, TWO[0]]))
+    assert (5, None) in verdict(queried("int8 uint8", "int8 int8"), queried("int8 uint8"))
 
 
-@given(operators_with_socs())
-def test_socs_that_share_a_query_are_solved_together(op):
-    suggestions, new = applied(op)
-    assert keeps_promise(op, new)
-    assert problems(new) <= problems(op)
-    assert binaries(new) == sum(best.binaries_after for best in suggestions)
-    assert {best.status for best in suggestions} == {"optimal"}
-    assert binaries(new) <= min(brute_force(op))[0]
+def test_a_graph_drops_all_keys_if_a_query_lists_one_twice():
+    before, after = queried("int8 uint8 uint8"), queried("int8 uint8 uint8", "int8 int8 int8")
+    assert verdict(before, after, routes=["generated"]) == on(1, GRAPH)
+    assert verdict(before, after, routes=["generated"], graph=False) == set()
+    twice = [entry("int8", dtypeForBinQuery=["int8", "uint8", "uint8"])]
+    assert verdict(listed(TWO), listed(twice), routes=["generated"]) == on(1, GRAPH)
+
+
+def test_a_graph_drops_all_keys_if_two_other_entries_share_one():
+    rivals = [entry("int32"), entry("int32", "float16")]
+    assert verdict(listed(TWO + rivals), listed(WITH_QUERY + rivals), routes=["generated"]) == on(1, GRAPH)
+    assert verdict(listed(TWO + rivals, mode="1"), listed(WITH_QUERY + rivals, mode="1"), routes=["generated"]) == set()
+
+
+def renamed(entries):
+    return [{**each, "bin_filename": each["bin_filename"].replace("_", "")} for each in entries]
+
+
+def with_output(entries, **keys):
+    return [{**each, "outputs": [{"dtype": "int8", "format": "ND", "shape": [-2], **keys}]} for each in entries]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options"),
+    [
+        (renamed, {}),
+        (list, {"optional_input_mode": "no_placeholder"}),
+        (lambda entries: [valued(each, axis=1) for each in entries], {"mode": "1"}),
+        (lambda entries: [*entries, entry("int64", index=7)], {}),
+        (lambda entries: [*entries, entry("int64", None)], {"mode": "None"}),
+    ],
+    ids=["name", "no placeholder", "a number in the key", "unlike entries", "two inferred modes"],
+)
+def test_a_graph_loses_the_folds_of_an_operator_that_is_not_in_the_index(spoil, options):
+    before, after = listed(spoil(TWO), **options), listed(spoil(WITH_QUERY), **options)
+    assert verdict(before, after, routes=["generated"]) == on(1, GRAPH)
+    assert verdict(before, before) == set()
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"), [({}, set()), ({"shape": [8]}, on(1, GRAPH)), ({"range": 1}, on(1, GRAPH))]
+)
+def test_an_odd_output_gets_no_key(keys, expected):
+    op = Operator(
+        "Copy",
+        [Tensor("x", ["int8", "uint8"]), Tensor("bias", type_list=["float32"])],
+        [Tensor("y", type_list=["int8"])],
+    )
+    before, after = (
+        read_build_list(
+            Text("", json.dumps({"op_type": "Copy", "op_list": with_output(each, **keys)})), expand(op, None), "0"
+        )
+        for each in (TWO, WITH_QUERY)
+    )
+    assert verdict(before, after, routes=["generated"]) == expected
+
+
+def test_the_tensor_lists_of_one_side_share_a_match_mode():
+    tensors = [Tensor("x", ["int8", "uint8"], param_type="dynamic"), Tensor("w", ["float16"] * 2, param_type="dynamic")]
+
+    def build(names, *flagged):
+        def slot(name, dtype):
+            return [
+                {"name": name, "dtype": dtype, "format": "ND", "shape": [-2], **(BY_WIDTH if name in flagged else {})}
+            ]
+
+        return listed([{"inputs": [slot("x", name), slot("w", "float16")]} for name in names], tensors=tensors)
+
+    before = build(["int8", "uint8"])
+    assert verdict(before, build(["int8"], "x"), routes=["launcher"]) == on(1, GRAPH)
+    assert verdict(before, build(["int8"], "x", "w"), routes=["launcher"]) == set()
+
+
+def test_the_overflow_check_needs_each_compiled_type():
+    before, after = (queried("int8 uint8", asks, name="NonFiniteCheck") for asks in ("", "int8 int8"))
+    assert verdict(before, after, routes=["generated"]) == on(1, "overflow")
+
+
+@pytest.mark.parametrize(
+    ("values", "kept", "mode", "inert", "expected"),
+    [
+        ((True, False), True, "0", True, set()),
+        ((True, False), True, "0", False, on(2, *ALL)),
+        ((True, False), True, "1", True, on(1, *ALL)),
+        ((True, False), None, "1", True, on(1, *ALL)),
+        ((1, 2), None, "1", True, set()),
+        ((1, 2), 1, "1", True, on(1, *ALL)),
+        ((1, 2), None, "1", False, {(3, None), *on(2, *ALL)}),
+    ],
+)
+def test_attribute_values_go_only_if_no_lookup_and_no_compiler_needs_them(values, kept, mode, inert, expected):
+    before = [valued(entry("int8"), a=value) for value in values]
+    after = [{**before[0], "attrs": [{**before[0]["attrs"][0], "value": kept}]}]
+    assert verdict(listed(before, mode=mode), listed(after, mode=mode), inert_attributes=inert) == expected
+
+
+def test_static_shapes_take_attribute_values_into_the_code():
+    before = [valued(entry("int8", None, shape=[8]), a=value) for value in (1, 2)]
+    assert (2, LAUNCHER) in verdict(listed(before), listed(before[:1]), inert_attributes=True)
+
+
+def assert_withheld(capsys, root, path, line):
+    before = path.read_bytes()
+    status, report = run_json(capsys, "suggest", root, "--write")
+    assert (status, codes(report, "error"), report["operators"]) == (2, ["internal-error"], [])
+    assert f"line {line} of the promise" in report["findings"][0]["message"]
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "plan", "line"),
+    [
+        ("generated", "Run<DTYPE_X>();", ListPlan([0, 0], 1, "query"), 2),
+        ("launcher", "", ListPlan([0, 0], 1, "query"), 1),
+        ("launcher", "Run<DTYPE_X>();", ListPlan([0, 0], 1, "dtype_byte", frozenset({0})), 2),
+        ("generated", "", ListPlan([0, 0], 1, "dtype_byte", frozenset({0})), 1),
+    ],
+)
+def test_a_wrong_plan_for_a_list_is_withheld(tmp_path, capsys, monkeypatch, route, body, plan, line):
+    monkeypatch.setattr(list_advice, "best_entries", lambda *_: plan)
+    assert_withheld(capsys, tmp_path, library(tmp_path, TWO, route, body), line)
+
+
+def test_a_plan_that_only_a_graph_loses_is_withheld(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(list_advice, "best_entries", lambda *_: ListPlan([0, 0], 1, "query"))
+    assert_withheld(capsys, tmp_path, library(tmp_path, renamed(TWO)), 1)
+
+
+def test_a_plan_that_check_would_warn_about_is_withheld(tmp_path, capsys, monkeypatch):
+    """The needless flag serves uint8 for the first time, but not on the generated call."""
+    monkeypatch.setattr(list_advice, "best_entries", lambda *_: ListPlan([0, 0], 1, "dtype_byte", frozenset({0})))
+    monkeypatch.setattr(list_advice.SuggestContext, "verify", lambda *_, **__: None)
+    path = library(tmp_path, [TWO[0], TWO[0]], declared=[("int8", "float32"), ("uint8", "float32")])
+    assert_withheld(capsys, tmp_path, path, 4)
+
+
+@pytest.mark.parametrize(
+    ("types", "body", "asks", "line"),
+    [
+        ("INT8 UINT8", "Run<DTYPE_X>();", "int8 int8", 2),
+        ("INT8 UINT8 UINT8", "", "int8 int8 int8", 1),
+        ("INT8 UINT8", "", "int8 int64", 4),
+    ],
+)
+def test_wrong_queries_are_withheld(tmp_path, capsys, monkeypatch, types, body, asks, line):
+    queries = (Query("x", "input", tuple(asks.split())), Query("y", "output", tuple(asks.split())))
+    real = definition_advice.best_queries
+    monkeypatch.setattr(definition_advice, "best_queries", lambda *args: replace(real(*args), queries=queries))
+    write(tmp_path / "op_kernel/copy.cpp", kernel(body))
+    assert_withheld(capsys, tmp_path, write(tmp_path / "op_host/copy.cpp", copy_cpp(types)), line)

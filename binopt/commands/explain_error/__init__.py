@@ -8,12 +8,12 @@ from dataclasses import replace
 from ...base.findings import RULES, BinoptError, Finding, error
 from ...base.wording import series
 from ...model import Operator
-from ...read.lookup_errors import Failure, find_failures
+from ...pipeline.options import Settings
+from ...pipeline.run import run_paths
+from ...read.errors.wordings import Failure, find_failures
+from ...read.files.cache import SourceTree
 from ...read.project.builds import find_builds
-from ...read.project.tree import SourceTree
 from ...toolchain.table import socs
-from ..many_files import run_paths
-from ..settings import Settings
 from .lookup import Lookup
 from .names import soc_of_chip, subjects
 from .plain import answer_alone, answer_for, needs_definition

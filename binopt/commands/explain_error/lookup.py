@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from ...base.findings import Finding, Span
 from ...base.wording import count, numbered, series
 from ...model import Column, label, spell
-from ...read.lookup_errors import Failure, Operand
+from ...read.errors.wordings import Failure, Operand
 from ...toolchain.build import WIDTH_CLASS
 from ...toolchain.project import Builds, SocBuild
 from ...validate.mapping import query_span

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from ...base.findings import error
 from ...base.wording import hint, plain_name, series
 from ...model import Operator, SocConfig
-from ...read.lookup_errors import Failure
+from ...read.errors.wordings import Failure
 from ...toolchain.chips import compute_unit
 
 _CALL_VARIANT = re.compile(r"^Inplace|(?:V\d+|s|Tensor|Scalar|WeightN[zZ])$")

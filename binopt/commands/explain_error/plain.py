@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...base.findings import Finding
 from ...base.wording import series
 from ...model import spell, varying_rows
-from ...read.lookup_errors import Failure
+from ...read.errors.wordings import Failure
 from ...toolchain.project import Builds, SocBuild
 
 OTHER_CAUSES = (

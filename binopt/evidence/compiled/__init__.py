@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from ...base.findings import BinoptError, Finding
 from ...model import Column, Operator, Param
-from ...read.project.layout import operator_directory
-from ...read.project.tree import SourceTree, remembered
+from ...read.files.cache import SourceTree, remembered
+from ...read.files.layout import operator_directory
 from ..views import KernelView
 from .lock import lock_path, new_lock, read_lock
 from .targets import CORES

@@ -10,9 +10,9 @@ from typing import Any
 from ...base.findings import Span, error
 from ...base.paths import is_within
 from ...model import Column, Param
-from ...read.project.layout import project_root
-from ...read.project.tree import SourceTree, remembered
-from ...read.text import read_text
+from ...read.files.cache import SourceTree, remembered
+from ...read.files.layout import project_root
+from ...read.files.text import read_text
 from .cache import digest
 from .view import Proof
 

@@ -11,9 +11,9 @@ from ...base.dtypes import DTYPES
 from ...base.findings import Span
 from ...base.lazy import cached_property
 from ...model import Column, Operator, Param
-from ...read.text import read_text
+from ...read.files.text import read_text
 from ..source.bindings import bindings
-from ..source.files import Macro, SourceFile
+from ..source.source_file import Macro, SourceFile
 from ..source.unit import Edge, Unit
 from .cache import digest
 from .tiling import HostStructs, host_structs

@@ -13,7 +13,7 @@ from ...base.findings import BinoptError, Finding, Span
 from ...base.lazy import cached_property
 from ...base.wording import count, series
 from ...model import Column, Operator, Param
-from ...read.project.tree import SourceTree
+from ...read.files.cache import SourceTree
 from ..source import kernel_unit
 from ..views import KernelView
 from . import lock

@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from ...base.findings import BinoptError, Finding, Span
 from ...model import Column, Operator, Param
-from ...read.project.layout import operator_directory
-from ...read.project.tree import SourceTree
+from ...read.files.cache import SourceTree
+from ...read.files.layout import operator_directory
 from ...toolchain.table import Table
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources

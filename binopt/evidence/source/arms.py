@@ -14,8 +14,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...base.lazy import cached_property
-from .files import Macro, SourceFile
-from .lexer import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, located_tokens, tokens
+from ...read.files.cxx import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, located_tokens, tokens
+from .source_file import Macro, SourceFile
 
 _BRACKET = re.compile(f"[(){{}}{MARK_IF}{MARK_ELSE}{MARK_ENDIF}{MARK_INCLUDE}]")
 _OPENING = {")": "(", "}": "{", MARK_ENDIF: MARK_IF, MARK_ELSE: MARK_IF}

@@ -7,11 +7,11 @@ import re
 from collections.abc import Hashable, Mapping
 from functools import cache, lru_cache, partial
 
+from ...read.files.cxx import is_name
 from . import toolkit
 from .expansions import IS_DEFINED, Expand, Expansions, Readings, Site, Tokens, directive_tokens
 from .expressions import evaluate
-from .files import Group, SourceFile
-from .lexer import is_name
+from .source_file import Group, SourceFile
 from .unit import Unit
 
 _GIVEN = toolkit.KERNEL_TYPES.union(

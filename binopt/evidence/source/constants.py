@@ -10,9 +10,9 @@ from bisect import bisect_right
 from collections.abc import Collection
 from functools import lru_cache
 
+from ...read.files.cxx import MARK_INCLUDE, is_name, tokens
 from .arms import layout_of
-from .files import SourceFile
-from .lexer import MARK_INCLUDE, is_name, tokens
+from .source_file import SourceFile
 from .unit import Unit
 
 Declaration = re.Match[str]  # its groups are the type, the name and the value

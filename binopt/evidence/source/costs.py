@@ -8,8 +8,8 @@ from ...base.dtypes import DTYPES
 from ...base.findings import Finding, Label
 from ...base.wording import count, series
 from ...model import label, place
+from ...read.files.cache import SourceTree
 from ...read.project.keymode import implementation_modes
-from ...read.project.tree import SourceTree
 from ...toolchain.table import Table
 from .templates import Selection, read_selection
 from .unit import Unit

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from .lexer import MARKS
+from ...read.files.cxx import MARKS
 
 if TYPE_CHECKING:
-    from .files import Group, SourceFile
+    from .source_file import Group, SourceFile
 
 _PLACEHOLDER = re.compile(r"version https://git-lfs|(?!//)[\w./\\-]{1,1000}\.\w{1,4}\s*\Z")
 _BLANK = re.compile(r"@\w+@|\$\{\w+\}")

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterable
 
-from .files import Group, SourceFile
-from .lexer import WORD
+from ...read.files.cxx import WORD
+from .source_file import Group, SourceFile
 from .unit import Unit
 
 Site = tuple[SourceFile, Group]

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...read.files.cxx import is_name, tokens
 from . import toolkit
-from .files import Group, Macro, SourceFile
-from .lexer import is_name, tokens
+from .source_file import Group, Macro, SourceFile
 from .unit import Unit
 
 Tokens = tuple[str, ...]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache
 
 from ...base import limits
-from .lexer import is_name
+from ...read.files.cxx import is_name
 
 _LARGEST = 2**31 - 1  # up to here no integer type wraps, so signedness cannot matter
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|[1-9][0-9]{0,19}|0[0-7]{0,22})[uUlL]{0,3}")

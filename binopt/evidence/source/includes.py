@@ -15,11 +15,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Span
-from ...read.project.cmake.record import Written
-from ...read.project.cmake.surroundings import absent_submodules, entries, files_by_name, namesakes
-from ...read.project.layout import ancestry, is_library, project_root, real_path
-from ...read.project.tree import SourceTree, remembered, searched
-from ...read.text import read_text
+from ...read.cmake.record import Written
+from ...read.cmake.surroundings import absent_submodules, entries, files_by_name, namesakes
+from ...read.files.cache import SourceTree, remembered, searched
+from ...read.files.layout import ancestry, is_library, project_root, real_path
+from ...read.files.text import read_text
 from . import toolkit
 from .options import Options
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from ...base.findings import Span, error
 from ...base.paths import shown
 from ...model import Operator
-from ...read.project.cmake import Build, cann, operator_build
-from ...read.project.cmake.surroundings import entries
-from ...read.project.cmake.values import MARK, absolute, may_equal
-from ...read.project.discovery import span_of
-from ...read.project.kernelcalls import Arguments, arguments_of, own_kernel_calls, require_known
-from ...read.project.layout import (
+from ...read.cmake import Build, cann, operator_build
+from ...read.cmake.surroundings import entries
+from ...read.cmake.values import MARK, absolute, may_equal
+from ...read.files.cache import SourceTree
+from ...read.files.index import is_source, searchable
+from ...read.files.layout import (
     host_directory,
     is_library,
     kernel_directory,
@@ -23,8 +23,8 @@ from ...read.project.layout import (
     project_root,
     snake_case,
 )
-from ...read.project.sources import is_source, searchable
-from ...read.project.tree import SourceTree
+from ...read.project.discovery import span_of
+from ...read.project.kernelcalls import Arguments, arguments_of, own_kernel_calls, require_known
 
 _WHAT = "the kernel file"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from . import toolkit
-from .files import Group, SourceFile
+from .source_file import Group, SourceFile
 
 if TYPE_CHECKING:
     from .unit import Edge, Unit

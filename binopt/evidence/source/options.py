@@ -10,18 +10,18 @@ from typing import NamedTuple, TypeVar
 
 from ...base.findings import BinoptError, Label, Span, error
 from ...base.wording import plain_name
-from ...read.project.cmake import Build, cann, operator_build, read_commands
-from ...read.project.cmake.flags import parse_flags
-from ...read.project.cmake.record import Call
-from ...read.project.cmake.surroundings import entries, is_toolkit_path
-from ...read.project.cmake.syntax import script_text
-from ...read.project.cmake.values import MARK, absolute, causes, is_open, may_equal
+from ...read.cmake import Build, cann, operator_build, read_commands
+from ...read.cmake.flags import parse_flags
+from ...read.cmake.record import Call
+from ...read.cmake.surroundings import entries, is_toolkit_path
+from ...read.cmake.syntax import script_text
+from ...read.cmake.values import MARK, absolute, causes, is_open, may_equal
+from ...read.files.cache import SourceTree, remembered
+from ...read.files.index import searchable
+from ...read.files.layout import is_library, kernel_directory, kernel_home, project_root
+from ...read.files.text import read_text
 from ...read.project.kernelcalls import arguments_of, own_kernel_calls, require_known
-from ...read.project.layout import is_library, kernel_directory, kernel_home, project_root
 from ...read.project.opconfig import CONFIG, config_entries
-from ...read.project.sources import searchable
-from ...read.project.tree import SourceTree, remembered
-from ...read.text import read_text
 
 _Item = TypeVar("_Item")
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Collection
 from functools import cache, lru_cache
 
-from .files import Macro, SourceFile
-from .lexer import WORD
+from ...read.files.cxx import WORD
+from .source_file import Macro, SourceFile
 from .unit import Unit
 
 # Alone, this token can only be meant for pasting, perhaps by a macro of the toolkit.

@@ -13,11 +13,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from ...read.files.cxx import MARKS, occurrences
 from . import toolkit
 from .conditions import Conditions
 from .expansions import Expansions
-from .files import Group, Macro, SourceFile
-from .lexer import MARKS, occurrences
+from .source_file import Group, Macro, SourceFile
 from .unit import Edge, Unit
 
 Values = Mapping[str, str | None]  # what each tensor macro expands to; None if it is undefined

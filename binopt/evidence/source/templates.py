@@ -13,11 +13,11 @@ from typing import NamedTuple
 from ...base.dtypes import DTYPES
 from ...base.findings import Span
 from ...model import Column, Param
+from ...read.files.cxx import located_tokens
 from . import toolkit
 from .expressions import evaluate
-from .files import Macro, SourceFile
-from .lexer import located_tokens
-from .reach import Reach
+from .liveness import Reach
+from .source_file import Macro, SourceFile
 from .unit import Unit
 
 Tokens = Sequence[str]

@@ -16,10 +16,10 @@ from . import toolkit
 from .bindings import Binding, Types
 from .conditions import Conditions
 from .expansions import Expansions
-from .files import Group, Macro, SourceFile
+from .liveness import Branches, Kind, Place, Reach
 from .pasting import pasted_names
-from .reach import Branches, Kind, Place, Reach
 from .retyping import Retyping, Values
+from .source_file import Group, Macro, SourceFile
 from .unit import Unit
 from .uses import Guard, Manner, Region, Test, Use
 

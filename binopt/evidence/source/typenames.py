@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
-from .files import SourceFile
-from .lexer import tokens
+from ...read.files.cxx import tokens
+from .source_file import SourceFile
 
 _KEYWORDS = frozenset({"bool", "char", "short", "int", "float", "double"})
 _QUALIFIER = re.compile(r"const|volatile|__\w+__")

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from ...base import limits
 from ...base.findings import BinoptError, Span
 from ...base.lazy import cached_property
-from ...read.project.tree import SourceTree
+from ...read.files.cache import SourceTree
 from . import toolkit
-from .files import Include, Macro, SourceFile, load, load_if_typed
 from .includes import Resolver
 from .numbers import before_type_numbers
 from .options import Options
+from .source_file import Include, Macro, SourceFile, load, load_if_typed
 from .typenames import meanings
 
 _KEYWORDS = ("if", "else", "constexpr", "sizeof", "defined", "true", "false", "std", "type", "value")

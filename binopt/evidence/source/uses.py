@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ...base.lazy import cached_property
+from ...read.files.cxx import WORD, occurrences, tokens
 from . import toolkit
 from .arms import Choice, Extent, layout_of
 from .constants import Constants
-from .files import Group, Macro, SourceFile
-from .lexer import WORD, occurrences, tokens
+from .source_file import Group, Macro, SourceFile
 from .unit import Unit
 
 # "size": as sizeof(NAME). "type": in any other way. "text": a macro may see its spelling, so no rule applies.

@@ -17,8 +17,8 @@ from ..views import KernelView, TypeUse
 from . import toolkit
 from .bindings import Binding, Types, bindings
 from .entry import entry_functions
-from .files import SourceFile, quote
-from .reach import Kind, Place
+from .liveness import Kind, Place
+from .source_file import SourceFile, quote
 from .trace import Trace, Tracer
 from .unit import Gap, Unit
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from ...base.findings import BinoptError, Finding
-from ..text import Text
+from ..files.text import Text
 from .folders import TBE
 from .members import Container
 from .sidecar import Operand, operands, parse_json_object, read_member_text, simplified_keys

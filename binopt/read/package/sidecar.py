@@ -11,7 +11,7 @@ from ...base.dtypes import find_format, find_type
 from ...base.findings import Span, error
 from ...model import Column, Io
 from ...toolchain.build import Binary
-from ..text import Text, decode
+from ..files.text import Text, decode
 from .members import Container
 
 _IDENTITY = ("sha256", "binFileName", "filePath", "supportInfo")

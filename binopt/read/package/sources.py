@@ -12,7 +12,7 @@ from typing import Any
 
 from ...base import limits
 from ...base.findings import BinoptError
-from ..text import decode
+from ..files.text import decode
 from .folders import TBE, Folder, Vendor, is_object_or_sidecar
 from .members import Container
 from .sidecar import read_json_object

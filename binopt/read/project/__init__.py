@@ -1,1 +1,1 @@
-"""Read a project: its files, settings and CMake, and so what it builds and how it is called."""
+"""How a project builds and calls an operator, and its settings for binopt."""

@@ -10,11 +10,11 @@ from glob import escape, glob
 
 from ...base.findings import BinoptError
 from ...base.paths import is_within, shown
-from .layout import OPERATOR_PARTS, snake_case
+from ..files.cache import SourceTree, searched
+from ..files.index import OPERATOR_MACRO, REGISTERS_CONFIG, Sources, host_of, is_source, searchable
+from ..files.layout import OPERATOR_PARTS, snake_case
 from .links import home_of
 from .scaffolds import renames
-from .sources import OPERATOR_MACRO, REGISTERS_CONFIG, Sources, host_of, is_source, searchable
-from .tree import SourceTree, searched
 
 Obstacle = tuple[str, str | None]  # the cause, and what the user can do about it
 

@@ -13,12 +13,12 @@ from ...model import Operator
 from ...toolchain.project import Builds, SocBuild
 from ...toolchain.queries import evaluate
 from ...toolchain.table import expand, socs
-from ..buildlist import ListReader, find_build_list
-from ..text import read_text
+from ..files.cache import SourceTree, remembered
+from ..files.layout import operator_directory, project_root
+from ..files.text import read_text
 from .generator import find_generator
 from .keymode import find_key_mode
-from .layout import operator_directory, project_root
-from .tree import SourceTree, remembered
+from .lists import ListReader, find_build_list
 
 _ATTRIBUTE = re.compile(r"(?:\b|_)attr")
 _OPTION = re.compile(r"-D|\boptions\b")

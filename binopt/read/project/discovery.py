@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
-from ..text import Text
-from .config import Config, config_for
-from .layout import real_path
-from .sources import (
+from ..files.cache import SourceTree
+from ..files.index import (
     SOURCE_SUFFIXES,
     Discovered,
     Sources,
@@ -24,7 +22,9 @@ from .sources import (
     searchable,
     sources_in,
 )
-from .tree import SourceTree
+from ..files.layout import real_path
+from ..files.text import Text
+from .settings import Config, config_for
 
 _ADDS = re.compile(rb"OP_ADD\b")
 _DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")

@@ -7,11 +7,11 @@ import os
 
 from ...model import Operator
 from ...toolchain.project import Generator
-from ..text import read_bytes
-from .cmake.cann import LIST_GENERATOR
-from .cmake.survey import shared_code_calls
-from .layout import is_library, operator_directory, project_root
-from .tree import SourceTree, remembered
+from ..cmake.cann import LIST_GENERATOR
+from ..cmake.survey import shared_code_calls
+from ..files.cache import SourceTree, remembered
+from ..files.layout import is_library, operator_directory, project_root
+from ..files.text import read_bytes
 
 _SCRIPT = "ascendc_bin_param_build.py"
 _SCRIPT_FOLDERS = ("cmake/util", "cmake/scripts/util")

@@ -9,13 +9,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...base.findings import Label, Span
-from .cmake import cann, operator_build
-from .cmake.flags import Flag, parse_flags, without_conditions
-from .cmake.record import Call
-from .cmake.values import MARK, absolute, by_keyword, causes, split
-from .layout import operator_directory
-from .sources import searchable
-from .tree import SourceTree, remembered
+from ..cmake import cann, operator_build
+from ..cmake.flags import Flag, parse_flags, without_conditions
+from ..cmake.record import Call
+from ..cmake.values import MARK, absolute, by_keyword, causes, split
+from ..files.cache import SourceTree, remembered
+from ..files.index import searchable
+from ..files.layout import operator_directory
 
 _SCOPES = frozenset({"PRIVATE", "PUBLIC", "INTERFACE", "SYSTEM", "BEFORE", "AFTER"})
 _PROPERTIES = {"COMPILE_DEFINITIONS": "-D", "INCLUDE_DIRECTORIES": "-I", "COMPILE_OPTIONS": "", "COMPILE_FLAGS": ""}

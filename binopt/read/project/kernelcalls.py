@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.findings import Span, error
-from .cmake import Build
-from .cmake.cann import OWN_KERNEL
-from .cmake.record import Call
-from .cmake.values import MARK, by_keyword, causes, is_open, split
+from ..cmake import Build
+from ..cmake.cann import OWN_KERNEL
+from ..cmake.record import Call
+from ..cmake.values import MARK, by_keyword, causes, is_open, split
 
 _KEYWORDS = (
     "KERNEL_SRC", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "COMPUTE_UNITS", "OPTIONS",

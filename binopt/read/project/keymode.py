@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from ...base.findings import BinoptError, Span, error
 from ...model import Operator
-from ..text import read_text
-from .cmake import operator_build, read_commands, survey
-from .cmake.cann import OWN_KERNEL
+from ..cmake import operator_build, read_commands, survey
+from ..cmake.cann import OWN_KERNEL
+from ..files.cache import SourceTree, remembered
+from ..files.layout import OPERATOR_PARTS, operator_directory, project_root
+from ..files.text import read_text
 from .kernelcalls import Arguments, own_kernel_calls
-from .layout import OPERATOR_PARTS, operator_directory, project_root
 from .opconfig import config_entries, listed_modes
-from .tree import SourceTree, remembered
 
 
 class KeyMode(NamedTuple):

@@ -8,10 +8,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...base.findings import Span
+from ..files.cache import SourceTree, searched
+from ..files.index import Sources, is_source, sources_in
+from ..files.layout import ancestry
 from .discovery import span_of
-from .layout import ancestry
-from .sources import Sources, is_source, sources_in
-from .tree import SourceTree, searched
 
 _CALLS = (b"ADD_TO_LAUNCHER_LIST_AICORE", b"CreatAiCoreKernelLauncher")
 _GENERATED = re.compile(rb"Nnopbase(?:GetExecutor|RunForWorkspace|AddInput)")

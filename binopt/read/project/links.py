@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from glob import escape, glob
 
-from .layout import HOST_DIRECTORIES, operator_directory, real_path
-from .sources import host_of, is_source, search_root, sources_in
-from .tree import SourceTree, searched
+from ..files.cache import SourceTree, searched
+from ..files.index import host_of, is_source, search_root, sources_in
+from ..files.layout import HOST_DIRECTORIES, operator_directory, real_path
 
 
 @searched

@@ -12,10 +12,10 @@ from ...base.findings import BinoptError, Finding, Span
 from ...base.wording import nearest, plain_name, series
 from ...model import Operator
 from ...toolchain.project import Builds
-from ..text import read_text
+from ..files.cache import SourceTree
+from ..files.layout import operator_directory
+from ..files.text import read_text
 from .keymode import KeyMode, find_key_mode
-from .layout import operator_directory
-from .tree import SourceTree
 
 _LIST, _INI = "_binary.json", "_simplified_key.ini"
 _RENAMED_SOCS = {"ascend910_95": "ascend950"}

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from ...base.findings import Span, error
 from ...base.wording import plain_name
-from ..jsontext import parse_json
-from ..text import read_text
-from .tree import SourceTree, remembered
+from ..files.cache import SourceTree, remembered
+from ..files.json import parse_json
+from ..files.text import read_text
 
 CONFIG = "scripts/kernel/binary_config/ascendc_config.json"
 MODES = "scripts/kernel/binary_config/all_ops_impl_mode.ini"

@@ -12,16 +12,16 @@ from ...base.findings import Span
 from ...base.paths import is_within, shown
 from ...model import Operator
 from ...toolchain.project import ROUTES, Routes
-from .cmake import Build, cann, operator_build
-from .cmake.flags import without_conditions
-from .cmake.record import Call
-from .cmake.surroundings import absent_submodules
-from .cmake.values import MARK, absolute, is_open, may_equal
+from ..cmake import Build, cann, operator_build
+from ..cmake.flags import without_conditions
+from ..cmake.record import Call
+from ..cmake.surroundings import absent_submodules
+from ..cmake.values import MARK, absolute, is_open, may_equal
+from ..files.cache import SourceTree
+from ..files.index import is_source
+from ..files.layout import is_library, operator_directory, project_root, real_path, snake_case
 from .generator import find_generator
 from .launchers import find_launchers
-from .layout import is_library, operator_directory, project_root, real_path, snake_case
-from .sources import is_source
-from .tree import SourceTree
 
 _TARGETS = ("op_host_aclnn", "op_host_aclnnInner", "op_host_aclnnExc")
 _KINDS = {"aclnn": True, "aclnn_inner": True, "aclnn_exclude": False, "no_need_aclnn": False}

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from ...base.paths import is_within, shown
 from ...base.wording import plain_name
 from ...model import Operator
-from .layout import ancestry, is_library, operator_directory
-from .sources import holds_anything, search_root, sources_in
-from .tree import SourceTree, remembered, searched
+from ..files.cache import SourceTree, remembered, searched
+from ..files.index import holds_anything, search_root, sources_in
+from ..files.layout import ancestry, is_library, operator_directory
 
 _WORD = r"(?:template|tmpl|tpl|scaffold|scaffolding|skeleton|skel|stencil|boilerplate|blueprint|starter|opgen)s?"
 _NEW = r"(?:new|create|gen|generate|make|init)[-_]?(?:new[-_]?)?op(?:erator)?"

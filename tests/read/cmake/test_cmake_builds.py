@@ -9,10 +9,10 @@ from support.source import ALL_APART, ALL_ONE, TYPES, X, columns_of, operator_in
 
 import binopt
 from binopt.evidence.source import view_kernel
+from binopt.read.files.cache import SourceTree
 from binopt.read.project.hostoptions import host_options
 from binopt.read.project.keymode import find_key_mode, implementation_modes
 from binopt.read.project.routes import find_routes
-from binopt.read.project.tree import SourceTree
 
 USE = "A<DTYPE_X> a;\n"
 FORCE = "-include${CMAKE_SOURCE_DIR}/typed/kernel_utils.h"

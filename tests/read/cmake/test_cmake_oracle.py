@@ -13,9 +13,9 @@ from binopt.base.findings import BinoptError
 from binopt.evidence.source import view_kernel
 from binopt.evidence.source.locate import entry_files
 from binopt.evidence.source.options import compile_options
+from binopt.read.files.cache import SourceTree
 from binopt.read.project.keymode import find_key_mode
 from binopt.read.project.routes import find_routes
-from binopt.read.project.tree import SourceTree
 
 FUZZ = int(os.environ.get("BINOPT_FUZZ", "0"))
 SOC = "ascend910b"

@@ -19,7 +19,7 @@ from support.package import (
 )
 
 from binopt.base.findings import BinoptError
-from binopt.commands.audit import audit
+from binopt.commands.package.audit import audit
 from binopt.read.package import containers
 
 FIRST, SECOND = (installed("flip", kernel("Flip", {"x": dtype})) for dtype in ("float16", "int16"))

@@ -23,11 +23,11 @@ from support.package import (
 )
 
 from binopt.base.findings import BinoptError, Span
-from binopt.cli.report.audit import audit_json, print_audit
-from binopt.cli.report.terminal import Terminal
-from binopt.commands.audit import audit
-from binopt.commands.shrink import shrink
+from binopt.commands.package.audit import audit
+from binopt.commands.package.shrink import shrink
 from binopt.read.package import elf
+from binopt.report.audit import audit_json, print_audit
+from binopt.report.terminal import Terminal
 
 GOOD = kernel("Flip", [tensor("x", "int8"), tensor("list", "int8", param_type="dynamic")], {"y": "int8"})
 OTHER = kernel("Flip", [tensor("x", "bool"), tensor("list", "int8", param_type="dynamic")], {"y": "bool"})

@@ -14,7 +14,7 @@ from support.package import RECORD, indexed, installed, kernel, read_package, ta
 from support.shrinking import FLIP, loaded, objects
 
 from binopt import BinoptError, audit
-from binopt.commands.shrink import shrink
+from binopt.commands.package.shrink import shrink
 from binopt.rewrite.package import zips
 
 WHEEL = "acme-1.0-py3-none-any.whl"

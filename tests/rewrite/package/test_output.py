@@ -24,7 +24,7 @@ from support.package import (
 from support.shrinking import FLIP, KERNELS, ORDINARY, flip, objects
 
 from binopt import BinoptError
-from binopt.commands.shrink import shrink
+from binopt.commands.package.shrink import shrink
 from binopt.rewrite.package import plan, readback, tars, write
 
 WRITERS = [write_directory, write_wheel, write_installer]

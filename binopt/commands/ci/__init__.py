@@ -1,0 +1,1 @@
+"""Adopting binopt in CI: `--since` and `--record`."""

@@ -1,0 +1,1 @@
+"""What is built, and what is wrong with it."""

@@ -1,0 +1,140 @@
+"""What `check` and `suggest` return. Columns count from 0."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ..base.findings import Finding, Span
+from ..evidence.compiled import Proof
+from ..model import Basis, Column, Mechanism, Operator, Param, Query, ServedBy
+from ..rewrite.edits import Edit
+
+
+class ListedBuild(NamedTuple):
+    """A `*_binary.json` that decides what is built."""
+
+    path: str
+    binaries: int
+
+
+class Fold(NamedTuple):
+    """A binary that serves more than one column."""
+
+    compiled: int
+    serves: tuple[int, ...]
+
+
+class Obstacle(NamedTuple):
+    """A place where the kernel sees the type of a tensor."""
+
+    tensor: str
+    span: Span
+    how: str  # completes "the kernel ..."
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableResult:
+    """One operator on one SoC."""
+
+    path: str | None
+    op: str
+    soc: str | None
+    params: tuple[Param, ...]
+    columns: tuple[Column, ...]
+    served_by: tuple[ServedBy, ...]  # per column, the column that its binary is compiled as
+    evidence: tuple[Basis | None, ...]  # per column, for running on another column's binary
+    basis: Basis | None  # the weakest evidence for any fold
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedTable(TableResult):
+    binaries_before: int  # without the queries
+    binaries: int  # with them, under CANN's standard generator
+    compiled: tuple[int, ...]
+    built: int  # by this project's own build
+    build_list: ListedBuild | None = None
+    _folds: Mapping[str, Basis] = field(default_factory=dict, repr=False, compare=False)  # all in effect, by name
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    tables: tuple[CheckedTable, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion(TableResult):
+    """`served_by` is the mapping after the change."""
+
+    served_now: tuple[ServedBy, ...]
+    binaries_now: int
+    binaries_after: int
+    lower_bound: int
+    status: Literal["optimal", "feasible"]
+    mechanism: Mechanism = "none"
+    routes: tuple[str, ...] = ()
+    edits: str | None = None  # the file that --write would change
+    blocked: int = 0  # further safe saving that no usable mechanism reaches
+    queries: tuple[Query, ...] = ()  # all that are in effect afterwards, old and new
+    code: str = ""
+    fewest_edits: bool = True  # False if the count is proven but the search for the smallest edit was cut short
+    unknown: bool = False  # a kernel exists or is wanted, but proves nothing either way
+    bytes_saved: int | None = None  # known only from built objects
+    reasons: tuple[str, ...] = ()  # why the answer is safe and what it rests on, in sentences
+    proofs: tuple[str, ...] = ()  # those of the reasons that say what the new folds rest on
+    attribute_variants_removed: int = 0  # of the entries saved, those that differed only in attribute values
+    side_effects: tuple[str, ...] = ()  # what else the edit changes or needs, in sentences
+    read: tuple[str, ...] = ()  # the files that the proof read
+    trusted: tuple[str, ...] = ()  # what it took on trust
+    obstacles: tuple[Obstacle, ...] = ()
+    interchangeable: tuple[tuple[int, ...], ...] = ()  # groups of columns with edges both ways, foldable or not
+    why_kept: tuple[str | None, ...] = ()  # per column that keeps a binary; only `explain` works these out
+    findings: tuple[Finding, ...] = ()
+    _might_compile: int = field(default=0, repr=False)  # further binaries that --compile might prove
+
+    @property
+    def saved(self) -> int:
+        return self.binaries_now - self.binaries_after
+
+    @property
+    def folds(self) -> tuple[Fold, ...]:
+        serves: dict[int, list[int]] = {}
+        for column, binary in enumerate(self.served_by):
+            if isinstance(binary, int):
+                serves.setdefault(binary, []).append(column)
+        return tuple(Fold(binary, tuple(columns)) for binary, columns in sorted(serves.items()) if len(columns) > 1)
+
+
+class Seen(NamedTuple):
+    """An operator that a file holds, whether or not it was selected."""
+
+    path: str
+    name: str
+    socs: tuple[str | None, ...] = ()
+    tensors: tuple[str, ...] = ()
+    selected: bool = False
+    overruled_vetoes: tuple[str, ...] = ()  # the tensors with `none` in a prototype that a definition supersedes
+
+
+@dataclass
+class RunResult:
+    operators: list[Operator] = field(default_factory=list)
+    checked: list[CheckedTable] = field(default_factory=list)
+    suggestions: list[Suggestion] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    edited: list[tuple[str, str | None]] = field(default_factory=list)  # each operator with a file that may change
+    proofs: list[Proof] = field(default_factory=list)  # for binopt.lock
+    seen: list[Seen] = field(default_factory=list)
+
+
+def proven_saving(suggestion: Suggestion) -> int:
+    return 0 if suggestion.basis == "assumed" else suggestion.saved
+
+
+def ranked(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    """The largest proven saving first; ties keep their order."""
+    return sorted(suggestions, key=lambda s: (-proven_saving(s), -s.blocked, -s.saved))

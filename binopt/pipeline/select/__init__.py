@@ -1,0 +1,1 @@
+"""From paths to the files that are worked on."""

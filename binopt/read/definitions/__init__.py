@@ -1,0 +1,1 @@
+"""Operators' definitions: op.json, and C++."""

@@ -1,0 +1,1 @@
+"""An evaluator for the C++ that definitions use."""

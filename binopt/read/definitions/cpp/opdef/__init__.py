@@ -1,0 +1,1 @@
+"""From an evaluated file to its operators."""

@@ -1,0 +1,1 @@
+"""Errors that users paste from CANN."""

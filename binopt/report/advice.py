@@ -1,0 +1,171 @@
+"""The text output of `suggest` and `explain`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from ..base.bitset import positions
+from ..base.findings import Finding
+from ..base.paths import shown, where
+from ..base.wording import count, series, size
+from ..pipeline.results import Suggestion, proven_saving
+from .findings import print_brief_findings, print_findings
+from .socs import across_socs, subject
+from .terminal import Piece, Terminal
+from .text import MOST_COLUMNS, binary_cell, is_few, print_columns
+from .totals import by_operator, side_effects, totals
+
+_MOST_RANKED = 15
+_MOST_FILES = 12
+_OVERRIDE = "share-overrides-kernel"
+MECHANISMS = {"query": "query", "dtype_byte": "DtypeByte", "delete_duplicate": "duplicates", "none": ""}
+
+
+def print_suggest(
+    out: Terminal, suggestions: Sequence[Suggestion], findings: Sequence[Finding], verbose: bool, editing: bool
+) -> None:
+    if not is_few(suggestions):
+        print_brief_findings(out, findings, verbose)
+        _print_ranking(out, suggestions, None if verbose else _MOST_RANKED)
+    else:
+        for group in positions((s.path, s.op) for s in suggestions).values():
+            own = [suggestions[at] for at in group]
+            _print_operator(out, own, [f for f in findings if f.code == _OVERRIDE and f.op == own[0].op], editing)
+        print_findings(out, [finding for finding in findings if finding.code != _OVERRIDE])
+    for number, step in enumerate(_next_steps(suggestions, editing)):
+        out.line(("      " if number else "Next: ", "bold"), step)
+
+
+def _next_steps(suggestions: Sequence[Suggestion], editing: bool) -> Iterator[str]:
+    if not editing and (files := list(dict.fromkeys(s.edits for s in suggestions if s.edits))):
+        target = shown(files[0]) if len(files) == 1 else count(len(files), "file")
+        yield f"--diff shows the change to {target}, and --write makes it."
+    if any(s.saved and "source" in s.evidence for s in suggestions):
+        yield "With CANN at hand, `binopt build --prove` has the compiler confirm each proof from source."
+    if not is_few(suggestions) and (spare := sum(s._might_compile for s in suggestions)):
+        yield f"--compile can decide up to {spare:,} more, by finding the kernels that only move their data."
+    if not is_few(suggestions) and (blocked := sum(s.blocked for s in suggestions)):
+        yield f"`binopt shrink` on the built package needs no edit, so it can reach the {blocked:,} blocked too."
+
+
+def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Sequence[Finding]) -> None:
+    for best, socs in across_socs(suggestions):
+        _print_headline(out, best, socs)
+        extra = _mapping_cells(best)
+        extra["why"] = [
+            why or (f"evidence: {basis}" if basis else "") for why, basis in zip(best.why_kept, best.evidence)
+        ]
+        print_columns(out, best, extra, None)
+        _print_reasons(out, best, quote=True)
+        files = [*map(shown, best.read[:_MOST_FILES])]
+        files += [f"and {len(best.read) - len(files)} more; --format json lists all"] * (len(best.read) > len(files))
+        for heading, items in (("The proof read:", files), ("It is taken on trust that:", best.trusted)):
+            for line in (heading, *(f"  {item}" for item in items)) if items else ():
+                out.line((line, "dim"))
+        out.line()
+    print_findings(out, findings)
+
+
+def _print_operator(
+    out: Terminal, suggestions: Sequence[Suggestion], overrides: Sequence[Finding], editing: bool
+) -> None:
+    for best, socs in across_socs(suggestions):
+        _print_headline(out, best, socs)
+        if best.saved:
+            print_columns(out, best, _mapping_cells(best), MOST_COLUMNS)
+        _print_reasons(out, best, quote=False)
+        out.line()
+    print_findings(out, overrides)
+    written = editing and any(s.edits and not s.edits.lower().endswith(".json") for s in suggestions)
+    codes = (s.code for s in suggestions if s.code and (s.saved or (s.blocked and s.code.startswith("//"))))
+    for code in () if written else dict.fromkeys(codes):
+        for line in code.splitlines():
+            out.line(line)
+        out.line()
+
+
+def _print_headline(out: Terminal, best: Suggestion, socs: Sequence[str]) -> None:
+    if best.saved:
+        figure: Piece = (f"{best.binaries_now:,} -> {count(best.binaries_after, 'binary')}", "green")
+        details = ["UNPROVEN" if best.basis == "assumed" else f"evidence: {best.basis}"]
+    else:
+        verdict = "no saving is proven" if best.unknown else "nothing to save"
+        verdict = f"of which {best.blocked} could go but are blocked" if best.blocked else verdict
+        figure, details = f"{count(best.binaries_now, 'binary')}, {verdict}", []
+    if best.status == "feasible":
+        details.append(f"not proven the fewest: at least {best.lower_bound} are needed")
+    elif best.saved:
+        details.insert(0, "the fewest possible")
+    if best.bytes_saved:
+        details.append(f"{size(best.bytes_saved)} less")
+    out.line((subject(best.op, socs), "bold"), ": ", figure, f" ({'; '.join(details)})" if details else "")
+
+
+def _mapping_cells(best: Suggestion) -> dict[str, list[Piece]]:
+    cells = {"binary now": [binary_cell(*pair) for pair in enumerate(best.served_now)]}
+    if best.saved:
+        cells["after"] = [binary_cell(*pair) for pair in enumerate(best.served_by)]
+    return cells
+
+
+def _print_reasons(out: Terminal, best: Suggestion, quote: bool) -> None:
+    for reason in best.reasons:
+        out.prose(reason, "yellow" if reason.startswith("UNPROVEN") else "")
+    for sentence in best.side_effects if proven_saving(best) else ():
+        out.prose(sentence)
+    for obstacle in best.obstacles:
+        out.line(f"Kept apart by {obstacle.tensor}: the kernel {obstacle.how} at {where(obstacle.span)}")
+        if quote and obstacle.text:
+            out.line(("    " + " ".join(obstacle.text.split()), "dim"))
+
+
+def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int | None) -> None:
+    """A line for each operator, over all of its SoCs."""
+    with_bytes = any(s.bytes_saved is not None for s in suggestions)
+    groups = by_operator(suggestions)
+    gaining = [(totals(group), group) for group in groups if any(proven_saving(s) or s.blocked for s in group)]
+    rows: list[list[Piece]] = []
+    for sums, group in gaining[:most]:
+        saving = [s for s in group if proven_saving(s)]
+        folder = os.path.dirname(group[0].path or "").removesuffix("op_host").rstrip("/\\")
+        rows.append(
+            [
+                group[0].op,
+                f"{sums.now:,}",
+                (f"{sums.saved:,}", "green") if sums.saved else "",
+                f"{sums.blocked:,}" if sums.blocked else "",
+                *([size(sums.bytes_saved) if sums.bytes_saved else ""] if with_bytes else []),
+                ", ".join(dict.fromkeys(str(s.basis) for s in saving)),
+                ", ".join(dict.fromkeys(MECHANISMS[s.mechanism] for s in saving)),
+                (folder or group[0].path or "", "dim"),
+            ]
+        )
+    if rows:
+        out.line()
+        numbers = ["binaries", "saved", "blocked", *(["bytes"] if with_bytes else [])]
+        headings = ["operator", *numbers, "evidence", "edit", "in"]
+        widths = [
+            max(len(cell if isinstance(cell, str) else cell[0]) for cell in cells) for cells in zip(headings, *rows)
+        ]
+        while len(headings) > len(numbers) + 1 and sum(widths[: len(headings)]) + 2 * len(headings) > out.console.width:
+            headings.pop()  # on a narrow screen, a whole column goes before a name is broken
+        out.table(headings, [row[: len(headings)] for row in rows], right=range(1, len(numbers) + 1))
+        if len(rows) < len(gaining):
+            out.line((f"... and {count(len(gaining) - len(rows), 'more operator')}; --verbose lists all", "dim"))
+        out.line()
+    sums = totals(suggestions)
+    share = (
+        f" ({sums.saved / sums.now:.1%}" + (f", {size(sums.bytes_saved)})" if sums.bytes_saved else ")")
+        if sums.saved
+        else ""
+    )
+    figures = [f"{sums.saved:,} saved{share}", f"{sums.blocked:,} blocked", f"{sums.unknown:,} unknown"]
+    out.line((f"{count(len(groups), 'operator')}, {count(sums.now, 'binary')}: {series(figures)}.", "bold"))
+    if sums.assumed:
+        out.line(f"Another {sums.assumed:,} would go if equal width were enough, in operators with no kernel at hand.")
+    for kind, cases in side_effects(suggestions).items():
+        details = {case.details for case in cases}
+        ending = f": {details.pop()}" if len(details) == 1 and all(details) else "."
+        out.prose(f"Side effect in {count(len({case[:2] for case in cases}), 'operator')}. {kind}{ending}")
+    out.line(("--format markdown gives each proof and side effect; `binopt explain PATH`, each column.", "dim"))

@@ -1,0 +1,136 @@
+"""Results as Markdown, for the description of a pull request or a comment on one."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ..base.findings import Finding
+from ..base.paths import where
+from ..base.wording import count, printable, series, size
+from ..pipeline.results import CheckedTable, Suggestion, proven_saving
+from .advice import MECHANISMS
+from .findings import is_pressing, tally
+from .socs import Fault, faults
+from .totals import Effect, by_operator, change_rows, growth, side_effects, totals
+
+# GitHub takes 65,536 characters in a comment. Each part is cut to its share of that.
+_TABLE_CHARACTERS, _LIST_CHARACTERS = 36_000, 12_000
+_ACTIVE = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def render_markdown(
+    operators: Sequence[object], findings: Sequence[Finding], changes: Sequence[Mapping[str, Any]] | None
+) -> str:
+    suggestions = [each for each in operators if isinstance(each, Suggestion)]
+    tables = [each for each in operators if isinstance(each, CheckedTable)]
+    head = _savings(suggestions) if suggestions else _checked(tables, findings, changes)
+    return "\n\n".join(filter(None, (*head, *_findings(findings)))) + "\n"
+
+
+def _text(text: str) -> str:
+    """Users' text stays text: no markup, link, mention or reference to an issue."""
+    escaped = _ACTIVE.sub(r"\\\g<0>", printable(text))
+    return re.sub(r"@|#(?=\d)|:(?=//)|(?<=www)\.", r"\g<0>&#8203;", escaped)
+
+
+def _prose(text: str) -> str:
+    """binopt's own sentences have commands in backticks."""
+    parts = re.split(r"`(binopt [\w .-]+)`", text)
+    return "".join(f"`{part}`" if at % 2 else _text(part) for at, part in enumerate(parts))
+
+
+def _within(lines: Sequence[str], most: int) -> str:
+    kept: list[str] = []
+    used = 0
+    for line in lines:
+        if (used := used + len(line) + 1) > most:
+            return "\n".join((*kept, "", f"And {len(lines) - len(kept):,} more; `--format json` has all."))
+        kept.append(line)
+    return "\n".join(kept)
+
+
+def _table(headings: str, alignment: str, rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(_text, row))} |" for row in rows]
+    return _within([headings, alignment, *lines], _TABLE_CHARACTERS) if lines else ""
+
+
+def _savings(suggestions: Sequence[Suggestion]) -> Iterator[str]:
+    sums = totals(suggestions)
+    groups = [saving for group in by_operator(suggestions) if (saving := list(filter(proven_saving, group)))]
+    if groups:
+        less = f", {size(sums.bytes_saved)}" if sums.bytes_saved else ""
+        yield f"## Build {sums.saved:,} fewer of {count(sums.now, 'kernel binary')} ({sums.saved / sums.now:.1%}{less})"
+        files = {best.edits for group in groups for best in group if best.edits}
+        yield (
+            f"In {count(len(groups), 'operator')}, columns that can run on the same code share one binary. The change "
+            f"edits {count(len(files), 'file')}. Every declared call finds a binary as before, by binopt's reading of "
+            "CANN's lookup; binopt has run nothing on an NPU."
+        )
+        yield _table(
+            "| operator | SoCs | binaries | edit | why it is safe |", "|---|---|--:|---|---|", map(_row, groups)
+        )
+    else:
+        yield f"## No saving is proven in {count(sums.now, 'kernel binary')}"
+    if effects := side_effects(suggestions):
+        yield "### Side effects"
+        yield _within([line for kind, cases in effects.items() for line in _effect(kind, cases)], _LIST_CHARACTERS)
+    left = {
+        "are safe to fold, but no edit reaches them; `binopt shrink` can, in the built package": sums.blocked,
+        "belong to kernels that binopt could not follow": sums.unknown,
+        "would go if equal width were enough, which is unproven": sums.assumed,
+    }
+    if any(left.values()):
+        yield "### Not in this change"
+        yield "\n".join(f"- {number:,} {words}." for words, number in left.items() if number)
+
+
+def _row(group: Sequence[Suggestion]) -> list[str]:
+    now, after = sum(s.binaries_now for s in group), sum(s.binaries_after for s in group)
+    edits = dict.fromkeys(MECHANISMS[s.mechanism] + " (by hand)" * (not s.edits) for s in group)
+    proofs = dict.fromkeys(proof for s in group for proof in s.proofs)
+    socs = ", ".join(filter(None, (s.soc for s in group)))
+    return [group[0].op, socs, f"{now:,} → {after:,}", ", ".join(edits), " ".join(proofs)]
+
+
+def _effect(kind: str, cases: Sequence[Effect]) -> Iterator[str]:
+    by_details: dict[str, list[str]] = {}
+    for _, op, details in cases:
+        by_details.setdefault(details, []).append(op)
+    yield f"- {_prose(kind)}:"
+    for details, ops in by_details.items():
+        yield f"  - {_text(series(ops, 40))}" + (f": {_prose(details)}" if details else "")
+
+
+def _checked(
+    tables: Sequence[CheckedTable], findings: Sequence[Finding], changes: Sequence[Mapping[str, Any]] | None
+) -> Iterator[str]:
+    yield f"## binopt: {tally(findings)[0].rstrip('.')}"
+    if tables:
+        operators = count(len({(table.path, table.op) for table in tables}), "operator")
+        yield f"Checked {operators}, {count(sum(table.built for table in tables), 'binary')}."
+    if changes is not None:
+        yield f"**{growth(changes)}**"
+        yield _table("| operator | SoCs | before | after | change |", "|---|---|--:|--:|--:|", change_rows(changes))
+
+
+def _findings(findings: Sequence[Finding]) -> Iterator[str]:
+    found = faults(findings)
+    if pressing := [fault for fault in found if is_pressing(fault.first)]:
+        yield "### Findings"
+        yield _within([*map(_item, pressing)], _LIST_CHARACTERS)
+    if notes := Counter(fault.first.code for fault in found if not is_pressing(fault.first)):
+        yield f"Notes: {', '.join(f'{number} `{code}`' for code, number in notes.most_common())}."
+
+
+def _item(fault: Fault) -> str:
+    finding = fault.first
+    place = ", ".join(filter(None, (fault.about, finding.span and where(finding.span))))
+    lines = [
+        f"- **{finding.severity} `{finding.code}`**{f' ({_text(place)})' * bool(place)}: {_prose(finding.message)}"
+    ]
+    lines += [f"  - {_text(where(label.span))}: {_text(label.text)}" for label in fault.labels[:3]]
+    lines += [f"  - Help: {_prose(finding.help)}"] if finding.help else []
+    return "\n".join(lines)
