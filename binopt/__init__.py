@@ -11,7 +11,7 @@ from .commands.run import Run
 from .model import Operator, Tensor
 from .pipeline.results import CheckedTable, CheckResult, Suggestion
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Audit",

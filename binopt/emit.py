@@ -67,7 +67,7 @@ def filled(entries: Sequence[str], column: int, hang: str, width: int = WIDTH) -
         elif index:
             lines[-1] += " "
             used += 1
-        lines[-1] += entry + "," * (not last)
+        lines[-1] += entry + ("," if not last else "")
         used += len(entry) + 1
     return lines
 
@@ -110,7 +110,7 @@ def _chains(receiver: str, owner: Operator | SocConfig, indent: str) -> list[str
 
 def _calls(tensor: Tensor, indent: str) -> Iterable[str]:
     """In an order in which the builder ignores what the table ignores, and nothing else."""
-    others = {call.partition("(")[0] for call in tensor._origin.other_calls}
+    others = {call.partition("(")[0] for call in tensor.origin.other_calls}
     yield f"ParamType({tensor.param_type.upper()})"
     if tensor.follow:
         kind = "" if tensor.follow_kind == "all" else f", FollowType::{tensor.follow_kind.upper()}"
@@ -137,7 +137,7 @@ def _calls(tensor: Tensor, indent: str) -> Iterable[str]:
         yield f"ValueDepend({tensor.value_depend.upper()})"
     if tensor.init_value and "InitValue" not in others:
         yield "InitValue(0)"
-    yield from tensor._origin.other_calls
+    yield from tensor.origin.other_calls
 
 
 def _types(names: Sequence[str]) -> list[str]:

@@ -72,7 +72,7 @@ class Tensor:
     value_depend: Literal["required", "optional"] | None = None
     init_value: bool = False  # InitValue is called
     share: Sequence[str] = ()
-    _origin: Origin = field(default=Origin(), compare=False, repr=False)
+    origin: Origin = field(default=Origin(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         given = vars(self)
@@ -102,7 +102,7 @@ class Tensor:
 
 def place(tensor: Tensor, field_name: str | None = None) -> Span | None:
     """Where a field of the tensor was written, or else the tensor itself."""
-    return tensor._origin.lines.get(field_name or "", tensor._origin.span)
+    return tensor.origin.lines.get(field_name or "", tensor.origin.span)
 
 
 @dataclass(frozen=True)
@@ -142,10 +142,10 @@ class Operator:
     attributes: Sequence[Attribute] = ()
     configs: Sequence[SocConfig] = ()  # at most one per SoC
     span: Span | None = field(default=None, compare=False)
-    _language: Literal["cpp", "json"] | None = field(default=None, compare=False, repr=False)
-    _on_ai_core: bool = field(default=True, compare=False, repr=False)  # False: it is for a CPU, and has no binaries
-    _remarks: tuple[Finding, ...] = field(default=(), compare=False, repr=False)  # the reader's own findings
-    _loading: Loading | None = field(default=None, compare=False, repr=False)
+    language: Literal["cpp", "json"] | None = field(default=None, compare=False, repr=False)
+    on_ai_core: bool = field(default=True, compare=False, repr=False)  # False: it is for a CPU, and has no binaries
+    remarks: tuple[Finding, ...] = field(default=(), compare=False, repr=False)  # the reader's own findings
+    loading: Loading | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("inputs", "outputs", "attributes", "configs"):
@@ -214,14 +214,14 @@ def anchored(op: Operator, cwd: str) -> Operator:
         return span._replace(path=os.path.join(cwd, span.path))
 
     def change(tensor: Tensor, *_: object) -> Tensor:
-        origin = tensor._origin
+        origin = tensor.origin
         lines = {name: moved(span) for name, span in origin.lines.items()}
-        return replace(tensor, _origin=replace(origin, span=origin.span and moved(origin.span), lines=lines))
+        return replace(tensor, origin=replace(origin, span=origin.span and moved(origin.span), lines=lines))
 
     op = _with_tensors(op, change)
     configs = [replace(config, span=config.span and moved(config.span)) for config in op.configs]
-    remarks = tuple(replace(each, span=each.span and moved(each.span)) for each in op._remarks)
-    return replace(op, span=op.span and moved(op.span), configs=configs, _remarks=remarks)
+    remarks = tuple(replace(each, span=each.span and moved(each.span)) for each in op.remarks)
+    return replace(op, span=op.span and moved(op.span), configs=configs, remarks=remarks)
 
 
 def _with_tensors(op: Operator, change: Callable[[Tensor, Io, str | None], Tensor]) -> Operator:
@@ -249,8 +249,8 @@ def label(params: Sequence[Param], row: int) -> str:
 def spell(params: Sequence[Param], column: Column, rows: Iterable[int] | None = None, most: int = 6) -> str:
     """'x=int16, y=int16/NC'."""
     chosen = list(range(len(params)) if rows is None else rows)
-    return ", ".join(f"{label(params, row)}={cell(column, row)}" for row in chosen[:most]) + ", ..." * (
-        len(chosen) > most
+    return ", ".join(f"{label(params, row)}={cell(column, row)}" for row in chosen[:most]) + (
+        ", ..." if len(chosen) > most else ""
     )
 
 

@@ -4,9 +4,10 @@ import ast
 import importlib.util
 import re
 
+import networkx
 from support import ROOT
 
-ORDER = "base model toolchain validate read evidence graph solver emit rewrite commands cli".split()  # noqa: SIM905
+ORDER = "base model toolchain validate read evidence graph solver emit rewrite pipeline commands report cli".split()  # noqa: SIM905
 FILES = [path for path in (ROOT / "binopt").rglob("*.py") if path.parent != ROOT / "binopt" or path.name[0] != "_"]
 
 
@@ -33,6 +34,21 @@ def test_the_top_level_is_as_the_manual_lists_it():
 def test_imports_run_one_way():
     edges = {(part(path), name.split(".")[1]) for path in FILES for name in imports(path) if name.startswith("binopt.")}
     assert [(a, b) for a, b in edges if b in ORDER and ORDER.index(b) > ORDER.index(a)] == []
+
+
+def test_no_files_import_each_other():
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path for path in FILES}
+    graph = networkx.DiGraph()
+    for module, path in modules.items():
+        graph.add_edges_from((module, name if name in modules else name.rpartition(".")[0]) for name in imports(path))
+    assert [sorted(group) for group in networkx.strongly_connected_components(graph) if len(group) > 1] == []
+
+
+def test_the_readers_import_one_way():
+    order = ["files", "cmake", "project", "definitions", "package", "errors"]
+    for path in (path for path in FILES if part(path) == "read" and path.parent.name != "read"):
+        used = {name.split(".")[2] for name in imports(path) if name.startswith("binopt.read.")}
+        assert max(map(order.index, used), default=0) <= order.index(path.relative_to(ROOT).parts[2]), path
 
 
 def test_one_module_imports_or_tools():

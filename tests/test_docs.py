@@ -12,7 +12,7 @@ import pytest
 from support.operators import codes, definition, prototype, run, run_json, write
 
 import binopt
-from binopt.base.findings import RULES
+from binopt.base.codes import RULES
 from binopt.read.files.cache import SourceTree
 from binopt.read.project.settings import config_for
 

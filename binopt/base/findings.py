@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
-from .codes import RULES as RULES
-from .codes import Rule as Rule
-from .codes import Severity as Severity
+from .codes import RULES, Severity
 from .wording import count
 
 
 class Span(NamedTuple):
-    """A place in a file. Lines count from 1."""
+    """A place in a file. Lines and columns count from 1."""
 
     path: str
     line: int | None = None
+    column: int | None = None  # of the word or string that is meant; None for the whole line
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
@@ -27,7 +26,6 @@ class Label(NamedTuple):
 
     span: Span
     text: str
-    focus: str = ""  # the word to underline on that line; by default all of it
 
 
 class FoldAtFault(NamedTuple):
@@ -42,7 +40,8 @@ class FoldAtFault(NamedTuple):
 
 def folds_subject(folds: Sequence[FoldAtFault]) -> str:
     """How the message of a finding about these folds starts."""
-    return folds[0].text + f" (and {count(len(folds) - 1, 'more fold')} like it)" * (len(folds) > 1)
+    more = f" (and {count(len(folds) - 1, 'more fold')} like it)" if len(folds) > 1 else ""
+    return folds[0].text + more
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,6 @@ class Finding:
     tensor: str | None = None
     columns: tuple[int, ...] = ()  # from 0; messages count from 1
     _: KW_ONLY
-    focus: str = ""  # the word to underline on the line of `span`; by default all of it
     labels: tuple[Label, ...] = ()
     folds: tuple[FoldAtFault, ...] = ()
     raised: bool = False  # a note that counts as a warning here, as under --strict

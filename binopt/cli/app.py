@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from .. import __version__
 from ..base.findings import BinoptError
 from . import audit, build, check, explain, shrink, suggest
+from .arguments import add_options
 from .output import Output, show
 
 _COMMANDS = {"check": check, "suggest": suggest, "explain": explain, "audit": audit, "shrink": shrink, "build": build}
@@ -80,6 +81,8 @@ def _parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
         command.add_arguments(sub)
+        sub.add_argument("--format", choices=command.FORMATS, default="text", help="default: text")
+        add_options(sub, name)
     return parser
 
 

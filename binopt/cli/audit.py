@@ -5,13 +5,14 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
-from ..base.findings import RULES, Finding
+from ..base.codes import RULES
+from ..base.findings import Finding
 from ..report.findings import print_findings
 from ..report.terminal import Terminal
-from .arguments import add_selection_options
 from .output import Output
 
 JOB = "say where the bytes of a built package go, and which objects are the same code"
+FORMATS = ("text", "json", "sarif", "html")
 EXAMPLES = """
   binopt audit package.whl
   binopt audit package.whl --format html > bytes.html
@@ -19,7 +20,6 @@ EXAMPLES = """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_selection_options(parser, ("text", "json", "sarif", "html"))
     add_package(parser)
     parser.add_argument(
         "--cross-check", action="store_true", help="compare proofs from the shipped sources with the objects"

@@ -6,10 +6,11 @@ from argparse import ArgumentParser, Namespace
 
 from ..report.findings import print_findings
 from ..report.terminal import Terminal, progress_bar
-from .arguments import add_evidence_options, add_selection_options, add_trust_objects, settings_of
+from .arguments import settings_of
 from .output import Output
 
 JOB = "compile for the NPU with the suggestion applied, and count the result"
+FORMATS = ("text", "json", "sarif")
 EXAMPLES = """
   binopt build my_project --soc ascend910b
   binopt build my_project --prove
@@ -17,14 +18,11 @@ EXAMPLES = """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_selection_options(parser, ("text", "json", "sarif"))
-    add_evidence_options(parser)
     parser.add_argument("path", metavar="PATH", help="an operator project, or an op.json with a kernel")
     parser.add_argument("--output", default="binopt-build", metavar="DIR", help="where to build; default: binopt-build")
     parser.add_argument("--toolkit", metavar="DIR", help="the CANN toolkit; default: found by CANN's conventions")
     parser.add_argument("--dry-run", action="store_true", help="list what would be run; needs no CANN")
     parser.add_argument("--prove", action="store_true", help="build without the folds first, and compare the objects")
-    add_trust_objects(parser)
 
 
 def run(args: Namespace) -> Output:

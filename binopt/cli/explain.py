@@ -11,10 +11,11 @@ from ..commands.json import explained_json
 from ..pipeline.run import run_paths
 from ..report.findings import print_findings
 from ..report.terminal import progress_bar
-from .arguments import PATH_HELP, add_evidence_options, add_selection_options, add_trust_objects, settings_of
+from .arguments import ALL_FORMATS, PATH_HELP, settings_of
 from .output import Output
 
 JOB = "show column by column which binary serves it, and why it cannot fold"
+FORMATS = ALL_FORMATS
 EXAMPLES = """
   binopt explain op_host/add_def.cpp
   binopt explain . --error 'Cannot find bin of op Add, integral key 0/1/|bf16/ND/bf16/ND/.'
@@ -22,11 +23,8 @@ EXAMPLES = """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_selection_options(parser, ("text", "json", "sarif", "html", "markdown"))
-    add_evidence_options(parser)
     parser.add_argument("paths", nargs="+", metavar="PATH", help=PATH_HELP)
     parser.add_argument("--error", metavar="TEXT", help="a lookup error to decode; - reads it from standard input")
-    add_trust_objects(parser)
 
 
 def run(args: Namespace) -> Output:

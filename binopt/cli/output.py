@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
-from ..base.findings import RULES, Finding
+from ..base.codes import RULES
+from ..base.findings import Finding
 from ..commands.json import Json, render_json
 from ..report.findings import print_findings
 from ..report.terminal import Terminal

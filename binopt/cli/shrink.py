@@ -11,6 +11,7 @@ from .audit import add_package, shown_findings
 from .output import Output
 
 JOB = "write a built package again, with each distinct kernel stored once"
+FORMATS = ("text", "json", "sarif")
 EXAMPLES = """
   binopt shrink dist/package.whl --output wheelhouse
   binopt shrink build_out/custom_opp.run --output release/custom_opp.run"""
@@ -31,8 +32,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="also store once what several SoCs have in common. The risk: deleting or overwriting one SoC's directory "
         "of the installed package then breaks, or silently changes, the kernels of another",
     )
-    parser.add_argument("--format", choices=("text", "json", "sarif"), default="text", help="default: text")
-    parser.add_argument("--ignore", action="append", default=[], metavar="CODE", help="drop findings with this code")
 
 
 def run(args: Namespace) -> Output:

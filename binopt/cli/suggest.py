@@ -7,26 +7,19 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from ..base.findings import RULES, error
+from ..base.codes import RULES
+from ..base.findings import error
 from ..base.wording import count
 from ..commands.run import Run, Writing, run_suggest
-from ..pipeline.options import MECHANISMS
 from ..pipeline.results import Suggestion
 from ..report.findings import print_brief_findings, print_findings
 from ..report.terminal import Terminal, progress_bar
-from .arguments import (
-    PATH_HELP,
-    add_evidence_options,
-    add_selection_options,
-    add_trust_objects,
-    add_verbose,
-    settings_of,
-    whole,
-)
+from .arguments import ALL_FORMATS, PATH_HELP, settings_of
 from .output import Output
 from .writing import write_and_report
 
 JOB = "find the fewest binaries that are safe, and the edit that gives them"
+FORMATS = ALL_FORMATS
 EXAMPLES = """
   binopt suggest op.json --kernel op_kernel/add.cpp
   binopt suggest op.json --share int16-as-int32 --share index:none
@@ -35,23 +28,10 @@ EXAMPLES = """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_selection_options(parser, ("text", "json", "sarif", "html", "markdown"))
-    add_evidence_options(parser)
     parser.add_argument("paths", nargs="+", metavar="PATH", help=PATH_HELP)
     edit = parser.add_mutually_exclusive_group()
     edit.add_argument("--diff", action="store_true", help="print a patch for `git apply`")
     edit.add_argument("--write", action="store_true", help="edit the files in place")
-    parser.add_argument(
-        "--record", action="store_true", help="with --write, accept in binopt.toml the folds that rest on --share"
-    )
-    parser.add_argument(
-        "--mechanism", action="append", default=[], choices=MECHANISMS, help="use only this one; may be repeated"
-    )
-    parser.add_argument(
-        "--min-saving", type=whole, default=0, metavar="N", help="only operators that save N binaries or more"
-    )
-    add_verbose(parser)
-    add_trust_objects(parser)
 
 
 def run(args: Namespace) -> Output:

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..base.findings import RULES, BinoptError, Finding, error
+from ..base.arguments import Path, flag, text, texts
+from ..base.codes import RULES
+from ..base.findings import BinoptError, Finding, error
 from ..base.stages import in_step
 from ..base.wording import hint
 from ..evidence.declared import parse_share, require_tensors, tensor_names
 from ..model import Loading, Operator, anchored
 from ..pipeline.context import OperatorContext
 from ..pipeline.one_file import Command, Worker
+from ..pipeline.options import Scope, settings_from
 from ..pipeline.results import CheckedTable, CheckResult, RunResult, Suggestion
 from ..pipeline.run import make_worker, run_paths
 from ..pipeline.suppress import suppress
@@ -21,27 +24,25 @@ from ..read.files.cache import SourceTree
 from ..read.files.text import read_text
 from ..read.project.settings import config_of
 from ..toolchain.table import expand, socs
-from .keywords import EvidenceOptions, OperatorOptions, Options, Path, require, settings_from, text, texts
 from .run import Run, run_check, run_suggest
 
 if TYPE_CHECKING:
     from networkx import DiGraph
-    from typing_extensions import Unpack
 
     from .build import BuildResult
 
 
-def check_paths(paths: Path | Iterable[Path] = ".", **options: Unpack[Options]) -> Run[CheckedTable]:
+def check_paths(paths: Path | Iterable[Path] = ".", **options: object) -> Run[CheckedTable]:
     """`binopt check`. A file that cannot be read is a finding; a wrong option raises BinoptError."""
     return run_check(_paths(paths), settings_from(options))
 
 
-def suggest_paths(paths: Path | Iterable[Path], **options: Unpack[Options]) -> Run[Suggestion]:
+def suggest_paths(paths: Path | Iterable[Path], **options: object) -> Run[Suggestion]:
     """`binopt suggest`, with the largest saving first. Nothing is written before `write` is called."""
     return run_suggest(_paths(paths), settings_from(options, needs_edits=True))
 
 
-def explain_error(paths: Path | Iterable[Path], error_text: str, **options: Unpack[Options]) -> tuple[Finding, ...]:
+def explain_error(paths: Path | Iterable[Path], error_text: str, **options: object) -> tuple[Finding, ...]:
     """`binopt explain --error`. Raises BinoptError for a wrong option."""
     from .explain_error import explain_error
 
@@ -55,7 +56,7 @@ def build(
     toolkit: Path | None = None,
     dry_run: bool = False,
     prove: bool = False,
-    **options: Unpack[Options],
+    **options: object,
 ) -> BuildResult:
     """`binopt build`. It writes only below `output`. Raises BinoptError if no build can start."""
     from .build import run_build
@@ -65,26 +66,26 @@ def build(
         settings_from(options),
         output=text("output", output),
         toolkit=None if toolkit is None else text("toolkit", toolkit),
-        dry_run=require("dry_run", dry_run, bool, "a bool"),
-        prove=require("prove", prove, bool, "a bool"),
+        dry_run=flag("dry_run", dry_run),
+        prove=flag("prove", prove),
     )
 
 
-def load(path: Path, **options: Unpack[Options]) -> list[Operator]:
+def load(path: Path, **options: object) -> list[Operator]:
     """The operators of an op.json, a C++ definition or a directory. One that cannot be read raises BinoptError."""
     tree = SourceTree()
     result = run_paths("read", [text("path", path)], settings_from(options), tree=tree)
     _raise_first(result.findings)
-    return [replace(op, _loading=Loading(os.getcwd(), tree.searches)) for op in result.operators]
+    return [replace(op, loading=Loading(os.getcwd(), tree.searches)) for op in result.operators]
 
 
-def check(op: Operator, **options: Unpack[OperatorOptions]) -> CheckResult:
+def check(op: Operator, **options: object) -> CheckResult:
     """What CANN builds from the operator on each of its SoCs, or on `soc`, and what is wrong with it."""
     result = _run(*_prepare("check", op, options))
     return CheckResult(tuple(result.checked), tuple(result.findings))
 
 
-def suggest(op: Operator, **options: Unpack[OperatorOptions]) -> Suggestion:
+def suggest(op: Operator, **options: object) -> Suggestion:
     """The fewest binaries that are safe. The figures are for `soc`, or the operator's first; the code suits them all.
 
     Raises BinoptError if the toolchain rejects the operator.
@@ -96,7 +97,7 @@ def suggest(op: Operator, **options: Unpack[OperatorOptions]) -> Suggestion:
     return replace(best, findings=tuple(finding for finding in result.findings if finding.soc in (None, best.soc)))
 
 
-def column_graph(op: Operator, soc: str | None = None, **options: Unpack[EvidenceOptions]) -> DiGraph[int]:
+def column_graph(op: Operator, soc: str | None = None, **options: object) -> DiGraph[int]:
     """A node for each column on `soc`, or on the first SoC, and an edge `a -> b` where b's binary is right for a."""
     worker, op = _prepare("check", op, {**options, "soc": soc})
     table = expand(op, next(filter(worker.settings.wants, socs(op))))
@@ -120,7 +121,7 @@ def _prepare(command: Command, op: Operator, options: Mapping[str, object]) -> t
     if not isinstance(op, Operator):
         message = f"{command} takes one Operator, not a {type(op).__name__}"
         raise error("bad-setting", message, help="load returns a list: (op,) = binopt.load(path)")
-    settings, loading = settings_from(options, OperatorOptions), op._loading or Loading(os.getcwd(), {})
+    settings, loading = settings_from(options, Scope.OPERATOR), op.loading or Loading(os.getcwd(), {})
     op = op if loading.cwd == os.getcwd() else anchored(op, loading.cwd)
     worker = make_worker(command, settings, SourceTree(loading.searches))
     require_tensors(map(parse_share, settings.share), tensor_names(op))

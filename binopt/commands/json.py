@@ -95,11 +95,12 @@ def _finding(finding: Finding) -> Json:
         "severity": finding.severity,
         "path": finding.path and shown(finding.path),
         "line": finding.line,
+        "column": finding.span and finding.span.column,
         "op": finding.op,
         "soc": finding.soc,
         "message": finding.message,
         "help": finding.help,
         "tensor": finding.tensor,
         "columns": finding.columns,
-        "labels": [{"path": shown(span.path), "line": span.line, "text": text} for span, text, _ in finding.labels],
+        "labels": [{"path": shown(span.path), "line": span.line, "text": text} for span, text in finding.labels],
     }

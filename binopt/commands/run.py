@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar, cast
 
-from ..base.findings import RULES, BinoptError, Finding, error
+from ..base.codes import RULES
+from ..base.findings import BinoptError, Finding, error
 from ..base.interrupts import uninterrupted
 from ..base.paths import shown
 from ..base.wording import count, series

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ..base.bitset import class_numbers
 from ..base.findings import Finding, Span
 
 
@@ -42,3 +44,16 @@ class ObjectsView:
     verified: bool = False  # the package's kernel sources equal the tree's
     findings: tuple[Finding, ...] = ()  # why objects are stale
     shrunk: bool = False  # columns with the same kernel share one file already; `sizes` are as the build made them
+
+
+def common_view(views: Sequence[KernelView]) -> KernelView:
+    """A query is for every SoC, so two columns are alike only if they are in each view."""
+    first = next((view for view in views if view.classes is None), views[0])
+    classes = class_numbers(zip(*(view.classes or () for view in views)))
+    return replace(
+        first,
+        classes=first.classes and classes,
+        type_uses=tuple(dict.fromkeys(use for view in views for use in view.type_uses)),
+        read=tuple(dict.fromkeys(path for view in views for path in view.read)),
+        trusted=tuple(dict.fromkeys(item for view in views for item in view.trusted)),
+    )

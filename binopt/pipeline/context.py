@@ -11,15 +11,16 @@ from ..base.findings import Finding, Span, error
 from ..base.lazy import cached_property
 from ..evidence.compiled import CompiledView, Proof, common_proof, view_compiled
 from ..evidence.declared import parse_share, require_tensors, rules_by_row, tensor_names, written_shares
-from ..evidence.views import KernelView, ObjectsView
+from ..evidence.views import KernelView, ObjectsView, common_view
 from ..graph import ColumnGraph
 from ..model import Column, Operator, Param
 from ..read.definitions.options import ReadOptions
-from ..read.definitions.prototype import Generated, common_view, generated_from
+from ..read.definitions.prototype import Generated, generated_from
 from ..read.files.cache import SourceTree
 from ..read.project.builds import find_builds
+from ..read.project.config import Config
 from ..read.project.routes import find_routes
-from ..read.project.settings import Config, config_of
+from ..read.project.settings import config_of
 from ..toolchain.project import Builds, Routes
 from .compiling import compiler_for
 from .options import Settings

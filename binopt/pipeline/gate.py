@@ -68,7 +68,7 @@ def _objection(context: OperatorContext, change: Change) -> Finding | None:
     elif why := scaffold(context.tree, op):
         code, message = "no-safe-edit", f"this operator is left alone, since new kernels would inherit its fold: {why}"
         help_line = "fold the operators that are made from it; if it is a real one, apply the printed change by hand"
-    elif context.has_typos or any(finding.code == "likely-typo" for finding in op._remarks):
+    elif context.has_typos or any(finding.code == "likely-typo" for finding in op.remarks):
         code, help_line = "no-safe-edit", "correct it first"
         message = "nothing is written while there is a likely typing mistake: it may hide a share or a route"
     elif change.entries and sum(os.path.samefile(change.entries[0].path, path) for path in lists) > 1:
@@ -118,7 +118,7 @@ def mark_edits(changes: Sequence[Change], settings: Settings, result: RunResult)
     result.edited += ((change.op.name, change.path) for change in changes)
     for at, best in enumerate(result.suggestions):
         if found := made.get((best.op, best.soc)):
-            remark = [PROTOTYPE_ONLY] * (found.op._language == "json" and settings.editing)
+            remark = [PROTOTYPE_ONLY] * (found.op.language == "json" and settings.editing)
             result.suggestions[at] = replace(best, edits=found.path, reasons=(*best.reasons, *remark))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ..base.findings import Finding, folds_subject
-from ..read.project.settings import Accepted
+from ..read.project.config import Accepted
 from .check.folds import column_name
 from .results import CheckedTable, RunResult, TableResult
 

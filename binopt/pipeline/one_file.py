@@ -65,10 +65,10 @@ class Worker:
         )
         changes: list[Change] = []
         for op in loaded.operators:
-            if task.named and not op._on_ai_core:
+            if task.named and not op.on_ai_core:
                 message = "the operator has no AI Core config and runs on a CPU, so it has no binaries to check"
                 result.findings.append(Finding("cpu-operator", message, op.span, op=op.name))
-            selected = self._wants(op.name, task) and self.has_soc(op) and op._on_ai_core
+            selected = self._wants(op.name, task) and self.has_soc(op) and op.on_ai_core
             vetoes = [t.name for t in (*op.inputs, *op.outputs) if "none" in map(str.lower, t.share)]
             overruled = tuple(vetoes) if op.name in task.superseded else ()
             result.seen.append(Seen(task.path, op.name, tuple(socs(op)), tuple(tensor_names(op)), selected, overruled))

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..base.findings import RULES, Finding, Span, error
+from ..base.codes import RULES
+from ..base.findings import Finding, Span, error
 from ..base.parallel import map_in_order
 from ..base.wording import hint
 from ..evidence.declared import parse_share

@@ -6,9 +6,10 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-from ..base.findings import RULES, Finding
+from ..base.codes import RULES
+from ..base.findings import Finding
 from ..read.files.text import Text
-from ..read.project.settings import Config
+from ..read.project.config import Config
 from .known import Parts
 from .options import Settings
 from .results import RunResult

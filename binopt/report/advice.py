@@ -59,7 +59,8 @@ def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Se
         print_columns(out, best, extra, None)
         _print_reasons(out, best, quote=True)
         files = [*map(shown, best.read[:_MOST_FILES])]
-        files += [f"and {len(best.read) - len(files)} more; --format json lists all"] * (len(best.read) > len(files))
+        if len(best.read) > len(files):
+            files.append(f"and {len(best.read) - len(files)} more; --format json lists all")
         for heading, items in (("The proof read:", files), ("It is taken on trust that:", best.trusted)):
             for line in (heading, *(f"  {item}" for item in items)) if items else ():
                 out.line((line, "dim"))

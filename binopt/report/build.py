@@ -81,13 +81,13 @@ def _outcome(operator: OperatorBuild) -> str:
         return "the build failed" if os.path.isdir(operator._run.copy) else "not built"
     verdict = "NOT as predicted" if built.missing or built.unexpected else "as predicted"
     made = f"built {count(len(built.objects), 'object')}, {size(built.bytes)}: {verdict}"
-    return made + f"; {count(built.duplicates, 'duplicate')} left" * bool(built.duplicates)
+    return made + (f"; {count(built.duplicates, 'duplicate')} left" if built.duplicates else "")
 
 
 def _package_lines(run: Run) -> Iterator[str]:
     package = _short(run.built[0].package)
     yield f"Package: {package}"
-    if any(target.op._language != "cpp" for target in run.targets):
+    if any(target.op.language != "cpp" for target in run.targets):
         yield "  An op.json has no tiling function, so this package is for counting and cannot be called."
     if any(built.duplicates for built in run.built):
         yield f"  To fold the duplicates, with PATH the source: binopt suggest PATH --objects {shlex.quote(package)}"

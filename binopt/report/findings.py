@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..base.findings import Finding, Severity
+from ..base.codes import Severity
+from ..base.findings import Finding
 from ..base.paths import where
 from ..base.wording import count, series
 from .snippets import Snippet, Sources
@@ -51,8 +52,8 @@ def _print_fault(out: Terminal, fault: Fault, sources: Sources) -> None:
         finding.message,
         (f" [{fault.about}]" if fault.about else "", "dim"),
     )
-    own = sources.snippet(finding.span, finding.focus) if finding.span else None
-    others = [(label, sources.snippet(label.span, label.focus)) for label in fault.labels[:_MOST_LABELS]]
+    own = sources.snippet(finding.span) if finding.span else None
+    others = [(label, sources.snippet(label.span)) for label in fault.labels[:_MOST_LABELS]]
     margin = 1 + max((len(str(each.line)) for each in (own, *(pair[1] for pair in others)) if each), default=1)
 
     def draw(snippet: Snippet, mark: Piece) -> None:

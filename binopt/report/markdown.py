@@ -89,7 +89,7 @@ def _savings(suggestions: Sequence[Suggestion]) -> Iterator[str]:
 
 def _row(group: Sequence[Suggestion]) -> list[str]:
     now, after = sum(s.binaries_now for s in group), sum(s.binaries_after for s in group)
-    edits = dict.fromkeys(MECHANISMS[s.mechanism] + " (by hand)" * (not s.edits) for s in group)
+    edits = dict.fromkeys(MECHANISMS[s.mechanism] + (" (by hand)" if not s.edits else "") for s in group)
     proofs = dict.fromkeys(proof for s in group for proof in s.proofs)
     socs = ", ".join(filter(None, (s.soc for s in group)))
     return [group[0].op, socs, f"{now:,} → {after:,}", ", ".join(edits), " ".join(proofs)]
@@ -129,8 +129,9 @@ def _item(fault: Fault) -> str:
     finding = fault.first
     place = ", ".join(filter(None, (fault.about, finding.span and where(finding.span))))
     lines = [
-        f"- **{finding.severity} `{finding.code}`**{f' ({_text(place)})' * bool(place)}: {_prose(finding.message)}"
+        f"- **{finding.severity} `{finding.code}`**{f' ({_text(place)})' if place else ''}: {_prose(finding.message)}"
     ]
     lines += [f"  - {_text(where(label.span))}: {_text(label.text)}" for label in fault.labels[:3]]
-    lines += [f"  - Help: {_prose(finding.help)}"] if finding.help else []
+    if finding.help:
+        lines.append(f"  - Help: {_prose(finding.help)}")
     return "\n".join(lines)

@@ -12,7 +12,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from .. import __version__
-from ..base.findings import RULES, Finding, Rule
+from ..base.codes import RULES, Rule
+from ..base.findings import Finding, Span
 from ..base.paths import shown
 from ..base.wording import printable
 from ..commands.json import Json
@@ -55,7 +56,7 @@ def _results(findings: Sequence[Finding]) -> Iterator[Json]:
         facts = {"op": finding.op, "socs": socs, "tensor": finding.tensor, "columns": finding.columns}
         fingerprint = f"{digest}:{occurrences[identity]}"
         related = [
-            {"id": at, **_location(label.span.path, label.span.line), "message": {"text": _plain(label.text)}}
+            {"id": at, **_location(label.span), "message": {"text": _plain(label.text)}}
             for at, label in enumerate(finding.labels)
         ]
         yield {
@@ -63,15 +64,17 @@ def _results(findings: Sequence[Finding]) -> Iterator[Json]:
             "ruleIndex": indexes[finding.code],
             "level": finding.severity,
             "message": {"text": _message(finding, socs)},
-            "locations": [_location(finding.path, finding.line)],
+            "locations": [_location(finding.span)],
             **({"relatedLocations": related} if related else {}),
             "partialFingerprints": {"primaryLocationLineHash": fingerprint, "binopt/v1": fingerprint},
             "properties": {key: value for key, value in facts.items() if value},
         }
 
 
-def _location(path: str | None, line: int | None) -> Json:
-    region = {"region": {"startLine": line}} if line else {}
+def _location(span: Span | None) -> Json:
+    path, line, column = span or (None, None, None)
+    start = {"startLine": line, "startColumn": column} if column else {"startLine": line}
+    region = {"region": start} if line else {}
     return {"physicalLocation": {"artifactLocation": _artifact(path), **region}}
 
 

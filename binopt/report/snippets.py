@@ -9,7 +9,7 @@ from ..base.findings import BinoptError, Span
 from ..base.wording import printable
 from ..read.files.text import read_text
 
-_LOOK_AHEAD = 80  # lines; a place may be the start of a long statement, or of an entry of a build list
+_TOKEN = re.compile(r'"[^"]*"|\w+|.')
 _WIDTH = 100  # characters shown of one line
 
 
@@ -26,21 +26,20 @@ class Sources:
     def __init__(self) -> None:
         self._files: dict[str, list[str]] = {}
 
-    def snippet(self, span: Span, focus: str = "") -> Snippet | None:
-        lines = self._lines(span.path)[span.line - 1 : span.line + _LOOK_AHEAD] if span.line else []
-        word = re.compile(rf"(?<!\w){re.escape(focus)}(?!\w)" if focus else r"(?!)")
-        found = next((at for at, line in enumerate(lines) if word.search(line)), None)
-        if found is None:  # a bracket on a line of its own says nothing
-            found = next((at for at, line in enumerate(lines[:2]) if line.strip(" \t{[")), None)
+    def snippet(self, span: Span) -> Snippet | None:
+        lines = self._lines(span.path)[span.line - 1 : span.line + 1] if span.line else []
+        found = next((at for at, line in enumerate(lines) if line.strip(" \t{[")), None)  # a lone bracket says nothing
         if found is None or span.line is None:
             return None
         text = lines[found].strip().expandtabs(4)
-        start, end = match.span() if (match := word.search(text)) else (0, len(text))
+        start, end = 0, len(text)
+        if span.column and (token := _TOKEN.match(text, len(lines[found][: span.column - 1].lstrip().expandtabs(4)))):
+            start, end = token.span()
         first = max(0, min(start - _WIDTH // 3, len(text) - _WIDTH))
         last = first + _WIDTH
-        before = "..." * (first > 0) + printable(text[first:start])
+        before = ("..." if first else "") + printable(text[first:start])
         marked = printable(text[start : min(end, last)])
-        after = printable(text[end:last]) + "..." * (last < len(text))
+        after = printable(text[end:last]) + ("..." if last < len(text) else "")
         return Snippet(span.line + found, before + marked + after, _cells(before), _cells(marked))
 
     def _lines(self, path: str) -> list[str]:

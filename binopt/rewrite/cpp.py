@@ -71,7 +71,7 @@ def _edits(source: Text, before: Outcome, targets: Targets) -> Iterator[Splice]:
     layout = Layout(source.text, before.unit.main.code)
     sharing: dict[object, list[tuple[str, TensorKey]]] = {}
     for op, key, chain in _chains(before):
-        sharing.setdefault(chain.tensor._origin.site, []).append((op, key))
+        sharing.setdefault(chain.tensor.origin.site, []).append((op, key))
     for op, key, chain in _chains(before):
         types, old = targets[op, key], chain.tensor.type_query
         if types == old:
@@ -81,7 +81,7 @@ def _edits(source: Text, before: Outcome, targets: Targets) -> Iterator[Splice]:
         if unit.main.path != source.path:
             raise _refusal(op, span, f"the chain of {key[2]} is written in another file, which registers its config")
         stretch = _stretch(unit, op, key, call)
-        if rival := next((other for other in sharing[chain.tensor._origin.site] if targets[other] != types), None):
+        if rival := next((other for other in sharing[chain.tensor.origin.site] if targets[other] != types), None):
             reason = f"one chain serves {_named(op, key)} and {_named(*rival)}, which need different queries"
             raise _refusal(op, span, reason)
         if before.findings:
@@ -128,5 +128,5 @@ def _verify(before: Outcome, after: Outcome, targets: Targets, wanted: Mapping[s
         old, new = built.operator, after.built.get(name)
         if new is None or new.operator != with_queries(old, wanted.get(old.name, ())):
             raise _refusal(old.name, old.span, f"with the edit, {old.name} would not read back as intended")
-        if len(new.operator._remarks) > len(old._remarks):
-            raise _refusal(old.name, old.span, f"with the edit, {new.operator._remarks[-1].message}")
+        if len(new.operator.remarks) > len(old.remarks):
+            raise _refusal(old.name, old.span, f"with the edit, {new.operator.remarks[-1].message}")

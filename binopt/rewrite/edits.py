@@ -67,6 +67,6 @@ def patch(edit: Edit, base: str) -> bytes:
     for lines in (old, new):
         if (last := lines.pop()) != b"\n":
             lines.append(last + b"\\ No newline at end of file\n")
-    end = b"\t" * (b" " in name)
+    end = b"\t" if b" " in name else b""
     before = b"/dev/null" if edit.creates else b"a/" + name + end
     return b"".join(difflib.diff_bytes(difflib.unified_diff, old, new, before, b"b/" + name + end))

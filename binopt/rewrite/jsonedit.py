@@ -43,7 +43,7 @@ def _gap(node: Node) -> str:
     while node.clean[start - 1] in " \t":
         start -= 1
     text = node.source.text
-    line_end = "\r\n" if text[start - 2 : start] == "\r\n" else text[start - 1] * (text[start - 1] in "\r\n")
+    line_end = "\r\n" if text[start - 2 : start] == "\r\n" else (text[start - 1] if text[start - 1] in "\r\n" else "")
     blank = re.match(r"[ \t]*", text[start : node.outer_start])
     return line_end + (blank[0] if blank else "")
 

@@ -13,7 +13,7 @@ import tomlkit
 from ..base.bitset import positions
 from ..base.findings import BinoptError, Span, error
 from ..read.files.text import Text
-from ..read.project.settings import Accepted
+from ..read.project.config import Accepted
 from ..read.project.settings_file import members, parse_toml, records_in, sections, spelled
 
 # tomlkit moves the tables of an array together, and takes a comment to belong to the table above it. So the text is
@@ -31,10 +31,10 @@ def with_records(source: Text, wanted: Counter[Accepted]) -> str:
     had_records = any(map(_RECORD.match, pieces))
     try:
         text = "".join(_updated(piece, source.path, groups, missing) for piece in pieces)
-        prefix = "tool.binopt." * (os.path.basename(source.path) == "pyproject.toml")
+        prefix = "tool.binopt." if os.path.basename(source.path) == "pyproject.toml" else ""
         if tables := [f"[[{prefix}accepted]]\n{_body(g, source.path)}" for g in _grouped(+missing).values()]:
             gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
-            text += gap + _INTRODUCTION * (not had_records and _INTRODUCTION not in text) + "\n".join(tables)
+            text += gap + (_INTRODUCTION if not had_records and _INTRODUCTION not in text else "") + "\n".join(tables)
         if _split(source._replace(text=text)) == (_split(source)[0], wanted):
             return text.replace("\n", "\r\n") if is_crlf else text
     except (BinoptError, ValueError, KeyError):

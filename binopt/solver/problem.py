@@ -36,7 +36,7 @@ Values = dict[QueryVariable, list[str]]  # a variable that is absent stays as it
 
 
 def place_of(tensor: Tensor, io: Io, soc: str | None) -> Hashable:
-    return tensor._origin.site or (io, tensor.name, soc)
+    return tensor.origin.site or (io, tensor.name, soc)
 
 
 def variable_of(slot: Slot, io: Io) -> QueryVariable:

@@ -209,7 +209,7 @@ def key_on(column: Column, rows: Sequence[int], flags: Collection[int]) -> Hasha
 
 def must_suit_graphs(op: Operator, has_kernel: bool) -> bool:
     """Graph mode is presumed for all that can be built. A prototype with no kernel is only a table to plan with."""
-    return has_kernel or op._language == "cpp"
+    return has_kernel or op.language == "cpp"
 
 
 def defined_build(table: Table, outcome: Outcome) -> Build:

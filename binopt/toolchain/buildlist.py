@@ -10,22 +10,17 @@ from ..base.findings import Span
 from ..base.lazy import cached_property
 from ..model import Column
 from . import index
-from .build import Binary, Build, GraphFault, key_on
-from .entries import NULL, AttributeValue, Members, TensorForm
-from .table import Table
+from .build import Binary, GraphFault, key_on
+from .entries import NULL, AttributeValue, Members
 
 
 @dataclass(frozen=True)
-class BuildList(Build):
+class BuildList(index.Listed):
     """A `*_binary.json`. Its entries are the binaries."""
 
-    table: Table  # the definition's
     source: bytes  # the file as it was read
     start: Span
-    span: Callable[[int], Span]  # where an entry stands; worked out when asked for
-    key_mode: str  # in mode 0, optional tensors and attributes are no part of a lookup key
-    optional_mode: object  # the file's optional_input_mode
-    custom_key: bool  # the operator makes its own lookup key
+    place: Callable[..., Span]  # from keys and positions in the JSON; worked out when asked for
     mismatch: str | None  # why the entries cannot be matched with the definition's tensors
     others: Members = ()  # of the file's object, besides op_type and op_list
     mode_span: Span | None = None  # where the key mode is set, or what makes it unknown
@@ -36,6 +31,14 @@ class BuildList(Build):
     @property
     def path(self) -> str:
         return self.start.path
+
+    def span(self, at: int, *steps: str | int) -> Span:
+        """Of an entry, or of a member of it."""
+        return self.place("op_list", at, *steps)
+
+    def tensor_span(self, at: int, row: int, key: str) -> Span:
+        io = self.table.params[row].io
+        return self.span(at, f"{io}s", sum(param.io == io for param in self.table.params[:row]), key)
 
     @property
     def optional_in_key(self) -> bool:
@@ -72,11 +75,6 @@ class BuildList(Build):
             for entry in self.binaries
         )
         return replace(self, binaries=tuple(entries)) if places else self
-
-    @cached_property
-    def distinct_forms(self) -> dict[tuple[TensorForm | None, ...], int]:
-        """Each way in which the tensors are described, with the first entry that has it. Most lists have one."""
-        return {forms: group[0] for forms, group in positions(entry.tensors for entry in self.binaries).items()}
 
     @cached_property
     def tensor_lists(self) -> list[list[int]]:

@@ -6,16 +6,31 @@ A graph and the generated aclnn call read that index; a launcher does not.
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
-from .build import Binary, GraphFault
-from .entries import NULL
+from ..base.bitset import positions
+from ..base.lazy import cached_property
+from .build import Binary, Build, GraphFault
+from .entries import NULL, TensorForm
+from .table import Table
 
-if TYPE_CHECKING:
-    from .buildlist import BuildList
+
+@dataclass(frozen=True)
+class Listed(Build):
+    """What the index is made from."""
+
+    table: Table  # the definition's
+    key_mode: str  # in mode 0, optional tensors and attributes are no part of a lookup key
+    optional_mode: object  # the file's optional_input_mode
+    custom_key: bool  # the operator makes its own lookup key
+
+    @cached_property
+    def distinct_forms(self) -> dict[tuple[TensorForm | None, ...], int]:
+        """Each way in which the tensors are described, with the first entry that has it. Most lists have one."""
+        return {forms: group[0] for forms, group in positions(entry.tensors for entry in self.binaries).items()}
 
 
-def misnamed(listing: BuildList) -> GraphFault | None:
+def misnamed(listing: Listed) -> GraphFault | None:
     """The index takes the operator's type from a binary's name, up to the first underscore."""
     for at, entry in enumerate(listing.binaries):
         if entry.name.partition("_")[0] != listing.op:
@@ -26,7 +41,7 @@ def misnamed(listing: BuildList) -> GraphFault | None:
     return None
 
 
-def missing_key(listing: BuildList) -> GraphFault | None:
+def missing_key(listing: Listed) -> GraphFault | None:
     """An operator is left out if the key generator gives up on one entry.
 
     It overlooks what is wrong in an input, in CANN 8.1 and today; but it may then infer the wrong key mode.
@@ -58,7 +73,7 @@ def missing_key(listing: BuildList) -> GraphFault | None:
     return doubt
 
 
-def key_mode_of(listing: BuildList, entry: Binary) -> str:
+def key_mode_of(listing: Listed, entry: Binary) -> str:
     """With no mode given, the generator infers one for each entry. It sees only the last input as optional."""
     if listing.key_mode != "None":
         return listing.key_mode
@@ -68,7 +83,7 @@ def key_mode_of(listing: BuildList, entry: Binary) -> str:
     return "1" if optional or values or any(form and form.is_list for form in entry.tensors) else "0"
 
 
-def acts_as_mode_0(listing: BuildList) -> bool:
+def acts_as_mode_0(listing: Listed) -> bool:
     """Whether mode 0 is inferred for all entries, and a launcher too leaves the optional tensors out of its keys."""
     entries = listing.binaries
     whole = all(None not in entry.column.types for entry in entries)
@@ -76,7 +91,7 @@ def acts_as_mode_0(listing: BuildList) -> bool:
     return whole and placeholders and all(key_mode_of(listing, entry) == "0" for entry in entries)
 
 
-def unlike_entries(listing: BuildList) -> GraphFault | None:
+def unlike_entries(listing: Listed) -> GraphFault | None:
     """The index has one description of the tensors. It takes that from the entries that have them all."""
     whole = [(at, entry) for at, entry in enumerate(listing.binaries) if None not in entry.column.types]
     if listing.binaries and not whole:

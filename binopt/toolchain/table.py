@@ -135,7 +135,7 @@ class _Expansion:
             if side.values and side.query and len(side.query) != len(side.values):
                 message = (
                     f"{call}ForBinQuery of {tensor.name} has {count(len(side.query), 'entry')} and its "
-                    f"{call}{'List' * side.is_list} has {len(side.values)}, so the toolchain drops the query"
+                    f"{call}{'List' if side.is_list else ''} has {len(side.values)}, so the toolchain drops the query"
                 )
                 self._report("query-length-mismatch", message, row, f"{stem}_query", "give it one entry for each")
                 side.query = ()

@@ -122,7 +122,7 @@ def test_includes_are_resolved_as_staged(tmp_path, include, header):
     write(tmp_path, {**LIBRARY, header: USE})
     view = view_of(tmp_path / "math/pick", f"#include {include}\n")
     assert view.classes == ALL_APART
-    assert view.type_uses[0].span == Span(str(tmp_path / header), 1)
+    assert view.type_uses[0].span == Span(str(tmp_path / header), 1, 3)
 
 
 def test_an_ambiguous_include_is_followed_everywhere(tmp_path):

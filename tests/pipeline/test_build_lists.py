@@ -121,7 +121,7 @@ def test_check_judges_the_folds_of_a_list(tmp_path, capsys):
     library(tmp_path, [entry("float16", dtype_match_mode="DtypeByte")], "generated", "Run<DTYPE_X>();", declared)
     _, report = run_json(capsys, "check", tmp_path)
     assert codes(report) == ["fold-seen-by-kernel", "fold-lost-on-route"]
-    assert (report["findings"][0]["path"], report["findings"][0]["line"]) == (str(tmp_path / LIST), 4)
+    assert (report["findings"][0]["path"], report["findings"][0]["line"]) == (str(tmp_path / LIST), 16)
 
 
 @pytest.mark.parametrize(

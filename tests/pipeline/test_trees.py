@@ -198,7 +198,7 @@ def test_a_closed_pipe_or_a_full_disk_ends_quietly(form):
 )
 def test_the_workers_end_with_their_parent(send, number, expected):
     script = (
-        "import os, sys, time; from binopt import cli; from binopt.commands import one_file as work\n"
+        "import os, sys, time; from binopt import cli; from binopt.pipeline import one_file as work\n"
         "work.Worker.__call__ = lambda *_: (os.write(1, b'%d\\n' % os.getpid()), time.sleep(60))\n"
         "sys.exit(cli.main(['check', '-j', '2']))"
     )

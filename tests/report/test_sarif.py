@@ -11,7 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from binopt.base.findings import RULES, Finding, Span
+from binopt.base.codes import RULES
+from binopt.base.findings import Finding, Span
 from binopt.cli import main
 from binopt.report.sarif import render_sarif
 

@@ -7,7 +7,9 @@ from support import ROOT
 from support.operators import copy_cpp, kernel, run, write
 from support.snapshots import DRAWN_BY
 
-from binopt.base.findings import RULES, Finding, Label, Span
+from binopt.base.codes import RULES
+from binopt.base.findings import Finding, Label, Span
+from binopt.evidence.source.loading import point_at
 from binopt.report.findings import print_brief_findings, print_findings
 from binopt.report.terminal import Terminal
 
@@ -32,7 +34,7 @@ def printed(*findings):
 )
 def test_the_caret_stands_under_the_word(tmp_path, data, line, mark):
     (tmp_path / "k.cpp").write_bytes(data)
-    lines = printed(Finding("kernel-unknown", "why", Span(str(tmp_path / "k.cpp"), 1), focus="DTYPE_X"))
+    lines = printed(Finding("kernel-unknown", "why", point_at(Span(str(tmp_path / "k.cpp"), 1), "DTYPE_X")))
     assert lines[1:3] == [f" 1 | {line}", f"   | {mark}"]
 
 

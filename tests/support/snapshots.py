@@ -44,7 +44,7 @@ def _snapshots(request, tmp_path_factory):
         patch.setattr(Finding, "__init__", create_and_draw)
         yield
     for code, text in texts.items() if _UPDATING else ():
-        made_up = test.startswith("tests/cli/")  # those tests write findings of their own
+        made_up = test.startswith("tests/report/")  # those tests write findings of their own
         if test.endswith(f"[bad-{code}]") or not (made_up or "test_a_bad_example" in test):
             DRAWN_BY[code] = test
             (FOLDER / f"{code}.txt").write_text(f"{test}\n{text}\n", "utf-8")

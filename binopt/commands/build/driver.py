@@ -9,7 +9,8 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ...base.findings import RULES, BinoptError, Finding, Span, error
+from ...base.codes import RULES
+from ...base.findings import BinoptError, Finding, Span, error
 from ...pipeline.options import Settings
 from ...pipeline.run import Progress
 from ...read.project.toolkit import Toolkit, find_toolkit
@@ -81,7 +82,7 @@ def _runs(plan: Plan, scripts: Mapping[Project, Scripts], workspace: Workspace) 
         while name in names:
             name += "_"
         names.add(name)
-        copy = os.path.join(workspace.work, name + ".unfolded" * plan.unfolded)
+        copy = os.path.join(workspace.work, name + (".unfolded" if plan.unfolded else ""))
         own = [target for target in plan.targets if target.project == project]
         for step, members in project.steps([(target.path, target.soc) for target in own]) if own else ():
             yield Run(project, copy, step, tuple(own[index] for index in members), read.installs)

@@ -42,7 +42,7 @@ def macros(params: Sequence[Param], column: Column) -> tuple[str, ...]:
     options: list[str] = []
     for param, type_name, format_name in present:
         name, dtype = param.name.upper(), DTYPES[str(type_name)]
-        name += "_REF" * (param.io == "output" and name in inputs)
+        name += "_REF" if param.io == "output" and name in inputs else ""
         options += (
             f"-DDTYPE_{name}={dtype.kernel_type or 'unknown'}",
             f"-DORIG_DTYPE_{name}={dtype.enum}",
@@ -94,7 +94,7 @@ def compile_command(compiler: str, table: Table, build_list: BuildList | None, j
         f"--soc_version={_CHIPS.get(soc, soc.capitalize())}",
         f"--output={soc}/{kernel_name(op, soc)}",
         "--impl_mode=high_performance,optional",
-        *["--simplified_key_mode=0"] * (not (build_list and build_list.optional_in_key)),
+        *(["--simplified_key_mode=0"] if not (build_list and build_list.optional_in_key) else []),
         "--op_mode=dynamic",
     )
 

@@ -104,7 +104,7 @@ class _Planner:
             options = read_options(self._tree, self._settings, config_of(self._tree, path))
             op = self._operator(path, options, suggestion.op)
             soc = suggestion.soc or (self._settings.soc or DEFAULT_SOC).lower()
-            project = find_project(self._tree, path, has_definition=op._language == "cpp")
+            project = find_project(self._tree, path, has_definition=op.language == "cpp")
             if project.builds(soc, asked=self._settings.soc is not None):
                 kernel = (
                     self._settings.kernel

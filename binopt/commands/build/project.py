@@ -49,7 +49,7 @@ class Project:
         commands: tuple[tuple[str, ...], ...] = (("bash", "build.sh"),)
         if self.kind == "cmake":
             socs = ";".join(dict.fromkeys(soc for _, soc in wanted))
-            configure = ("cmake", "-S", ".", "-B", "build_out", *["--preset=default"] * self.has_preset)
+            configure = ("cmake", "-S", ".", "-B", "build_out", *(["--preset=default"] if self.has_preset else []))
             make = ("cmake", "--build", "build_out", f"-j{os.cpu_count() or 1}", "--target", "binary")
             commands = (*configure, f"-D{_SOCS}={socs}"), (*make, "package" if self.makes_installer else "all")
         return [(Step(commands), range(len(wanted)))]
@@ -63,11 +63,11 @@ class Project:
         steps: list[tuple[Step, Sequence[int]]] = []
         for (soc, experimental), names in groups.items():
             options = (
-                *["--experimental"] * experimental,
+                *(["--experimental"] if experimental else []),
                 f"--soc={soc}",
                 f"--ops={','.join(sorted({*names.values()}))}",
             )
-            step = Step((("bash", "build.sh", "--pkg", *options),), soc + "-experimental" * experimental)
+            step = Step((("bash", "build.sh", "--pkg", *options),), soc + ("-experimental" if experimental else ""))
             steps.append((step, list(names)))
         return steps
 

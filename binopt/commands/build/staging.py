@@ -73,7 +73,7 @@ def _fill_kernels(targets: Sequence[Target], copier: Copier, folder: str) -> Non
 def _fill_host(project: Project, targets: Sequence[Target], copier: Copier, folder: str) -> None:
     """The template compiles every source file in its op_host/, and none below."""
     own = os.path.join(project.root, "op_host")
-    definitions = [os.path.abspath(target.path) for target in targets if target.op._language == "cpp"]
+    definitions = [os.path.abspath(target.path) for target in targets if target.op.language == "cpp"]
     if os.path.isdir(own):
         _copy_sources(copier, own, folder, HEADER_SUFFIXES + (SOURCE_SUFFIXES if definitions else ()))
     else:  # other sources beside a definition may be anything, the kernel included
@@ -81,7 +81,7 @@ def _fill_host(project: Project, targets: Sequence[Target], copier: Copier, fold
     for path in definitions:
         copier.file(path, os.path.join(folder, os.path.basename(path)))
     includes = "" if definitions else _tiling_includes(folder)
-    for op in (target.op for target in targets if target.op._language != "cpp"):
+    for op in (target.op for target in targets if target.op.language != "cpp"):
         Path(folder, f"{snake_case(op.name)}.cpp").write_text(includes + emit_definition(op), "utf-8")
         includes = ""  # a structure may be registered only once
 

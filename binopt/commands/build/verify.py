@@ -79,9 +79,10 @@ def contradiction(target: Target, built: Built, log: str) -> Finding | None:
     missing = series((named(job.name, job.column) for job in built.missing), 4)
     unexpected = series((named(*each) for each in built.unexpected), 4)
     message = f"{count(len(target.jobs), 'binary')} predicted, but {count(len(built.objects), 'object')} built"
-    message += f"; not built as predicted: {missing}" * bool(missing) + f"; not predicted: {unexpected}" * bool(
-        unexpected
-    )
+    if missing:
+        message += f"; not built as predicted: {missing}"
+    if unexpected:
+        message += f"; not predicted: {unexpected}"
     cause = "ignore queries" if not target.folds else "keep folds that binopt could not take out"
     advice = f"see {log}; this build may {cause}, or skip the operator. Do not apply the suggestion until it agrees"
     return Finding("prediction-wrong", message, Span(target.path), advice, target.op.name, target.soc)

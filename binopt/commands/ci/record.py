@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...base.findings import RULES, BinoptError, Finding, Span
+from ...base.codes import RULES
+from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within, shown
 from ...base.wording import count, plain_name
 from ...pipeline.known import LOST, Parts, covering
@@ -21,7 +22,8 @@ from ...read.files.cache import SourceTree
 from ...read.files.index import holds_anything
 from ...read.files.layout import operator_directory, project_root
 from ...read.files.text import Text, read_text
-from ...read.project.settings import Accepted, Config, config_for, config_of
+from ...read.project.config import Accepted, Config
+from ...read.project.settings import config_for, config_of
 from ...rewrite.edits import Edit
 
 
@@ -36,7 +38,7 @@ class Recording(NamedTuple):
         folds = len({record._replace(code="") for record in self.added if record.fold})
         others = len({record._replace(column=None) for record in self.added if not record.fold})
         files = shown(self.edits[0].path) if len(self.edits) == 1 else count(len(self.edits), "settings file")
-        dropped = f", and dropped {count(self.dropped, 'record')} that no longer applied" * bool(self.dropped)
+        dropped = f", and dropped {count(self.dropped, 'record')} that no longer applied" if self.dropped else ""
         return f"Recorded {count(folds, 'fold')} and {count(others, 'other warning')} in {files}{dropped}."
 
 
@@ -86,7 +88,7 @@ def record_made(made: Counter[Accepted]) -> Recording:
 
 def unrecorded_note(made: Counter[Accepted]) -> Finding:
     first = next(iter(made))
-    flag = " --strict" * all(part.code == "fold-unproven" for part in made)
+    flag = " --strict" if all(part.code == "fold-unproven" for part in made) else ""
     message = (
         f"the next `binopt check{flag}` will reject this edit: only --share allows {count(len(made), 'fold')} in it"
     )

@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ...base.findings import RULES, Finding
+from ...base.codes import RULES
+from ...base.findings import Finding
 from ...base.paths import is_within, shown
 from ...pipeline.known import Parts
 from ...pipeline.one_file import Worker

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...base.findings import RULES, BinoptError, Finding, error
+from ...base.codes import RULES
+from ...base.findings import BinoptError, Finding, error
 from ...base.wording import series
 from ...model import Operator
 from ...pipeline.options import Settings

@@ -82,16 +82,18 @@ class Lookup:
         if value not in declared:
             message = f"the {part} {value} is not declared for {name}, which has {series(declared, 16)}"
             advice = f"convert the tensor, or add a column with {value} to the definition and the kernel"
-            return self._finding("lookup-not-declared", message, advice + ", and to the aclnn call's list" * refused)
+            return self._finding(
+                "lookup-not-declared", message, advice + (", and to the aclnn call's list" if refused else "")
+            )
         if refused:
             message = f"{value} is declared for {name}, but the hand-written aclnn call refuses it before any lookup"
             advice = f"cast the tensor; or, if the kernel is right for it, add {value} to the call's list in op_api/"
-            return self._finding("lookup-refused", message + f"; it allows {allowed}" * bool(allowed), advice)
+            return self._finding("lookup-refused", message + (f"; it allows {allowed}" if allowed else ""), advice)
         if value in allowed.split(", "):
             layouts = series(dict.fromkeys(c.formats[rows[0]] for c in columns if c.types[rows[0]] == value))
             message = f"{value} is declared and installed for {name}, so look at the format: it must be {layouts}"
             return self._finding("lookup-not-declared", message, "convert the tensor, or declare its format")
-        installed = f", but the installed one has {allowed}" * bool(allowed)
+        installed = f", but the installed one has {allowed}" if allowed else ""
         return self._installation(f"{value} is declared for {name}{installed}")
 
     def _readings(self) -> Iterator[Reading]:
@@ -99,7 +101,11 @@ class Lookup:
         if not self._launcher:
             reading: Reading = {}
             for place, operand in enumerate(operands):  # a name may stand on both sides, and a list repeats its own
-                rows = rows_named(self._tensors, operand.name) if operand.name else [place] * (place < len(params))
+                rows = (
+                    rows_named(self._tensors, operand.name)
+                    if operand.name
+                    else ([place] if place < len(params) else [])
+                )
                 if operand.type and not rows:
                     return
                 if operand.type:
@@ -185,7 +191,9 @@ class Lookup:
             texts = ["the key does not say which optional tensors are present. Either " + ". Or ".join(texts) + more]
         message = f"the call's types were never declared: {texts[0]}"
         advice = "cast the tensors to a declared column, or add the column to the definition and the kernel"
-        advice += ". The key has the types after the aclnn call's own casts, which may not be yours" * self._launcher
+        advice += (
+            ". The key has the types after the aclnn call's own casts, which may not be yours" if self._launcher else ""
+        )
         return self._finding("lookup-not-declared", message, advice, columns=list(dict.fromkeys(nearest)))
 
     def _wrong_format(self, reading: Reading, at: int) -> Finding:

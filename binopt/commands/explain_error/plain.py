@@ -65,7 +65,9 @@ def answer_for(failure: Failure, builds: Builds, build: SocBuild) -> Iterator[Fi
     elif failure.kind == "tiling-key":
         built = build.built(builds.generator.ignores_queries)
         folds = built.flags or any(column != each.column for each in built.binaries for column in each.served)
-        more = ". The operator has folds: a binary has only the keys of the types that it was compiled for" * bool(
-            folds
+        more = (
+            ". The operator has folds: a binary has only the keys of the types that it was compiled for"
+            if folds
+            else ""
         )
     yield replace(alone, message=alone.message + more, span=table.op.span, op=table.op.name, soc=table.soc)

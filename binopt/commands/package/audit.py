@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING
 
+from ...base.arguments import text, texts
 from ...base.findings import Finding, Span, error
 from ...base.wording import hint
 from ...model import Column
@@ -55,6 +56,10 @@ class Audit:
     contents: Contents = field(default=Contents(0, 0, 0))
     host_libraries: tuple[Library, ...] = ()
 
+    def __fspath__(self) -> str:
+        """So that it can stand for its package, as in `objects=audit`."""
+        return self._location
+
 
 def audit(
     package: str | os.PathLike[str],
@@ -74,7 +79,6 @@ def audit(
     from ...read.package.indexes import Indexes
     from ...read.package.kernels import kernel_folders, read_operator
     from ...read.package.sources import is_object_or_source
-    from ..keywords import text, texts
 
     path, soc, ops = text("package", package), soc and text("soc", soc), () if op is None else texts("op", op)
     predictions: dict[str, Prediction] = {}

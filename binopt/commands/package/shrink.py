@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...base.findings import RULES, BinoptError, Finding, Span
+from ...base.arguments import flag, text
+from ...base.codes import RULES
+from ...base.findings import BinoptError, Finding, Span
 from ...base.wording import count
-from ..keywords import require, text
 from .audit import AuditedOperator, ranked_operators
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def shrink(package: str | os.PathLike[str], output: str | os.PathLike[str], *, a
     from ...rewrite.package.record import is_record
     from ...rewrite.package.write import changes_for, require_rewritable, write_package
 
-    require("across_socs", across_socs, bool, "True or False")
+    flag("across_socs", across_socs)
     path = text("package", package)
     with open_container(path, lambda name: is_object_or_sidecar(name) or is_record(name)) as container:
         target = output_path(path, text("output", output))

@@ -250,7 +250,8 @@ class _Function:
                 if key not in numbers:
                     numbers[key] = len(lines)
                     lines.append(Line(f"{text} {node.size}" if is_variable else text, node.origin, node.symbol))
-                    variables.extend([node] * is_variable)
+                    if is_variable:
+                        variables.append(node)
                 numbers[node] = numbers[key]
             return numbers[node]
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 from ...base.bitset import positions
 from ...base.findings import Span
 from ...base.parallel import cores
-from ..source.source_file import quote
+from ..source.loading import quote
 from . import cache
 from .clang import Failure
 from .irtypes import NotUnderstood

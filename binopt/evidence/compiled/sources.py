@@ -13,8 +13,9 @@ from ...base.lazy import cached_property
 from ...model import Column, Operator, Param
 from ...read.files.text import read_text
 from ..source.bindings import bindings
+from ..source.edges import Edge
 from ..source.source_file import Macro, SourceFile
-from ..source.unit import Edge, Unit
+from ..source.unit import Unit
 from .cache import digest
 from .tiling import HostStructs, host_structs
 

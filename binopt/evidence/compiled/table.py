@@ -69,8 +69,8 @@ class Table:
         entry = {**tools, **self._inputs, "classes": sorted(sorted(each) for each in names if len(each) > 1)}
         old = self.locked(None).classes if self.proof.entry else None
         is_locked = old is not None and len(set(old)) <= len(set(classes))
-        which = f"column {min(failures, default=0) + 1}" + f" and {count(len(failures) - 1, 'other')}" * (
-            len(failures) > 1
+        which = f"column {min(failures, default=0) + 1}" + (
+            f" and {count(len(failures) - 1, 'other')}" if len(failures) > 1 else ""
         )
         return CompiledView(
             classes,

@@ -99,7 +99,7 @@ class Layout:
                 depth += 1
             elif depth and not (depth := depth - 1):
                 found.append(Extent(start, match.end()))
-        return found + [Extent(start, len(self.code))] * (depth > 0)
+        return found + ([Extent(start, len(self.code))] if depth > 0 else [])
 
     def _statement(self, parenthesis: int) -> Choice | None:
         then = self._block_after(parenthesis)

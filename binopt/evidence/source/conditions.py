@@ -102,7 +102,11 @@ def _outcomes(reading: Tokens, own: frozenset[str], target: toolkit.Target, too_
 @cache
 def _settings(target: toolkit.Target, too_soon: bool) -> list[dict[str, str]]:
     """What `#if` reads for the toolkit's own names: 0 for one that is no macro. The build may define any other name."""
-    numberings = [toolkit.TYPE_NUMBERS, *[toolkit.EARLY_TYPE_NUMBERS] * target.early, *[{}] * too_soon]
+    numberings = [
+        toolkit.TYPE_NUMBERS,
+        *([toolkit.EARLY_TYPE_NUMBERS] if target.early else []),
+        *([{}] if too_soon else []),
+    ]
     settings = []
     for numbers, soc in itertools.product(numberings, target.socs):
         macros = {name: numbers.get(name) for name in toolkit.TYPE_NUMBERS} | dict(soc)

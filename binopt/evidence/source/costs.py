@@ -51,7 +51,7 @@ def template_notes(unit: Unit, table: Table, tables: Sequence[Table]) -> Iterato
         message = f"{holds} {count(counts[largest], 'instance')} of the kernel's template, and no query changes that"
         advice = "select only the combinations that the tiling function can choose for a column's types"
         span = chosen[largest].span
-        yield Finding("template-instances", message, span, advice, table.op.name, table.soc, focus="ASCENDC_TPL_SEL")
+        yield Finding("template-instances", message, span, advice, table.op.name, table.soc)
     for selection in read.values():
         yield from _undeclared_types(selection, table, tables)
 
@@ -78,5 +78,5 @@ def _undeclared_types(selection: Selection, table: Table, tables: Sequence[Table
                 table.op.name,
                 table.soc,
                 param.name,
-                labels=(Label(selection.span, f"selected here, as {name}", "ASCENDC_TPL_SEL"),),
+                labels=(Label(selection.span, f"selected here, as {name}"),),
             )

@@ -3,33 +3,25 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
+from ...base.findings import error
 from ...read.files.cxx import MARKS
+from .source_file import Group, SourceFile
 
-if TYPE_CHECKING:
-    from .source_file import Group, SourceFile
-
-_PLACEHOLDER = re.compile(r"version https://git-lfs|(?!//)[\w./\\-]{1,1000}\.\w{1,4}\s*\Z")
-_BLANK = re.compile(r"@\w+@|\$\{\w+\}")
-_TEXT_BYTES = bytes((*b"\t\n\v\f\r", *range(0x20, 0x100)))
 # A file may end in a macro's name or call, and a list that is included may end in a comma.
 _ENDING = re.compile(r"[;}),](?:\s*[A-Z_][A-Z_\d]*)?\Z")
 
 
-def not_source(source: str, lexed: str) -> str | None:
-    """Why the file holds something else than C++."""
-    if _PLACEHOLDER.match(source):
-        return "the file holds a link's target or a Git LFS pointer, not its source; check it out properly"
-    if lexed.encode(errors="replace").translate(None, _TEXT_BYTES):
-        return "the file has control characters, so it is encrypted or damaged; restore its source"
-    if ("@" in lexed or "${" in lexed) and (blank := _BLANK.search(lexed)):
-        return f"the file has the placeholder {blank[0]}, so the build makes the real one from it"
-    return None
+def require_whole(file: SourceFile) -> None:
+    """Raises BinoptError."""
+    if damage := _cut_short(file):
+        raise error("kernel-unknown", f"{damage[0]}, so it is truncated or is not C++", file.span(damage[1]))
 
 
-def cut_short(file: SourceFile) -> tuple[str, int] | None:
+def _cut_short(file: SourceFile) -> tuple[str, int] | None:
     """Why a part of the file seems to be missing, and the offset that shows it."""
+    if file.unclosed:
+        return "the file ends inside a comment", len(file.text)
     end = _end_of_code(file.code)
     for pair in ("{}", "()"):
         if _surplus(file.code, pair, 0, end):
@@ -68,7 +60,8 @@ def _possible_surplus(code: str, pair: str, group: Group) -> tuple[int, int]:
     for chain in group.inner:
         counted = _surplus(code, pair, chain[0].body, chain[-1].end)
         branches = [_possible_surplus(code, pair, branch) for branch in chain]
-        branches += [(0, 0)] * (chain[-1].condition != "1")
+        if chain[-1].condition != "1":
+            branches.append((0, 0))
         least += min(low for low, _ in branches) - counted
         most += max(high for _, high in branches) - counted
     return least, most

@@ -5,41 +5,28 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from itertools import repeat
-from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...read.files.cxx import WORD
 from .conditions import Conditions
+from .edges import Gap
 from .retyping import Values
 from .source_file import Group, Macro, SourceFile
-from .unit import Gap, Unit
-
-if TYPE_CHECKING:
-    from .trace import Tracer
-
-# From the most telling to the least.
-Kind = Literal["type", "key", "pasted", "value", "branch", "choice", "size"]
-
-
-class Place(NamedTuple):
-    file: SourceFile
-    offset: int
-    kind: Kind
-    name: str  # the driver's macro, or the marker
-    row: int
+from .survey import Branches, Place, Survey
+from .unit import Unit
 
 
 class Reach:
     """With `retyped`, the values already have the redefinitions at the top of the kernel, so those are passed over."""
 
-    def __init__(self, tracer: Tracer, values: Values, retyped: bool) -> None:
-        self._tracer = tracer
-        self._applied = tracer.retyping.macros if retyped else {}
-        self._applied_chains = tracer.retyping.chains if retyped else set()
+    def __init__(self, survey: Survey, values: Values, retyped: bool) -> None:
+        self._survey = survey
+        self._applied = survey.retyping.macros if retyped else {}
+        self._applied_chains = survey.retyping.chains if retyped else set()
         self.redefined: set[str] = set()
         self._definitions: dict[str, list[Macro]] = {}
         while True:  # a live #define or #undef of a tensor's macro ends what is known of it, which may bring more alive
             self._known = self.known(values)
-            self._conditions = Conditions(tracer.expansions, self._known, tracer.target)
+            self._conditions = Conditions(survey.expansions, self._known, survey.target)
             self._live: dict[Group, bool] = {}
             self.certain: set[Group] = set()  # taken whenever their chain is read
             self.seen: dict[Place, Hashable] = {}
@@ -47,7 +34,7 @@ class Reach:
             self.files: set[SourceFile] = set()
             self.gap: Gap | None = None
             self._follow_includes()
-            macros = (macro for name in tracer.sources for macro in tracer.unit.macros.get(name, ()))
+            macros = (macro for name in survey.sources for macro in survey.unit.macros.get(name, ()))
             fresh = {macro.name for macro in macros if self.may_define(macro)} - self.redefined
             if not fresh:
                 return
@@ -62,7 +49,7 @@ class Reach:
     def definitions(self, name: str) -> list[Macro]:
         """Those that may be in force."""
         if name not in self._definitions:
-            self._definitions[name] = list(filter(self.may_define, self._tracer.unit.macros.get(name, ())))
+            self._definitions[name] = list(filter(self.may_define, self._survey.unit.macros.get(name, ())))
         return self._definitions[name]
 
     def is_live(self, file: SourceFile, group: Group) -> bool:
@@ -70,7 +57,7 @@ class Reach:
             return live
         if file not in self.files:
             return False
-        if group.parent is None or (group is file.guard and id(group.chain) not in self._tracer.chains):
+        if group.parent is None or (group is file.guard and id(group.chain) not in self._survey.chains):
             self._live[group] = True
         elif self.is_live(file, group.parent) and id(group.chain) not in self._applied_chains:
             self._decide(file, group.chain)
@@ -79,24 +66,24 @@ class Reach:
         return self._live[group]
 
     def _follow_includes(self) -> None:
-        tracer = self._tracer
-        queue = list(tracer.unit.roots)
+        survey = self._survey
+        queue = list(survey.unit.roots)
         for file in queue:
             if file in self.files:
                 continue
             self.files.add(file)
-            for include, files, gap in tracer.unit.edges[file]:
+            for include, files, gap in survey.unit.edges[file]:
                 if (files or gap) and self.is_live(file, include.group):
                     queue += files
                     self.gap = self.gap or gap
-            for chain in tracer.chains_in.get(file, ()):
+            for chain in survey.chains_in.get(file, ()):
                 self.is_live(file, chain[0])
 
     def _decide(self, file: SourceFile, chain: list[Group]) -> None:
-        sources, places = self._tracer.chains.get(id(chain), ((), ()))
+        sources, places = self._survey.chains.get(id(chain), ((), ()))
         key = (chain[0], *map(self._known.get, sources, repeat("")))
-        if (found := self._tracer.branches.get(key)) is None:
-            found = self._tracer.branches[key] = self._branches(file, chain, bool(sources), places)
+        if (found := self._survey.branches.get(key)) is None:
+            found = self._survey.branches[key] = self._branches(file, chain, bool(sources), places)
         self._live.update(found.live)
         self.certain.update(found.certain)
         self.opaque += found.opaque
@@ -109,25 +96,16 @@ class Reach:
             outcome = self._conditions.directive(file, group)
             if outcome is False:
                 continue
-            stand_in = _stand_in(self._tracer.unit, file, group) if typed else group
+            stand_in = _stand_in(self._survey.unit, file, group) if typed else group
             taken.append((("opaque", group.start) if outcome is None else outcome, stand_in))
             if outcome is None:
                 opaque.append((file, group))
             elif outcome is True:
                 break
-        way = self._tracer.ways.setdefault(tuple(taken), len(self._tracer.ways))
+        way = self._survey.ways.setdefault(tuple(taken), len(self._survey.ways))
         certain = [group for outcome, group in taken[:1] if outcome is True]
         live = dict.fromkeys(chain, False) | {group: True for _, group in taken}
         return Branches(live, certain, opaque, dict.fromkeys(places, way))
-
-
-class Branches(NamedTuple):
-    """What an `#if` chain adds to a reach."""
-
-    live: dict[Group, bool]  # whether each group may be compiled
-    certain: list[Group]
-    opaque: list[tuple[SourceFile, Group]]
-    seen: dict[Place, Hashable]  # a number, equal where the same groups are taken for the same reasons
 
 
 def _stand_in(unit: Unit, file: SourceFile, group: Group) -> Group:

@@ -45,7 +45,7 @@ def has_kernel_sources(tree: SourceTree, op: Operator) -> bool:
         return any(map(is_source, entries(tree, folder)))
     if os.path.lexists(kernels) or _stray_kernel(folder, op):
         return True
-    if op._language == "json" or is_library(project_root(tree, folder)):
+    if op.language == "json" or is_library(project_root(tree, folder)):
         return False
     build = operator_build(tree, folder)
     return any(build.is_shared(call.directory) for call in build.calls(["npu_op_kernel_library", "add_kernel_compile"]))
@@ -56,7 +56,7 @@ def entry_files(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, .
     if op.span is None or not has_kernel_sources(tree, op):
         raise error("kernel-unknown", "there is no op_kernel directory beside the definition", op.span)
     folder = operator_directory(tree, op.span.path)
-    if op._language == "json":
+    if op.language == "json":
         _require_plain_definition(tree, op, host_directory(folder))
     build = operator_build(tree, folder)
     choices = [*_chosen_by_library(build, op, soc), *_chosen_by_project(build, op, soc)]

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 from . import toolkit
+from .edges import Edge
 from .source_file import Group, SourceFile
 
-if TYPE_CHECKING:
-    from .unit import Edge, Unit
 
-
-def before_type_numbers(unit: Unit) -> dict[SourceFile, int]:
+def before_type_numbers(
+    roots: Sequence[SourceFile], edges: Mapping[SourceFile, list[Edge]], partial: bool
+) -> dict[SourceFile, int]:
     """Per file, the offset up to which it may be read before any toolkit header has defined DT_*."""
     points: dict[SourceFile, int | None] = {}
 
@@ -19,7 +19,7 @@ def before_type_numbers(unit: Unit) -> dict[SourceFile, int]:
         if file not in points:
             points[file] = None
             direct: dict[Group, int] = {}
-            for edge in unit.edges[file]:
+            for edge in edges[file]:
                 if edge.include.group not in direct and defines(edge):
                     direct[edge.include.group] = edge.include.offset
             points[file] = first(file.root, direct, file.guard)
@@ -36,13 +36,13 @@ def before_type_numbers(unit: Unit) -> dict[SourceFile, int]:
     def defines(edge: Edge) -> bool:
         if edge.files:
             return all(point(file) is not None for file in edge.files)
-        return unit.partial or toolkit.defines_type_numbers(edge.include.name or "")
+        return partial or toolkit.defines_type_numbers(edge.include.name or "")
 
     early: dict[SourceFile, int] = {}
-    queue = list(unit.roots)
+    queue = list(roots)
     for file in queue:
         if file not in early:
             offset = point(file)
             early[file] = len(file.text) if offset is None else offset
-            queue += [to for edge in unit.edges[file] if edge.include.offset <= early[file] for to in edge.files]
+            queue += [to for edge in edges[file] if edge.include.offset <= early[file] for to in edge.files]
     return early

@@ -71,7 +71,7 @@ def _patterns(macro: Macro) -> list[re.Pattern[str]]:
         for index, part in enumerate(parts if len(run) > 1 else ()):
             led, followed = index > 0, index < len(parts) - 1
             if part or (led and followed):
-                patterns.add(r"\w*" * led + part + r"\w*" * followed)
+                patterns.add((r"\w*" if led else "") + part + (r"\w*" if followed else ""))
     return [re.compile(pattern) for pattern in sorted(patterns)]
 
 

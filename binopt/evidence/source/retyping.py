@@ -16,9 +16,10 @@ from collections.abc import Collection, Mapping
 from ...read.files.cxx import MARKS, occurrences
 from . import toolkit
 from .conditions import Conditions
+from .edges import Edge
 from .expansions import Expansions
 from .source_file import Group, Macro, SourceFile
-from .unit import Edge, Unit
+from .unit import Unit
 
 Values = Mapping[str, str | None]  # what each tensor macro expands to; None if it is undefined
 _Step = tuple[SourceFile, list[Group] | Macro]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from ...base import limits
@@ -23,20 +22,20 @@ from ...read.files.cxx import (
     occurrences,
     tokens,
 )
-from ...read.files.index import searchable
-from ...read.files.text import Lines, read_text, version
-from .damage import cut_short, not_source
+from ...read.files.text import Lines
 
 _DIRECTIVE = re.compile(r"#[^\S\n]*(\w*)([^\n]*)")
 _DEFINITION = re.compile(r"\s*([\w$]+)(?:\(([^)]*)\))?")
 _HEADER = re.compile(r'\s*(?:"(\d+)"|<([^>]*)>)')
 _TYPE_MACRO = re.compile(r"DTYPE_\w+")
 _KEY_MARKER = re.compile(r"ASCENDC_TPL_(?:IN|OUT)PUT\w*")
-_NAMES_A_TYPE = re.compile(rb"P(?:E_(?<=DTYPE_)|L_(?<=ASCENDC_TPL_)(?:IN|OUT)PUT)")  # either, in one quick pass
 _MARKS = {"if": MARK_IF, "ifdef": MARK_IF, "ifndef": MARK_IF, "elif": MARK_ELSE, "else": MARK_ELSE}
 _MARKS |= {"endif": MARK_ENDIF, "include": MARK_INCLUDE}
 _NOT_FOLLOWED = ("include_next", "import", "embed", "elifdef", "elifndef")
 _DIGRAPH = re.compile(r"%(?::|(?<=<%))")
+_PLACEHOLDER = re.compile(r"version https://git-lfs|(?!//)[\w./\\-]{1,1000}\.\w{1,4}\s*\Z")
+_BLANK = re.compile(r"@\w+@|\$\{\w+\}")
+_TEXT_BYTES = bytes((*b"\t\n\v\f\r", *range(0x20, 0x100)))
 _LARGEST_FILE = 2 * 2**20  # characters
 _MOST_DIRECTIVES = 20_000  # in one file
 
@@ -98,8 +97,8 @@ class SourceFile:
             message = f"the file has {len(source):,} characters; the limit for a kernel's is {_LARGEST_FILE:,}"
             raise error("limit-exceeded", message, Span(path))
         self.path = path
-        self.text, self.literals, self._unclosed = lex(source)
-        if reason := not_source(source, self.text):
+        self.text, self.literals, self.unclosed = lex(source)
+        if reason := _not_source(source, self.text):
             raise error("kernel-unknown", reason, Span(path, 1))
         self.root = Group(0, end=len(self.text))
         self.chains: list[list[Group]] = []
@@ -119,10 +118,6 @@ class SourceFile:
     @cached_property
     def _lines(self) -> Lines:
         return Lines(self.text.replace(SOFT_BREAK, "\n"))
-
-    def require_whole(self) -> None:
-        if damage := ("the file ends inside a comment", len(self.text)) if self._unclosed else cut_short(self):
-            raise self._refuse(f"{damage[0]}, so it is truncated or is not C++", damage[1])
 
     def group_at(self, offset: int) -> Group:
         return self._groups[bisect_right(self._switches, offset) - 1]
@@ -209,43 +204,12 @@ class SourceFile:
         return error("kernel-unknown", message, self.span(offset))
 
 
-def load(path: str) -> SourceFile:
-    """Each version of a file is lexed once. Raises BinoptError."""
-    return _load(path, version(path))
-
-
-def load_if_typed(path: str) -> SourceFile | None:
-    """None if the file has no text like a tensor's macro, which is far quicker to find out. Raises BinoptError."""
-    now = version(path)
-    return _load(path, now) if _is_typed(path, now) else None
-
-
-def quote(span: Span) -> str:
-    """The line as its author wrote it."""
-    lines = _lines(span.path, version(span.path))
-    return lines[span.line - 1].strip()[:300] if span.line and span.line <= len(lines) else ""
-
-
-@lru_cache(maxsize=8192)
-def _load(path: str, _version: tuple[int, ...]) -> SourceFile:
-    file = SourceFile(path, _text(path, _version))
-    file.require_whole()
-    return file
-
-
-@lru_cache(maxsize=8192)
-def _is_typed(path: str, _version: tuple[int, ...]) -> bool:
-    return _NAMES_A_TYPE.search(searchable(path)) is not None
-
-
-@lru_cache(maxsize=64)
-def _text(path: str, _version: tuple[int, ...]) -> str:
-    return read_text(path).text
-
-
-@lru_cache(maxsize=16)
-def _lines(path: str, _version: tuple[int, ...]) -> list[str]:
-    try:
-        return _text(path, _version).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    except BinoptError:
-        return []
+def _not_source(source: str, lexed: str) -> str | None:
+    """Why the file holds something else than C++."""
+    if _PLACEHOLDER.match(source):
+        return "the file holds a link's target or a Git LFS pointer, not its source; check it out properly"
+    if lexed.encode(errors="replace").translate(None, _TEXT_BYTES):
+        return "the file has control characters, so it is encrypted or damaged; restore its source"
+    if ("@" in lexed or "${" in lexed) and (blank := _BLANK.search(lexed)):
+        return f"the file has the placeholder {blank[0]}, so the build makes the real one from it"
+    return None

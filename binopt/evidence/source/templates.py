@@ -17,6 +17,7 @@ from ...read.files.cxx import located_tokens
 from . import toolkit
 from .expressions import evaluate
 from .liveness import Reach
+from .loading import point_at
 from .source_file import Macro, SourceFile
 from .unit import Unit
 
@@ -84,7 +85,7 @@ class _Reader:
         file, at = sites[0]
         arguments = _arguments(self._compiled(file, at + len(name)))
         expanded = self._expand(["(", *_joined(arguments), ")"], frozenset())
-        return file.span(at), _arguments(iter(expanded))
+        return point_at(file.span(at), name), _arguments(iter(expanded))
 
     def _compiled(self, file: SourceFile, start: int) -> Iterator[str]:
         around = file.group_at(start)
@@ -186,7 +187,7 @@ def _integers(form: Hashable, *values: Hashable) -> list[Hashable]:
         raise _NotUnderstoodError
     bounds, further = numbers[1 : 1 + 2 * numbers[0]], numbers[1 + 2 * numbers[0] :]
     ranges = (number for low, high in zip(bounds[::2], bounds[1::2]) for number in range(low, high + 1))
-    return [*itertools.islice(ranges, _MOST_INSTANCES + 1), *further * (form == "ASCENDC_TPL_UI_MIX")]
+    return [*itertools.islice(ranges, _MOST_INSTANCES + 1), *(further if form == "ASCENDC_TPL_UI_MIX" else [])]
 
 
 def _bound(declared: Sequence[_Call], kind: str, params: Sequence[Param]) -> dict[str, int]:

@@ -7,17 +7,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from ...base import limits
 from ...base.findings import BinoptError, Span
 from ...base.lazy import cached_property
 from ...read.files.cache import SourceTree
 from . import toolkit
+from .edges import Edge, Gap
 from .includes import Resolver
+from .loading import load, load_if_typed
 from .numbers import before_type_numbers
 from .options import Options
-from .source_file import Include, Macro, SourceFile, load, load_if_typed
+from .source_file import Include, Macro, SourceFile
 from .typenames import meanings
 
 _KEYWORDS = ("if", "else", "constexpr", "sizeof", "defined", "true", "false", "std", "type", "value")
@@ -25,21 +26,7 @@ _MOST_SPELLINGS = 200  # includes of one file that are searched for another spel
 _BRACKET = re.compile(r"[(){}]")
 
 
-class Gap(NamedTuple):
-    """Text that the compiler may read and binopt cannot."""
-
-    reason: str
-    span: Span
-    missing: str = ""  # the include, if it was not found
-
-
 _Targets = tuple[tuple[SourceFile, ...], Gap | None]
-
-
-class Edge(NamedTuple):
-    include: Include
-    files: tuple[SourceFile, ...]
-    gap: Gap | None
 
 
 class Unit:
@@ -162,7 +149,7 @@ class Unit:
 
     @cached_property
     def before_type_numbers(self) -> dict[SourceFile, int]:
-        return before_type_numbers(self)
+        return before_type_numbers(self.roots, self.edges, self.partial)
 
     @cached_property
     def users(self) -> dict[str, set[str]]:

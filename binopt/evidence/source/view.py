@@ -16,11 +16,13 @@ from ...model import Column, Operator, Param, place
 from ..views import KernelView, TypeUse
 from . import toolkit
 from .bindings import Binding, Types, bindings
+from .edges import Gap
 from .entry import entry_functions
-from .liveness import Kind, Place
-from .source_file import SourceFile, quote
+from .loading import point_at, quote
+from .source_file import SourceFile
+from .survey import Kind, Place
 from .trace import Trace, Tracer
-from .unit import Gap, Unit
+from .unit import Unit
 
 _HOW: dict[Kind, str] = {
     "type": "uses {} as a type",
@@ -45,7 +47,7 @@ def build_view(
     """Raises BinoptError. For a partial unit, only a view that tells all columns apart means anything."""
     info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
     names = (op.name, info.get("opInterface.value") or op.name) if doubt_entry else None
-    if op._language == "json" and doubt_entry:
+    if op.language == "json" and doubt_entry:
         _require_known_tensors(unit, bindings(op, params, [column.types for column in columns]))
     outside = tuple(outside_the_source(op, params, columns, unit.entries[0].path))
     return _view(tracer_for(unit, op, soc, params, columns), tuple(columns), outside, names)
@@ -115,7 +117,7 @@ def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> t
     for entry in unit.entries if names else ():
         sites = entry_functions(unit, entry, names or ())
         found = [any(trace.reach.is_live(*site) for site in sites) for trace in traces]
-        what = "defines no __global__ function" + " for these types and this SoC" * bool(sites)
+        what = "defines no __global__ function" + (" for these types and this SoC" if sites else "")
         reason = f"the file {what if entry.text.strip() else 'has no code in it'}, so it is not a kernel's entry file"
         gaps = [gap or (None if live else Gap(reason, Span(entry.path))) for gap, live in zip(gaps, found)]
         no_kernel |= not any(found)
@@ -193,7 +195,7 @@ def _type_uses(
             so_far[at.row] = joint
             if len({(number, types[at.row]) for number, types in zip(joint, examples)}) == max(joint) + 1:
                 finished.add(at.row)
-            span = at.file.span(at.offset)
+            span = point_at(at.file.span(at.offset), at.name)
             spread = tuple(map(classes.__getitem__, variants))
             type_uses.append(TypeUse(at.row, span, _HOW[at.kind].format(at.name), quote(span), spread))
     return type_uses + list(_redefinitions(tracer))
@@ -203,7 +205,7 @@ def _redefinitions(tracer: Tracer) -> Iterator[TypeUse]:
     """A test of one tensor may decide the type of another."""
     for key, chain in tracer.chains.items():
         for at in chain.places if key in tracer.retyping.chains else ():
-            span = at.file.span(at.offset)
+            span = point_at(at.file.span(at.offset), at.name)
             yield TypeUse(at.row, span, f"redefines a type by {at.name}", quote(span))
 
 
@@ -227,7 +229,7 @@ def _proof(tracer: Tracer, kinds: dict[int, set[Kind]]) -> str:
     if not kinds:
         return "the kernel tells apart every two columns that differ"
     included = len(tracer.unit.edges) - len(tracer.unit.roots)
-    subject = "the kernel" + f", with the {count(included, 'project file')} that it may include," * bool(included)
+    subject = "the kernel" + (f", with the {count(included, 'project file')} that it may include," if included else "")
     names = {row: tracer.params[row].name for row in sorted(kinds)}
     redefined = {row for macro in tracer.retyping.macros for row in tracer.rows_of(macro.name, None)}
     clauses = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -46,7 +45,6 @@ def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
     for pairs in causes.values():
         code, cause, row = _cause(evidence, pairs[0])
         at_fault = tuple(_at_fault(build, evidence, pair) for pair in pairs)
-        mechanism = "dtypeForBinQuery" if listed and listed.binaries[pairs[0][1]].listed else "DtypeByte"
         finding = Finding(
             code,
             f"{folds_subject(at_fault)}, but {cause}",
@@ -57,7 +55,6 @@ def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
             None if row is None else evidence.params[row].name,
             () if listed else tuple(guest for guest, _ in pairs),
             folds=at_fault,
-            focus=mechanism if listed else "DataTypeForBinQuery",
             labels=_labels(code, evidence, pairs[0]),
         )
         verdict.findings.append(finding)
@@ -80,7 +77,10 @@ def _at_fault(build: SocBuild, evidence: ColumnGraph, pair: Pair) -> FoldAtFault
     ours, theirs = (spell(evidence.params, evidence.columns[column], rows or None, 4) for column in pair)
     if not listed:
         ours, theirs = f"column {guest + 1} ({ours})", f"column {host + 1} ({theirs})"
-    span = listed.span(host) if listed else query_span(build.table, rows)
+        span = query_span(build.table, rows)
+    else:
+        key = "dtypeForBinQuery" if listed.binaries[host].listed else "dtype_match_mode"
+        span = listed.tensor_span(host, rows[0], key) if rows else listed.span(host)
     text = f"{ours} runs on the binary of {theirs}"
     return FoldAtFault(_name(evidence, pair), text, span, None if listed else guest, bool(evidence.vetoed(*pair)))
 
@@ -112,12 +112,7 @@ def _labels(code: str, evidence: ColumnGraph, pair: Pair) -> tuple[Label, ...]:
 
 
 def kernel_label(use: TypeUse) -> Label:
-    return Label(use.span, "the type is seen here", macro_in(use))
-
-
-def macro_in(use: TypeUse) -> str:
-    """The name that the kernel's line sees the type by, if its description has one."""
-    return next((name for name in re.findall(r"\b[A-Z]\w+", use.how) if name in use.text), "")
+    return Label(use.span, "the type is seen here")
 
 
 def _advice(code: str, evidence: ColumnGraph, pair: Pair) -> str:
@@ -146,7 +141,7 @@ def override_notes(table: Table, evidence: ColumnGraph, declared: Iterable[Pair]
             )
             advice = "keep the share only if this code just moves the data; if it computes, the results will be wrong"
             note = Finding("share-overrides-kernel", message, use.span, advice, table.op.name, table.soc, name)
-            notes.setdefault(use.span, replace(note, focus=macro_in(use), prominent=True))
+            notes.setdefault(use.span._replace(column=None), replace(note, prominent=True))
     return list(notes.values())
 
 

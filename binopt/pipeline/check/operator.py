@@ -28,7 +28,7 @@ def check_operator(context: OperatorContext) -> CheckResult:
     op = context.op
     builds = context.builds
     unread = list_file_findings(context.tree, op, builds)
-    findings = [f for f in (*op._remarks, *builds.failures, *unread) if context.settings.wants(f.soc)]
+    findings = [f for f in (*op.remarks, *builds.failures, *unread) if context.settings.wants(f.soc)]
     tables = []
     for build in builds.tables:
         if context.settings.wants(build.table.soc):

@@ -20,7 +20,7 @@ def advise(context: OperatorContext) -> Staged[Advice]:
     yield
     builds = context.builds
     yield
-    advice = Advice(findings=[*op._remarks, *builds.failures])
+    advice = Advice(findings=[*op.remarks, *builds.failures])
     situation = SuggestContext(context, Budget(context.settings.time_limit), advice)
 
     # A build list is for one SoC. A query is for all that share it, so those are solved whatever --soc says.

@@ -82,7 +82,7 @@ def advise_definition(situation: SuggestContext, cases: Sequence[Case]) -> None:
                 blocked=blocked,
                 queries=_in_effect(new.table),
                 code=code,
-                side_effects=(_NEEDS_QUERIES,) * bool(suggestion.saved and op._language == "cpp"),
+                side_effects=(_NEEDS_QUERIES,) * bool(suggestion.saved and op.language == "cpp"),
                 fewest_edits=solution.fewest_edits,
             )
         )

@@ -14,8 +14,9 @@ from ...read.files.cache import SourceTree
 from ...read.files.includers import COMPILED, Includers, content, is_cmake
 from ...read.files.index import HEADER_SUFFIXES, HOST_DIRECTORIES, search_root
 from ...read.files.layout import is_library
+from ...read.project.config import Config
 from ...read.project.discovery import Found, discover
-from ...read.project.settings import Config, config_for, is_settings_file
+from ...read.project.settings import config_for, is_settings_file
 from ..options import Settings
 
 _PROSE = (".md", ".rst", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")

@@ -13,8 +13,9 @@ from ...evidence.declared import parse_share, require_tensors
 from ...read.files.cache import SourceTree
 from ...read.files.includers import content
 from ...read.files.layout import operator_directory
+from ...read.project.config import Config, OperatorConfig
 from ...read.project.discovery import discover
-from ...read.project.settings import Config, OperatorConfig, config_of
+from ...read.project.settings import config_of
 from ..options import Settings
 from ..results import RunResult, Seen
 

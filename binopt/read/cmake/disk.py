@@ -157,7 +157,9 @@ class Disk:
             if not any(map(self._is_stock, scripts)):
                 for script in filter(os.path.isfile, scripts):
                     record_script(self._record, script, self._scope.directory)
-                self._may_fill((*paths, *map(os.path.dirname, scripts), *[folder] * bool({"tar", "unzip"} & {*words})))
+                self._may_fill(
+                    (*paths, *map(os.path.dirname, scripts), *([folder] if {"tar", "unzip"} & {*words} else []))
+                )
         return None
 
     def _is_stock(self, script: str) -> bool:

@@ -129,7 +129,8 @@ class Scripts:
                 self._scope.spend(len(version.text) >> 4)
                 commands = parse("\n" * ((version.span.line or 1) - 1) + version.text, version.span.path)
                 steps.append(partial(self._run, commands, path))
-        steps += [partial(self._run_file, path)] if os.path.isfile(path) else []
+        if os.path.isfile(path):
+            steps.append(partial(self._run_file, path))
         return not steps or (steps[0]() if len(steps) == 1 else flow.repeat(partial(flow.one_of, steps)))
 
     def _run_file(self, path: str, shown_as: str | None = None) -> bool:

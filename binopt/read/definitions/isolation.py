@@ -37,7 +37,7 @@ _TAKES_BUILDER = re.compile(
 
 def unseen_reach(op: Operator, options: ReadOptions) -> Obstacle | None:
     """Why a query in the definition may reach more than the tables that binopt has read."""
-    if op._language != "cpp" or op.span is None or not os.path.isfile(op.span.path):
+    if op.language != "cpp" or op.span is None or not os.path.isfile(op.span.path):
         return None
     try:
         return next(_Search(op, op.span.path, options).obstacles(), None)

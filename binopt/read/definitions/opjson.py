@@ -101,8 +101,8 @@ class _OperatorReader:
             outputs,
             attributes=_attributes(keys.get("attr") or node.get("attr_desc")),
             span=keys["op"].span,
-            _language="json",
-            _remarks=tuple(replace(remark, op=self.name) for remark in self.remarks),
+            language="json",
+            remarks=tuple(replace(remark, op=self.name) for remark in self.remarks),
         )
 
     def _side(self, node: Node | None, key: str) -> list[Tensor]:
@@ -117,7 +117,7 @@ class _OperatorReader:
             self._cells += max(len(tensor.types), len(tensor.type_list))
             if self._cells > limits.CELLS:
                 raise error("limit-exceeded", f"the table has over {limits.CELLS:,} cells", item.span)
-        return _last_of_each_name(tensors, self.remarks, lambda t: t._origin.span)
+        return _last_of_each_name(tensors, self.remarks, lambda t: t.origin.span)
 
     def _tensor(self, node: Node) -> Tensor:
         keys = self._members(node, _TENSOR_KEYS, "a tensor")
@@ -139,7 +139,7 @@ class _OperatorReader:
             self.remarks.append(Finding("format-missing", message, node.span, 'add "format": ["ND"]', tensor=name))
         lines = {_LIST_FIELDS.get(key, key): member.span for key, member in keys.items()}
         lines |= {field: lines["to"] for field in ("to_type", "to_name") if "to" in lines}
-        return Tensor(name, **fields, _origin=Origin(keys["name"].span, lines, Site(node.source.path, node.start)))
+        return Tensor(name, **fields, origin=Origin(keys["name"].span, lines, Site(node.source.path, node.start)))
 
     def _options(self, keys: dict[str, Node]) -> dict[str, Any]:
         """The keys of a tensor that are no lists of types or formats."""

@@ -6,15 +6,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from glob import escape, glob
 from typing import NamedTuple
 
-from ...base.bitset import class_numbers
 from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within, shown, where
 from ...base.wording import plain_name, series
-from ...evidence.views import KernelView
 from ...model import Operator
 from ...toolchain.table import Table, expand, socs
 from ..files.cache import SourceTree, remembered
@@ -36,7 +33,7 @@ class Generated(NamedTuple):
 
 def generated_from(op: Operator, options: ReadOptions) -> Generated:
     """The definitions of that name in the nearest place that has any: around the op.json, below it, or beside it."""
-    if op._language != "json" or op.span is None:
+    if op.language != "json" or op.span is None:
         return Generated()
     tree, folder = options.tree, os.path.dirname(os.path.abspath(op.span.path))
     for homes in _nearby(tree, folder, op.name):
@@ -75,7 +72,7 @@ def _other_definition(tree: SourceTree, home: str) -> str | None:
 
 def vetoes_nearby(op: Operator, options: ReadOptions) -> Iterator[tuple[str, tuple[str, ...]]]:
     """For a definition, each op.json in its operator's directory or beside that, and its tensors with `none`."""
-    if op._language != "cpp" or op.span is None:
+    if op.language != "cpp" or op.span is None:
         return
     home = operator_directory(options.tree, op.span.path)
     for path in (*_with_vetoes(options.tree, home), *_with_vetoes(options.tree, os.path.dirname(home))):
@@ -91,19 +88,6 @@ def _with_vetoes(tree: SourceTree, folder: str) -> list[str]:
         with suppress(BinoptError):  # any JSON file may lie here
             found += [path] * (b'"share"' in searchable(path))
     return found
-
-
-def common_view(views: Sequence[KernelView]) -> KernelView:
-    """A query is for every SoC, so two columns are alike only if they are in each view."""
-    first = next((view for view in views if view.classes is None), views[0])
-    classes = class_numbers(zip(*(view.classes or () for view in views)))
-    return replace(
-        first,
-        classes=first.classes and classes,
-        type_uses=tuple(dict.fromkeys(use for view in views for use in view.type_uses)),
-        read=tuple(dict.fromkeys(path for view in views for path in view.read)),
-        trusted=tuple(dict.fromkeys(item for view in views for item in view.trusted)),
-    )
 
 
 def _agreeing(op: Operator, path: str, options: ReadOptions) -> Iterator[Operator]:

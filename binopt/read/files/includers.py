@@ -101,7 +101,7 @@ class Includers:
         for script, data in self._scripts.items():
             if word in data:
                 pattern = rb"(?:(?<=/)(\w+)/|(?<![\w.+-]))%s(?![\w.+-])" % re.escape(word)
-                yield from [script] * (not folders.isdisjoint(re.findall(pattern, data)))
+                yield from ([script] if not folders.isdisjoint(re.findall(pattern, data)) else [])
 
     @staticmethod
     def _shows(target: str, path: str) -> bool:

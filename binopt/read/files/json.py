@@ -57,6 +57,18 @@ class Node:
         """The member that a JSON parser would keep: the last of that key."""
         return next((node for name, node in reversed(self.members) if name == key), None)
 
+    def find(self, *steps: str | int) -> Node:
+        """Follow keys and positions as far as they lead. A key after a list is looked for in its first item."""
+        node = self
+        for step in steps:
+            if isinstance(step, str) and isinstance(node.value, list) and node.items:
+                node = node.items[0]
+            inner = node.get(step) if isinstance(step, str) else next(iter(node.items[step:]), None)
+            if inner is None:
+                break
+            node = inner
+        return node
+
     def _skip(self, at: int) -> int:
         gap = _GAP.match(self.clean, at)
         return gap.end() if gap else at

@@ -118,13 +118,15 @@ def _add_changes(revision: Revision, repository: str, commit: str, scratch: str)
         elif mode != _SUBMODULE:
             is_folder = os.path.isdir(path) and not os.path.islink(path)
             revision.changed.update([path, *walk(path, lambda _: False, lambda _: None)] if is_folder else [path])
-            old_files += [f"{mode} {old}\t{name}\0"] * (mode != _ABSENT)
+            if mode != _ABSENT:
+                old_files.append(f"{mode} {old}\t{name}\0")
 
     def restore() -> None:
         _git(repository, "update-index", "-z", "--index-info", index=f"{index}-old", stdin="".join(old_files))
         _git(repository, "checkout-index", "-af", f"--prefix={revision.old(repository)}/", index=f"{index}-old")
 
-    revision.restores += [restore] * bool(old_files)
+    if old_files:
+        revision.restores.append(restore)
 
 
 def _commit(repository: str, name: str) -> str:

@@ -37,6 +37,11 @@ class Lines:
         """Counted from 1."""
         return bisect_right(self._starts, offset) + 1
 
+    def point(self, path: str, offset: int) -> Span:
+        """With the column."""
+        line = self.number(offset)
+        return Span(path, line, offset + 1 - (self._starts[line - 2] if line > 1 else 0))
+
 
 _lines = lru_cache(maxsize=8)(Lines)
 
@@ -55,6 +60,10 @@ class Text(NamedTuple):
 
     def span(self, offset: int) -> Span:
         return Span(self.path, _lines(self.text).number(offset) if offset else 1)
+
+    def point(self, offset: int) -> Span:
+        """Of the word or string that starts there."""
+        return _lines(self.text).point(self.path, offset)
 
 
 def version(path: str) -> tuple[int, ...]:
@@ -88,7 +97,9 @@ def decode(path: str, data: bytes) -> Text:
     """Decode so that `encode()` gives `data` back exactly."""
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:  # clean UTF-8; the import would slow a small `check`
-            return Text(path, data.removeprefix(BOM_UTF8).decode(), "utf-8", BOM_UTF8 * data.startswith(BOM_UTF8))
+            return Text(
+                path, data.removeprefix(BOM_UTF8).decode(), "utf-8", (BOM_UTF8 if data.startswith(BOM_UTF8) else b"")
+            )
     from bs4 import UnicodeDammit
 
     # A compiler passes over a stray NUL. Only many of them are a sign of UTF-16 or UTF-32.

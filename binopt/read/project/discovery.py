@@ -24,7 +24,8 @@ from ..files.index import (
 )
 from ..files.layout import real_path
 from ..files.text import Text
-from .settings import Config, config_for
+from .config import Config
+from .settings import config_for
 
 _ADDS = re.compile(rb"OP_ADD\b")
 _DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")

@@ -18,7 +18,7 @@ _SCRIPT_FOLDERS = ("cmake/util", "cmake/scripts/util")
 
 
 def find_generator(tree: SourceTree, op: Operator) -> Generator:
-    if op._language != "cpp" or op.span is None:
+    if op.language != "cpp" or op.span is None:
         return Generator()
     folder = operator_directory(tree, op.span.path)
     root = project_root(tree, folder)

@@ -7,7 +7,7 @@ import marshal
 import os
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from ...base.dtypes import find_format, find_type
@@ -70,9 +70,9 @@ class ListReader:
             entries,
             table.columns,
             table,
-            source.encode(),
-            source.span(root.start),
-            lambda at: source.span(entry_nodes(root)[at].outer_start),
+            source=source.encode(),
+            start=source.span(root.start),
+            place=partial(_place, source, root),
             key_mode=mode,
             optional_mode=document.get("optional_input_mode"),
             custom_key=mode not in ("0", "1", "None") or any(entry.own_key for entry in entries),
@@ -82,6 +82,11 @@ class ListReader:
             mode_doubt=doubt,
             op=table.op.name,
         )
+
+
+def _place(source: Text, root: Node, *steps: str | int) -> Span:
+    node = root.find(*steps)
+    return source.span(node.start) if node.outer_start == node.start else source.point(node.outer_start)
 
 
 def read_build_list(source: Text, table: Table, mode: str) -> BuildList:

@@ -36,7 +36,7 @@ class _Kind(NamedTuple):
 def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> Routes:
     """Every route that is seen or configured. Where neither tells, the routes that cannot be ruled out."""
     reasons = dict.fromkeys(configured, "is named in the settings")
-    if op._language != "cpp" or op.span is None:
+    if op.language != "cpp" or op.span is None:
         lone = {"generated": "is assumed, and no hand-written launcher, since there is no project to search"}
         return _routes(reasons or lone, configured)
     folder = operator_directory(tree, op.span.path)
@@ -115,7 +115,8 @@ def _aclnn_kinds(build: Build, op_type: str, definition: str) -> tuple[list[_Kin
                 kind = _Kind(named is not None and "Exc" not in target and "exclude" not in target, call)
                 if not named:
                     may_be = MARK in target and definition in sources and any(may_equal(target, t) for t in _TARGETS)
-                    doubts += [call.span] * may_be
+                    if may_be:
+                        doubts.append(call.span)
                 elif definition in sources:
                     listed.append(kind)
                 elif sources and build.is_own(call.directory):
@@ -124,7 +125,8 @@ def _aclnn_kinds(build: Build, op_type: str, definition: str) -> tuple[list[_Kin
                     kinds += [] if kind.generates else [kind._replace(call=call._replace(certain=False))]
             elif cann.OWN_MODULES.fullmatch(call.name):
                 stated = _stated_kinds([target, *words])
-                doubts += [call.span] * any(word not in _KINDS for word in stated)
+                if any(word not in _KINDS for word in stated):
+                    doubts.append(call.span)
                 kinds += [_Kind(_KINDS[word], call) for word in stated if word in _KINDS]
     if listed:
         kinds = listed + [kind for kind in kinds if kind.call.name != "target_sources" and not _settled(listed)]

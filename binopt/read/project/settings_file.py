@@ -10,12 +10,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...base.findings import RULES, Finding, Span, error
+from ...base.codes import RULES
+from ...base.findings import Finding, Span, error
 from ...base.lazy import cached_property
 from ...base.wording import hint
 from ...toolchain.project import ROUTES
 from ..files.text import Text, read_text
-from .settings import Accepted, Config, OperatorConfig, combined
+from .config import Accepted, Config, OperatorConfig, combined
 
 _KEYS = ("include-paths", "exclude", "ignore", "defines", "operators", "accepted")
 _OPERATOR_KEYS = ("share", "routes", "kernel", "ignore")
@@ -159,7 +160,7 @@ class _Reader:
 
     def _check_record(self, table: Table, at: int) -> None:
         for key, kind in _RECORD_KEYS.items():
-            values: list[Any] = table.get(key, [None] * (key in ("path", "code")))
+            values: list[Any] = table.get(key, ([None] if key in ("path", "code") else []))
             if len(values) > 1 or any(type(v) is not kind or (kind is int and v not in _COUNTS) for v in values):
                 message = f"a record's {key} is missing or not valid"
                 advice = "correct the record, or delete it and run `binopt check --record`"

@@ -111,7 +111,10 @@ def _facts(best: Suggestion, edits: Sequence[str]) -> Iterator[Fact]:
     if best.basis:
         yield basis_fact(best.basis, best.evidence)
     if best.reasons:
-        yield "Reasons", [tag("p", "warn" * text.startswith("UNPROVEN"), prose(text)) for text in best.reasons]
+        yield (
+            "Reasons",
+            [tag("p", ("warn" if text.startswith("UNPROVEN") else ""), prose(text)) for text in best.reasons],
+        )
     if best.side_effects and proven_saving(best):
         yield "Side effects", [tag("p", "", prose(text)) for text in best.side_effects]
     if best.obstacles:

@@ -158,7 +158,9 @@ def _facts(operator: AuditedOperator) -> Iterator[Fact]:
         yield "Cross-check", f"Unknown, as {check.reason}." if check.reason else known
     if operator.objects:
         functions = count(operator.repeated_functions, "entry function")
-        repeated = f" Repeated code: {size(operator.repeated_bytes)}, in {functions}." * bool(operator.repeated_bytes)
+        repeated = (
+            f" Repeated code: {size(operator.repeated_bytes)}, in {functions}." if operator.repeated_bytes else ""
+        )
         yield "Entry points", f"Up to {operator.entry_points:,} in one object, one for each tiling key.{repeated}"
     if borrowed := _borrowed(operator):
         yield "From another SoC", join(tag("p", "", tag("code", "", name)) for name in borrowed)

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.bitset import positions
-from ...base.findings import RULES, Finding, Severity
+from ...base.codes import RULES, Severity
+from ...base.findings import Finding
 from ...base.paths import is_within, where
 from ...base.wording import count
 from ...read.files.cache import SourceTree

@@ -99,7 +99,7 @@ def basis_tone(basis: Basis | None) -> Tone:
 
 def change(before: int, after: int) -> str:
     """'8 → 2 binaries', or just '8 binaries'."""
-    return f"{before:,} → " * (before != after) + count(after, "binary")
+    return (f"{before:,} → " if before != after else "") + count(after, "binary")
 
 
 def soc_names(socs: Iterable[str | None]) -> list[str]:

@@ -11,7 +11,8 @@ from importlib.resources import files
 
 from ... import __version__
 from ...base.bitset import positions
-from ...base.findings import RULES, Finding
+from ...base.codes import RULES
+from ...base.findings import Finding
 from ...base.paths import shown
 from ...base.wording import count
 from .chart import anchor, chart

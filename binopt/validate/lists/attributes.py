@@ -31,7 +31,7 @@ def attribute_findings(listing: BuildList) -> Iterator[Finding]:
                 advice = "rename " + series(f"{old} to {new}" for old, new in renamed)
             fault += f", and lacks {series(each.name for each in missing)}" if missing else ""
         elif missing:
-            fault = f"lacks the attribute{'s' * (len(missing) > 1)} {series(each.name for each in missing)}"
+            fault = f"lacks the attribute{'s' if len(missing) > 1 else ''} {series(each.name for each in missing)}"
             if names == wanted[: len(names)]:
                 advice = f'add {_written(missing)} at the end of "attrs"'
         elif len(names) > len(wanted):
@@ -39,13 +39,13 @@ def attribute_findings(listing: BuildList) -> Iterator[Finding]:
         else:
             at = next(at for at, (one, other) in enumerate(zip(names, wanted)) if one != other)
             fault = f"has the attribute {names[at]} where the definition has {wanted[at]}"
-        yield Finding("list-attributes", f"{subject} {fault}", listing.span(group[0]), advice, focus='"attrs"')
+        yield Finding("list-attributes", f"{subject} {fault}", listing.span(group[0], "attrs"), advice)
     for attributes, group in positions(entry.attributes for entry in listing.binaries).items():
-        for each, attribute in zip(attributes, declared):
+        for at, (each, attribute) in enumerate(zip(attributes, declared)):
             if each.name == attribute.name and _kind(each.dtype) not in (None, _kind(attribute.type)):
                 message = f"the attribute {each.name} is {each.dtype} here, but {attribute.type} in the definition"
-                advice, span = f'write "dtype": "{attribute.type}"', listing.span(group[0])
-                yield Finding("list-attributes", message, span, advice, focus=json.dumps(each.name))
+                advice, span = f'write "dtype": "{attribute.type}"', listing.span(group[0], "attrs", at, "dtype")
+                yield Finding("list-attributes", message, span, advice)
                 return
 
 

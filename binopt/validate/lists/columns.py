@@ -72,12 +72,12 @@ def _missing(listing: BuildList, columns: Sequence[Column], spare: Sequence[int]
         rows = sorted({*gaps[near], *(varying_rows(columns[:_MOST_NAMED]) if columns[1:] else ())}) or rows
     named = "; ".join(spell(params, column, rows, _MOST_CELLS) for column in columns[:_MOST_NAMED])
     subject = "a declared column has" if len(columns) == 1 else f"{count(len(columns), 'declared column')} have"
-    more = "; ..." * (len(columns) > _MOST_NAMED)
+    more = "; ..." if len(columns) > _MOST_NAMED else ""
     message = f"{subject} no entry in {os.path.basename(listing.path)}, and so no binary: {named}{more}"
     advice, span = "add an entry for each", listing.start
     if near is not None:
         cells = spell(params, columns[0], gaps[near])
-        advice = f"copy entry {near + 1} with {cells} and a new bin_filename{', and so on' * (len(columns) > 1)}"
+        advice = f"copy entry {near + 1} with {cells} and a new bin_filename{', and so on' if len(columns) > 1 else ''}"
         if spare:
             advice, span = (
                 f"no column has the types of entry {near + 1}: give it {cells}, or copy it",
@@ -108,6 +108,5 @@ def _misformatted(listing: BuildList, found: Sequence[tuple[Column, int]]) -> Fi
     advice += '; or, if the kernel ignores the format, use ND with "format_match_mode": "FormatAgnostic"'
     numbers = tuple(listing.declared.index(each) for each, _ in found)
     name = params[rows[0]].name
-    return Finding(
-        "format-not-listed", message, listing.span(at), advice, tensor=name, columns=numbers, focus=f'"{name}"'
-    )
+    span = listing.tensor_span(at, rows[0], "format")
+    return Finding("format-not-listed", message, span, advice, tensor=name, columns=numbers)

@@ -32,13 +32,13 @@ def name_findings(listing: BuildList) -> Iterator[Finding]:
         message = (
             f"{numbered(shared[0], 'entry')} have the bin_filename {name}, so one object overwrites the other{more}"
         )
-        labels = (Label(listing.span(first), "the first with this name", '"bin_filename"'),)
-        yield Finding("list-name-clash", message, listing.span(second), advice, focus='"bin_filename"', labels=labels)
+        labels = (Label(listing.span(first, "bin_filename"), "the first with this name"),)
+        yield Finding("list-name-clash", message, listing.span(second, "bin_filename"), advice, labels=labels)
     elif not listing.mismatch and (fault := misnamed(listing)):
         name = listing.binaries[fault.at].name
         message = f"{fault.cause}, so the index of lookup keys files it under another operator"
-        advice = fault.help + f", as in {json.dumps(_renamed(listing.op, name))}" * ("_" not in listing.op)
-        yield Finding("list-name-prefix", message, listing.span(fault.at), advice, focus='"bin_filename"')
+        advice = fault.help + (f", as in {json.dumps(_renamed(listing.op, name))}" if "_" not in listing.op else "")
+        yield Finding("list-name-prefix", message, listing.span(fault.at, "bin_filename"), advice)
 
 
 def _renamed(op: str, name: str) -> str:
@@ -56,9 +56,8 @@ def own_key_findings(listing: BuildList) -> Iterator[Finding]:
         return
     groups = positions(entry.own_key for entry in entries)
     if keyless := groups.pop("", None):
-        message = (
-            f"{numbered(keyless, 'entry')} lack{'s' * (len(keyless) == 1)} the simplified_key that the others have"
-        )
+        lack = "lacks" if len(keyless) == 1 else "lack"
+        message = f"{numbered(keyless, 'entry')} {lack} the simplified_key that the others have"
         advice = "add the key that the operator's GenSimplifiedKey makes for it"
         yield Finding("list-own-key", message, listing.span(keyless[0]), advice)
         return
@@ -72,7 +71,7 @@ def own_key_findings(listing: BuildList) -> Iterator[Finding]:
             "so a launcher only runs the first, and a graph drops all keys of the operator"
         )
         advice = "correct the key, or remove the later entry"
-        yield Finding("list-own-key", message, listing.span(shared[0][1]), advice, focus='"simplified_key"')
+        yield Finding("list-own-key", message, listing.span(shared[0][1], "simplified_key"), advice)
 
 
 def _slips(listing: BuildList) -> Iterator[Finding]:
@@ -98,14 +97,14 @@ def _slips(listing: BuildList) -> Iterator[Finding]:
             declared = _with(entries[at].column, side, row, meant) in unlisted
             if declared or (len(entries) >= _LONG_LIST and len({*codes[:at], *codes[at + 1 :]}) > 1):
                 reported.add(at)
-                tensor, name = label(params, row), params[row].name
+                tensor, name, key = label(params, row), params[row].name, ("dtype", "format")[side]
                 message = (
                     f"the simplified_key of entry {at + 1} stands for {tensor}={meant}, going by the other entries, "
                     f"but the entry compiles {entries[at].column[side][row]}"
                 )
-                advice = f'set "{("dtype", "format")[side]}": "{meant}" on its {tensor}'
+                advice = f'set "{key}": "{meant}" on its {tensor}'
                 advice += ": that column is declared, and has no entry" if declared else ", or correct the key"
-                yield Finding("list-own-key", message, listing.span(at), advice, tensor=name, focus=json.dumps(name))
+                yield Finding("list-own-key", message, listing.tensor_span(at, row, key), advice, tensor=name)
 
 
 def _with(column: Column, side: int, row: int, name: str | None) -> Column:

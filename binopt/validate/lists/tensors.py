@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 
-from ...base.findings import Finding
+from ...base.findings import Finding, Span
 from ...base.wording import nearest, series
 from ...model import label
 from ...toolchain.buildlist import BuildList
 from ...toolchain.entries import ATTRIBUTE_KEYS, ENTRY_KEYS, FILE_KEYS, FILE_VALUES, TENSOR_KEYS, TENSOR_VALUES, Members
 from ...toolchain.index import missing_key, unlike_entries
+
+_Values = Mapping[str, tuple[str, ...]]  # those that each key may have
 
 _CLOSE = 0.8  # of two spellings; `ori_format` is a key of its own, and no mistake for `format`
 _OWN_KEYS = ("ori_format", "ori_shape", "ori_range", "value_range", "value_list", "range_mode")
@@ -18,36 +21,38 @@ _OWN_KEYS = ("ori_format", "ori_shape", "ori_range", "value_range", "value_list"
 
 def spelling_findings(listing: BuildList) -> Iterator[Finding]:
     """The toolchain passes over a key that it does not know, so a misspelt one has no effect."""
-    places: dict[tuple[str, str, str], int | None] = {}
-    for key, value, repair in _misspelt(listing.others, FILE_KEYS, FILE_VALUES):
-        places[key, value, repair] = None
+    places: dict[tuple[str, str], Callable[[], Span]] = {}  # for each mistake, the first
+
+    def note(members: Members, keys: Iterable[str], values: _Values, place: Callable[[str], Span]) -> None:
+        for key, what, repair in _misspelt(members, keys, values):
+            places.setdefault((what, repair), partial(place, key))
+
+    note(listing.others, FILE_KEYS, FILE_VALUES, listing.place)
     for at, entry in enumerate(listing.binaries):
-        found = list(_misspelt(entry.details, ENTRY_KEYS, {})) if isinstance(entry.details, tuple) else []
-        for form in entry.tensors if listing.distinct_forms[entry.tensors] == at else ():
-            found += _misspelt(form.strange, TENSOR_KEYS, TENSOR_VALUES) if form and form.strange else ()
-        for attribute in entry.attributes:
-            found += _misspelt(attribute.strange, ATTRIBUTE_KEYS, {}) if attribute.strange else ()
-        for each in found:
-            places.setdefault(each, at)
-    for (wrong, what, repair), first in places.items():
-        span = listing.start if first is None else listing.span(first)
-        yield Finding("list-misspelt", f"the build does not know {what}, and ignores it", span, repair, focus=wrong)
+        if entry.details and isinstance(entry.details, tuple):
+            note(entry.details, ENTRY_KEYS, {}, partial(listing.span, at))
+        for row, form in enumerate(entry.tensors if listing.distinct_forms[entry.tensors] == at else ()):
+            if form and form.strange:
+                note(form.strange, TENSOR_KEYS, TENSOR_VALUES, partial(listing.tensor_span, at, row))
+        for place, attribute in enumerate(entry.attributes):
+            if attribute.strange:
+                note(attribute.strange, ATTRIBUTE_KEYS, {}, partial(listing.span, at, "attrs", place))
+    for (what, repair), first in places.items():
+        yield Finding("list-misspelt", f"the build does not know {what}, and ignores it", first(), repair)
     if not places and not listing.mismatch and (fault := missing_key(listing)):
         message = f"{fault.cause}, so the generated aclnn call finds no binary, and a graph matches exact types only"
         yield Finding("list-without-keys", message, listing.span(fault.at), fault.help)
 
 
-def _misspelt(
-    members: Members, keys: Iterable[str], values: Mapping[str, tuple[str, ...]]
-) -> Iterator[tuple[str, str, str]]:
-    """For each mistake: its text, what it is, and the repair."""
+def _misspelt(members: Members, keys: Iterable[str], values: _Values) -> Iterator[tuple[str, str, str]]:
+    """For each mistake: its key, what it is, and the repair."""
     for key, text in members:
         if key in values and json.loads(text) not in (None, *values[key]):
             meant = nearest(text.strip('"'), values[key])
             choices = series(map(json.dumps, [meant] if meant else values[key]), joint="or")
-            yield text, f'the value {text} for "{key}"', f"write {choices}"
+            yield key, f'the value {text} for "{key}"', f"write {choices}"
         elif key not in (*keys, *_OWN_KEYS) and (meant := nearest(key, keys, _CLOSE)):
-            yield json.dumps(key), f"the key {json.dumps(key)}", f'write "{meant}", in every place'
+            yield key, f"the key {json.dumps(key)}", f'write "{meant}", in every place'
 
 
 def tensor_findings(listing: BuildList) -> Iterator[Finding]:
@@ -68,8 +73,8 @@ def tensor_findings(listing: BuildList) -> Iterator[Finding]:
         name, wanted = label(params, row), params[row].param_type
         message = f"{name} is {kind} in entry {at + 1}, but {wanted} in the definition"
         advice = f"add {name} to the entry" if kind == "absent" else f'set "paramType": "{wanted}" on {name}'
-        focus = "" if kind == "absent" else json.dumps(params[row].name)
-        yield Finding("list-tensor-differs", message, listing.span(at), advice, tensor=params[row].name, focus=focus)
+        span = listing.tensor_span(at, row, "paramType")
+        yield Finding("list-tensor-differs", message, span, advice, tensor=params[row].name)
     if not wrong and (fault := unlike_entries(listing)) and fault.certain:
         message = f"{fault.cause}, so the build leaves the operator out of the index of lookup keys"
         yield Finding("list-tensor-differs", message, listing.span(fault.at), fault.help, raised=True)

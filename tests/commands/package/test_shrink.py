@@ -246,5 +246,5 @@ def test_a_soc_that_is_a_link_to_another_keeps_its_objects(tmp_path):
 
 
 def test_options_are_checked(tmp_path):
-    with pytest.raises(BinoptError, match="across_socs must be True or False"):
+    with pytest.raises(BinoptError, match="across_socs must be a bool"):
         shrink(write_wheel(tmp_path / "in.whl", FLIP), tmp_path / "out", across_socs="no")

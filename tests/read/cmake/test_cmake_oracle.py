@@ -53,7 +53,7 @@ def compare(scratch, seed, counts):
     calls = configure(scratch, [name for name in SWITCHES if chance.random() < 0.5])
     tree, folder = SourceTree(), root / "ops/pick"
     op = operator_in(folder)
-    object.__setattr__(op, "_language", "cpp")
+    object.__setattr__(op, "language", "cpp")
     view = view_kernel(op, SOC, X, columns_of(["float16", "bfloat16"]), tree=tree)
     if calls is None:
         return

@@ -30,7 +30,7 @@ class File:
     def __init__(self, source: Text) -> None:
         self.path, self.source = source.path, source.text
         text = source.text.replace("\r\n", " \n").replace("\r", "\n")
-        self._lines = Lines(text)
+        self.lines = Lines(text)
         self._raw_strings: list[tuple[int, int]] = []
         self.code = _NOISE.sub(self._blank, text)  # comments and line splices are spaces
         end = self.code.find("\n", self.code.rfind("#") + 1) % (len(self.code) + 1)  # of the last directive
@@ -53,7 +53,7 @@ class File:
         return index > 0 and offset < self._raw_strings[index - 1][1]
 
     def span(self, offset: int) -> Span:
-        return Span(self.path, self._lines.number(offset))
+        return Span(self.path, self.lines.number(offset))
 
 
 def header(path: str) -> File:

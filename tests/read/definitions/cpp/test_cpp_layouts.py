@@ -127,7 +127,7 @@ def test_every_soc_that_the_compiler_finds_under_some_macros_is_read(lines):
     seen = subprocess.run(["g++", "-E", "-w", "-xc++", "-"], input=text, text=True, capture_output=True, check=True)
     expected = {f"soc{n}_" for n in range(len(rest)) if f"soc{n}_" in seen.stdout}
     op = cpp.operator(definition(X + body, socs=()))
-    assert expected <= {config.soc for config in op.configs} or any(not note.soc for note in op._remarks)
+    assert expected <= {config.soc for config in op.configs} or any(not note.soc for note in op.remarks)
 
 
 def test_macros_from_the_command_line():
@@ -161,7 +161,7 @@ def test_a_file_under_one_macro_is_read_and_edited():
         Text("a.cpp", f"#if NEW\n{definition(X)}#endif"), {"Copy": [Query("x", "input", ("float16",) * 2)]}
     )
     op = cpp.operator(edited)
-    assert (op.inputs[0].type_query, [note.code for note in op._remarks]) == (("float16",) * 2, ["depends-on-macro"])
+    assert (op.inputs[0].type_query, [note.code for note in op.remarks]) == (("float16",) * 2, ["depends-on-macro"])
 
 
 @pytest.mark.parametrize("path", [".", "a", "a/op_host/a.cpp"])
@@ -212,5 +212,5 @@ def test_an_operator_from_a_missing_header_is_not_passed_over(name, text, tmp_pa
      ("Ascend310P", "ascend310p"), ("ascend910_93", None), ("ascend610lite", None), ("kirinx90", None)],
 )  # fmt: skip
 def test_a_product_is_no_compute_unit(written, unit):
-    remarks = cpp.operator(copy_cpp(socs=[written]))._remarks
+    remarks = cpp.operator(copy_cpp(socs=[written])).remarks
     assert [(remark.code, remark.help) for remark in remarks] == [("soc-not-built", f'write "{unit}"')] * bool(unit)

@@ -14,7 +14,7 @@ X = 'Input("x").DataType({ge::DT_INT8});'
 
 def chain(calls):
     op = operator(definition(f'this->Input("x"){calls};', "using namespace ge;"))
-    return op.inputs[0], [remark.code for remark in op._remarks]
+    return op.inputs[0], [remark.code for remark in op.remarks]
 
 
 def test_a_chain_is_kept_as_written_with_its_places():
@@ -38,10 +38,10 @@ def test_a_chain_is_kept_as_written_with_its_places():
         value_depend="optional",
     )
     assert y == Tensor("y", follow="x", follow_kind="dtype", init_value=True)
-    assert (op.span, op._language, op.configs) == (Span("demo_def.cpp", 4), "cpp", ())
+    assert (op.span, op.language, op.configs) == (Span("demo_def.cpp", 4), "cpp", ())
     assert [place(x, name).line for name in (None, "types", "type_query", "format_list")] == [8, 9, 10, 11]
-    assert x._origin.other_calls == ("ValueDepend(OPTIONAL, DependScope::TILING)", "AutoContiguous()")
-    assert y._origin.other_calls == ("InitValue(0)",)
+    assert x.origin.other_calls == ("ValueDepend(OPTIONAL, DependScope::TILING)", "AutoContiguous()")
+    assert y.origin.other_calls == ("InitValue(0)",)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_file_with_no_operator(text):
 
 def test_sites_are_equal_for_tensors_that_share_their_text():
     op = operator(definition('for (auto n : {"a", "b"}) Input(n).DataType({ge::DT_INT8});' + X))
-    a, b, x = (tensor._origin.site for tensor in op.inputs)
+    a, b, x = (tensor.origin.site for tensor in op.inputs)
     assert a == b != x
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.cpp import definition, load, operator, refusal
 from support.cpp_idioms import IDIOMS
 
-from binopt.base.findings import RULES
+from binopt.base.codes import RULES
 
 _PIECES = re.compile(r'"[^"\n]*"|\w+|::|->|\n|\S')
 _SAMPLES = [_PIECES.findall(idiom.text()) for idiom in IDIOMS.values()]

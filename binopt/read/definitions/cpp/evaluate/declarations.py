@@ -278,7 +278,8 @@ class Index:
         if node.type == "namespace_alias_definition":
             path = [self.text(field(node, "name"))]
         elif child_of_type(node, "namespace") or child_of_type(node, "enum"):
-            scope.used += [entity] if isinstance(entity, Scope) and entity not in scope.used else []
+            if isinstance(entity, Scope) and entity not in scope.used:
+                scope.used.append(entity)
             return
         elif isinstance(scope, Class):
             scope.inherits_constructors |= len(path) > 1 and path[-2].partition("<")[0] == path[-1]

@@ -67,7 +67,7 @@ def _other_answers(
         values = [
             _OPPOSITE.get(default, default),
             *_set_by_the_build(name, unit.main.path, options),
-            *[None] * doubt_defaults,
+            *([None] if doubt_defaults else []),
         ]
         yield from ((name, value, Question((name,), span)) for value in values if value != default)
 
@@ -83,7 +83,7 @@ def _set_by_the_build(name: str, definition: str, options: ReadOptions) -> list[
     naming = {path for path, data in scripts.items() if name.encode() in data and word.search(data)}
     is_computed = any("$" in macro.name for macro in host.macros)
     unexplained = host.unknown or is_computed or naming - {macro.span.path for macro in macros}
-    return [*(macro.value for macro in macros), *[None] * bool(unexplained)]
+    return [*(macro.value for macro in macros), *([None] if unexplained else [])]
 
 
 def join(readings: Readings) -> Outcome:
@@ -157,4 +157,4 @@ def _noted(built: Built, known: Built | None, questions: Sequence[Question]) -> 
 def _remark(built: Built, message: str, questions: Sequence[Question], soc: str | None) -> Built:
     op = built.operator
     note = Finding("depends-on-macro", message, questions[-1].span, advice(questions), op.name, soc)
-    return built._replace(operator=replace(op, _remarks=(*op._remarks, note)))
+    return built._replace(operator=replace(op, remarks=(*op.remarks, note)))

@@ -59,9 +59,7 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
         configs.append(SocConfig(soc, restated[0], restated[1], info, unit.span(offset)))
         if (meant := compute_unit(soc)) != soc:
             message = f"the build knows this chip only as {meant}, so it builds nothing for {literal(soc)}"
-            remarks.append(
-                Finding("soc-not-built", message, unit.span(offset), f'write "{meant}"', name, soc, focus=soc)
-            )
+            remarks.append(Finding("soc-not-built", message, unit.span(offset), f'write "{meant}"', name, soc))
     attributes = [_attribute(*item) for item in definition.attributes.items()]
     operator = Operator(
         name,
@@ -70,9 +68,9 @@ def build(unit: Unit, span: Span, definition: Definition, registered: Mapping[st
         attributes=attributes,
         configs=configs,
         span=span,
-        _language="cpp",
-        _on_ai_core=bool(configs) or not definition.for_cpu,
-        _remarks=tuple(remarks),
+        language="cpp",
+        on_ai_core=bool(configs) or not definition.for_cpu,
+        remarks=tuple(remarks),
     )
     return Built(operator, chains)
 
@@ -92,9 +90,9 @@ def with_registered(built: Built, other: Built) -> Built:
     """With the SoCs that only `other` has."""
     op, own = built.operator, {None, *(config.soc for config in built.operator.configs)}
     configs = [*op.configs, *(config for config in other.operator.configs if config.soc not in own)]
-    remarks = (*op._remarks, *(remark for remark in other.operator._remarks if remark.soc not in own))
+    remarks = (*op.remarks, *(remark for remark in other.operator.remarks if remark.soc not in own))
     chains = built.chains | {key: chain for key, chain in other.chains.items() if key[0] not in own}
-    return Built(replace(op, configs=configs, _remarks=remarks, _on_ai_core=op._on_ai_core or bool(configs)), chains)
+    return Built(replace(op, configs=configs, remarks=remarks, on_ai_core=op.on_ai_core or bool(configs)), chains)
 
 
 def _shared_calls(owners: Sequence[Definition | Config]) -> set[Call]:
@@ -126,12 +124,19 @@ def _chain(unit: Unit, param: Param, shared: set[Call]) -> tuple[Chain, list[Fin
         query = None  # it is left over from another tensor's use of the chain; a later call overrides it
     origin = Origin(
         unit.span(param.calls[0].opening),
-        {name: unit.span(call.opening) for name, call in setters.items()},
+        {name: _place(unit, name, call) for name, call in setters.items()},
         unit.site((query or anchor).end - 1),
         tuple(_spelled_call(unit, *item) for item in param.other),
     )
     findings = [Finding(r.code, r.message, unit.span(r.call.opening), r.help, tensor=param.name) for r in remarks]
-    return Chain(Tensor(param.name, **fields, _origin=origin), anchor, query, param.calls, unit), findings
+    return Chain(Tensor(param.name, **fields, origin=origin), anchor, query, param.calls, unit), findings
+
+
+def _place(unit: Unit, field: str, call: Call) -> Span:
+    """A query is often one call on a long line, so its name is pointed at."""
+    if field in ("type_query", "format_query") and unit.text.endswith(call.name, 0, call.opening):
+        return unit.point(call.opening - len(call.name))
+    return unit.span(call.opening)
 
 
 def _spelled_call(unit: Unit, call: Call, arguments: Sequence[object]) -> str:

@@ -24,7 +24,7 @@ def refusal(unit: Unit, fault: BaseException, op: str | None) -> Finding:
     if fault.offset is not None:
         span, line = unit.span(fault.offset), unit.text[fault.offset : fault.offset + 200].partition("\n")[0]
         construct = " ".join("".join(c if c.isprintable() else " " for c in line).split())
-        message += f", at `{construct[:60]}{'...' * (len(construct) > 60)}`" if construct else ""
+        message += f", at `{construct[:60]}{'...' if len(construct) > 60 else ''}`" if construct else ""
     if isinstance(fault, Stuck):
         advice = "write the lists out, or keep to the C++ that docs/definitions.md names"
         before = unit.text[max((fault.offset or 0) - 200, 0) : fault.offset or 0].rpartition("\n")[2]

@@ -49,7 +49,7 @@ class Headers:
         if _TOOLKIT.fullmatch(name):
             return name, None
         may_be_ours = quoted or is_of_the_project(name)
-        for folder in (*[os.path.dirname(file.path)] * quoted, *self._options.include_paths):
+        for folder in (*([os.path.dirname(file.path)] if quoted else []), *self._options.include_paths):
             if path := _file_in(folder, name):
                 return name, path
         found = self._on_the_builds_path(name) if may_be_ours and self.search >= Search.BUILD else []

@@ -37,7 +37,7 @@ def tokens(file: File, start: int, end: int) -> list[Token]:
 
 
 def spell(items: list[Token]) -> str:
-    return "".join(" " * token.spaced + token.text for token in items).strip()
+    return "".join((" " if token.spaced else "") + token.text for token in items).strip()
 
 
 @lru_cache(maxsize=4096)

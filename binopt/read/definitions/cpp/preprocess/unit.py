@@ -97,6 +97,11 @@ class Unit:
         file, position, _ = self._locate(offset)
         return file.span(position)
 
+    def point(self, offset: int) -> Span:
+        """With the column."""
+        file, position, _ = self._locate(offset)
+        return file.lines.point(file.path, position)
+
     def site(self, offset: int) -> Site:
         """Where this character is spelled, which may be in a macro's definition."""
         file, position, token = self._locate(offset)
