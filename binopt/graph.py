@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from .base.bitset import bits, lowest, members, sets_by
 from .base.lazy import cached_property
 from .evidence.compiled import CompiledView
-from .evidence.declared import BY_WIDTH, Rules
+from .evidence.declared import Rules
 from .evidence.views import KernelView, ObjectsView, TypeUse
 from .model import Basis, Column, Param
 
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-_STRONGEST_FIRST: tuple[Basis, ...] = ("objects", "source", "compiled", "declared", "assumed", "unproven")
+_STRONGEST_FIRST: tuple[Basis, ...] = ("objects", "source", "compiled", "declared", "unproven")
 
 
 def weakest(bases: Iterable[Basis | None]) -> Basis | None:
@@ -33,7 +33,7 @@ class ColumnGraph:
     rules: Sequence[Rules] | None = None  # per row; None if nothing is declared
     kernel: KernelView = field(default_factory=KernelView)
     objects: ObjectsView = field(default_factory=ObjectsView)
-    assume: bool = False  # take types of equal width to be interchangeable
+    trust_objects: bool = True  # False: equal objects make no edge
     compiled: CompiledView = field(default_factory=CompiledView)
 
     def basis(self, guest: int, host: int) -> Basis | None:
@@ -44,8 +44,8 @@ class ColumnGraph:
         for basis, classes in self._proofs.items():
             if self._same(classes, guest, host):
                 return basis
-        if (rules := self._rules) and all(map(Rules.allows, rules, a.types, b.types)):
-            return "assumed" if self.assume else "declared"
+        if (rules := self.rules) and all(map(Rules.allows, rules, a.types, b.types)):
+            return "declared"
         return None
 
     def hosts(self, guest: int, both_ways: bool = False) -> int:
@@ -55,10 +55,10 @@ class ColumnGraph:
         for classes, sets in self._proven:
             hosts |= 0 if classes[guest] is None else sets[classes[guest]]
         alike = declared = self._by_formats[column.formats]
-        if not self._rules:
+        if not self.rules:
             return hosts & alike
         allowed = self._mutual if both_ways else self._allowed
-        for row, rules in enumerate(self._rules):
+        for row, rules in enumerate(self.rules):
             declared &= allowed[row][column.types[row]]
             if rules.veto:
                 alike &= allowed[row][column.types[row]]
@@ -120,10 +120,6 @@ class ColumnGraph:
         return classes is not None and classes[one] is not None and classes[one] == classes[other]
 
     @cached_property
-    def _rules(self) -> Sequence[Rules] | None:
-        return [BY_WIDTH] * len(self.params) if self.assume else self.rules
-
-    @cached_property
     def _veto_rows(self) -> list[int]:
         return [row for row, rules in enumerate(self.rules or ()) if rules.veto]
 
@@ -135,7 +131,7 @@ class ColumnGraph:
     def _proofs(self) -> dict[Basis, Sequence[int | None]]:
         """Each kind of proof puts the columns into classes. The strongest comes first."""
         found: dict[Basis, Sequence[int | None] | None] = {
-            "objects": self.objects.classes,
+            "objects": self.objects.classes if self.trust_objects else None,
             "source": self.kernel.classes,
             "compiled": self.compiled.classes,
         }
@@ -156,7 +152,7 @@ class ColumnGraph:
     def _stand_ins(self, allows: Callable[[Rules, str | None, str | None], bool]) -> list[dict[str | None, int]]:
         """Per row and type, the columns whose type in that row may stand in for it."""
         allowed = []
-        for row, rules in enumerate(self._rules or ()):
+        for row, rules in enumerate(self.rules or ()):
             having = sets_by(column.types[row] for column in self.columns)
             allowed.append({a: sum(having[b] for b in having if allows(rules, a, b)) for a in having})
         return allowed

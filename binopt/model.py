@@ -13,7 +13,7 @@ from .base.findings import Finding, Span, error
 Io = Literal["input", "output"]
 ParamType = Literal["required", "optional", "dynamic", "virtual"]
 FollowKind = Literal["all", "dtype", "format", "shape"]
-Basis = Literal["objects", "source", "compiled", "declared", "assumed", "unproven"]
+Basis = Literal["objects", "source", "compiled", "declared", "unproven"]
 Mechanism = Literal["query", "dtype_byte", "delete_duplicate", "none"]
 ServedBy = int | Literal["ambiguous"] | None
 

@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["support.snapshots"]
@@ -17,3 +18,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("binopt")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _each_test_is_a_project_of_its_own(tmp_path_factory):
+    """binopt takes a folder with the sticky bit, like /tmp, for one that belongs to no project."""
+    tmp_path_factory.getbasetemp().chmod(0o1700)

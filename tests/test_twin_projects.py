@@ -50,7 +50,8 @@ BUILDS = {
     "a patch by CMake": PATCH | running("patch -p1 -i ${CMAKE_SOURCE_DIR}/typed.patch"),
     "a generator among the kernels": running("python3 gen.py") | {"op_kernel/gen.py": "write(name)\n"},
     "a generator that is given them": running("generate ${CMAKE_CURRENT_SOURCE_DIR}"),
-    "a generator in cmake/util": running("python3 ../cmake/util/own.py") | {"cmake/util/own.py": "write('copy.cpp')"},
+    "a generator in cmake/util": running("python3 ../cmake/util/own.py")
+    | {"cmake/util/own.py": "write('<<copy||fill>>.cpp')"},
     "an archive": {CMAKE: "<<file(ARCHIVE_EXTRACT INPUT k.tar DESTINATION ${CMAKE_CURRENT_SOURCE_DIR})||>>"},
     "ALL in lower case": TYPED | {CMAKE: "add_ops_compile_options(all OPTIONS -include typed.h)"},
     "no value": {CMAKE: 'set(T <<""||half>> CACHE STRING "")\nadd_ops_compile_options(ALL OPTIONS -DElem=${T})'},
@@ -102,7 +103,7 @@ DEFINITIONS = {
     "a weak helper": {HOST: WITH_HELPER.replace("static", "<<__attribute__((weak))||static>>")},
     "a renamed copy": {"gen.py": '<<text = read("op_host/copy.cpp")\nwrite(text.replace("Copy", "Fill"))||>>\n'},
     "a config in a template": {"op_host/more.cpp.in": REGISTER("<<@OP@||Fill>>")},
-    "a config in a table": {"op_host/more.cpp": '#include "a.tbl"\n', "op_host/a.tbl": REGISTER("<<Copy||Fill>>")},
+    "a config in a table": {"lib/more.cpp": '#include "a.tbl"\n', "lib/a.tbl": REGISTER("<<Copy||Fill>>")},
     "a config for a build macro": {
         "op_host/more.cpp": REGISTER("THE_OP"),
         "op_host/CMakeLists.txt": "add_definitions(-DTHE_OP=<<Copy||Fill>>)",
@@ -138,10 +139,10 @@ LAYOUTS = {
     | {"CMakeLists.txt": "add_modules_sources(OPTYPE copy ACLNNTYPE aclnn<<_exclude||>>)"},
     "unknown sources from above": below("copy", OPERATOR)
     | {"CMakeLists.txt": "<<target_sources(op_host_aclnnExc PRIVATE ${SOURCES})||>>"},
-    "a scaffold's name": below("tools/<<new_op||ops>>/a/b/c/copy", OPERATOR),
-    "a scaffold in a variable": BASE | {"make.sh": "FROM=base/copy\ncp -r $FROM ops/<<$1||staged>>\n"},
-    "all scaffolds of a folder": BASE | {"new_op.sh": "cp -r <<base||docs>>/* ops/\n"},
-    "a scaffold in Python": BASE | {"make.py": 'copytree(TOP / "base" / "copy", <<sys.argv[1]||staged>>)\n'},
+    "the libraries' template": below("scripts/opgen/<<template||ops>>/copy", OPERATOR),
+    "the libraries' example": below("examples/<<add_example||copy>>", OPERATOR),
+    "a scaffold in the settings": BASE | {"binopt.toml": 'scaffolds = ["<<base||other>>"]'},
+    "no scaffolds in the settings": below("examples/add_example", OPERATOR) | {"binopt.toml": "<<||scaffolds = []>>"},
 }
 
 ENTRY = {"index": 0, "format": "ND", "paramType": "required", "shape": [-2]}
@@ -198,6 +199,7 @@ def both(tmp_path, monkeypatch):
             for item in files.items():
                 name, text = (re.sub(r"(?s)<<(.*?)\|\|(.*?)>>", rf"\{side}", each) for each in item)
                 write(tmp_path / str(side) / "project" / name, text)
+            (tmp_path / str(side) / "project/.git").mkdir()
             monkeypatch.chdir(tmp_path / str(side) / "project")
             yield binopt.suggest_paths(path, jobs=1)
 
@@ -221,10 +223,3 @@ def test_a_none_in_the_prototype_holds_when_only_the_definition_is_named(both):
     prototype = json.dumps(copy_json("float16 bfloat16", share="<<none||width>>"))
     files = below("copy", OPERATOR) | {"copy.json": prototype}
     assert [bool(run.diff()) for run in both(files, f"copy/{HOST}")] == [False, True]
-
-
-def test_the_name_of_the_project_makes_no_scaffold(tmp_path, monkeypatch):
-    for name, text in OPERATOR.items():
-        write(tmp_path / "my-template" / name, text)
-    monkeypatch.chdir(tmp_path / "my-template")
-    assert binopt.suggest_paths(".", jobs=1).diff()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -46,21 +46,6 @@ def map_in_order(
                 number, results = workers.next_result()
                 ready.update(zip(chunks[number], results))
             yield ready.pop(at)
-
-
-def can_work_aside(jobs: int | None) -> bool:
-    return _FORKS and (jobs or cores()) > 1
-
-
-def work_aside(function: Callable[[_Item], _Result], item: _Item, meanwhile: Iterable[object]) -> _Result:
-    """Call the function in another process. Until that is done, this one takes steps through `meanwhile`."""
-    from .workers import Workers
-
-    with Workers(function, [item], 1, _FORKS) as workers:
-        for _ in meanwhile:
-            if workers.has_result():
-                break
-        return workers.next_result()[1]
 
 
 def _chunks(weights: Sequence[int], processes: int) -> Iterator[list[int]]:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from ..base.arguments import Path, flag, text, texts
 from ..base.codes import RULES
 from ..base.findings import BinoptError, Finding, error
-from ..base.stages import in_step
 from ..base.wording import hint
 from ..evidence.declared import parse_share, require_tensors, tensor_names
 from ..model import Loading, Operator, anchored
@@ -132,16 +131,11 @@ def _prepare(command: Command, op: Operator, options: Mapping[str, object]) -> t
 
 
 def _run(worker: Worker, op: Operator) -> RunResult:
-    result = RunResult()
-    (changes,) = in_step([worker.operator(op, result)])
-    if changes:
-        from ..pipeline.gate import mark_edits
-
-        mark_edits(changes, worker.settings, result)
-    _raise_first(result.findings)
     path = op.span.path if op.span and os.path.isfile(op.span.path) else None
-    config = config_of(worker.tree, path)
+    source, config = read_text(path) if path else None, config_of(worker.tree, path)
+    result = worker.operators([op], source)
+    _raise_first(result.findings)
     if result.checked or result.suggestions:
-        suppress(result, read_text(path) if path else None, config, worker.settings)
+        suppress(result, source, config, worker.settings)
         result.findings[:0] = config.findings
     return result

@@ -105,7 +105,8 @@ class Run(Generic[_Result]):
     def _write(self, report: Writing) -> None:
         edits = self._edits if self._cwd == os.getcwd() else self._anchored
         if not (self._sharing and edits):
-            report.recorded = self._recorded * report.apply(edits)
+            if report.apply(edits):
+                report.recorded = self._recorded
             return
         from .ci import record
 
@@ -116,7 +117,8 @@ class Run(Generic[_Result]):
         try:
             if (made := record.folds_made(before, record.faults_in(paths, self._sharing))) and self._sharing.record:
                 recording = record.record_made(made)
-                report.recorded = recording.summary() * report.apply(recording.edits)
+                if report.apply(recording.edits):
+                    report.recorded = recording.summary()
             elif made:
                 report.findings.append(record.unrecorded_note(made))
         except BinoptError as failure:
@@ -150,9 +152,9 @@ def _check_change(paths: Sequence[str], settings: Settings, progress: Progress |
         raise error("bad-setting", "--record cannot go with --since", help="run `binopt check --record` on its own")
     results, changes = check_since(make_worker("check", settings, SourceTree()), paths, progress)
     total = results.total()
-    if settings.max_binaries is not None:  # that limit is for all operators, changed or not
-        total.checked = run_paths("check", paths, settings, progress).checked
     total.findings += _over_limit(total.checked, settings)
+    touched = {(row["op"], row["soc"]) for row in changes} | {(each.op, each.soc) for each in total.findings}
+    total.checked = [table for table in total.checked if (table.op, table.soc) in touched]
     growth = sum(cast(int, row["after"]) - cast(int, row["before"]) for row in changes)
     if settings.max_growth is not None and growth > settings.max_growth:
         message = f"the change adds {count(growth, 'binary')} to the build; the limit is {settings.max_growth:,}"

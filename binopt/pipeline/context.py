@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..base.findings import Finding, Span, error
+from ..base.findings import Finding, error
 from ..base.lazy import cached_property
 from ..evidence.compiled import CompiledView, Proof, common_proof, view_compiled
-from ..evidence.declared import parse_share, require_tensors, rules_by_row, tensor_names, written_shares
+from ..evidence.declared import Rules, parse_share, require_tensors, rules_by_row, tensor_names, written_shares
 from ..evidence.views import KernelView, ObjectsView, common_view
 from ..graph import ColumnGraph
 from ..model import Column, Operator, Param
 from ..read.definitions.options import ReadOptions
 from ..read.definitions.prototype import Generated, generated_from
 from ..read.files.cache import SourceTree
+from ..read.files.text import Text, read_text
 from ..read.project.builds import find_builds
 from ..read.project.config import Config
 from ..read.project.routes import find_routes
@@ -34,18 +35,24 @@ def read_options(tree: SourceTree, settings: Settings, config: Config) -> ReadOp
     return ReadOptions(paths, defines, settings.undefines, tree)
 
 
+class _Asked(NamedTuple):
+    soc: str | None
+    params: Sequence[Param]
+    columns: Sequence[Column]
+    kernel: str | None  # if the user names one
+
+
 class OperatorContext:
     """Raises BinoptError for a wrong share or kernel path. Kernels are read only when evidence is asked for."""
 
     def __init__(self, tree: SourceTree, op: Operator, settings: Settings, objects: Objects | None) -> None:
         self.tree, self.op, self.settings, self._objects = tree, op, settings, objects
-        config = config_of(tree, op.span and op.span.path)
-        self.config = config.operator(op.name)
-        self.has_typos = bool(config.findings)
-        self.read_options = read_options(tree, settings, config)
+        self.project_config = config_of(tree, op.span and op.span.path)
+        self.config = self.project_config.operator(op.name)
+        self.read_options = read_options(tree, settings, self.project_config)
         configured = [parse_share(text, self.config.share_span) for text in self.config.share]
         require_tensors(configured, tensor_names(op), self.config.share_span)
-        self._shares = [*configured, *map(parse_share, settings.share)]
+        self.shares = [*configured, *map(parse_share, settings.share)]
         self._written = written_shares(op)
         if self.config.kernel and not os.path.isfile(self.config.kernel):
             raise error("bad-setting", f"the kernel {self.config.kernel} is not a file", self.config.span)
@@ -60,11 +67,9 @@ class OperatorContext:
     def routes(self) -> Routes:
         configured = (*self.config.routes, *self.settings.routes)
         found = [find_routes(self.tree, each.op, (*configured, *each.config.routes)) for each in self.definitions]
-        return (
-            max(found, key=lambda routes: "launcher" in routes.names)
-            if found
-            else find_routes(self.tree, self.op, configured)
-        )
+        if not found:
+            return find_routes(self.tree, self.op, configured)
+        return max(found, key=lambda routes: "launcher" in routes.names)
 
     @cached_property
     def definitions(self) -> list[OperatorContext]:
@@ -75,70 +80,67 @@ class OperatorContext:
     def _generated(self) -> Generated:
         return generated_from(self.op, self.read_options)
 
-    def without_objects(self) -> OperatorContext:
-        return OperatorContext(self.tree, self.op, self.settings, None)
+    def source(self) -> Text | None:
+        """The file that holds the operator, if it has one. Raises BinoptError."""
+        span = self.op.span
+        return read_text(span.path) if span and os.path.isfile(span.path) else None
 
     def evidence(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> ColumnGraph:
-        """Nothing is assumed here; see `or_assumed`."""
         key = (soc, tuple(columns))
         if key not in self._known:
-            self._known[key] = self._gather(soc, params, columns)
+            asked = _Asked(soc or self.settings.soc, params, columns, self._given_kernel(soc))
+            theirs = [
+                each.evidence(table.soc, table.params, columns)
+                for each in self.definitions
+                for table, _, _ in each.builds.tables
+            ]
+            built, seen = self._from_objects(asked), self._from_source(asked, theirs)
+            compiled = self._from_compiling(asked, seen, theirs)
+            self.findings += (*built.findings, *compiled.findings)
+            self._known[key] = ColumnGraph(params, columns, self._declared(params), seen, built, compiled=compiled)
         return self._known[key]
 
-    def _gather(self, soc: str | None, params: Sequence[Param], columns: Sequence[Column]) -> ColumnGraph:
+    def _declared(self, params: Sequence[Param]) -> Sequence[Rules] | None:
+        vetoes = (share for each in self.definitions for share in each.shares if share.tensor and share.rule == "none")
+        return rules_by_row(params, [*self.shares, *vetoes], self._written)
+
+    def _from_objects(self, asked: _Asked) -> ObjectsView:
+        if not self._objects:
+            return ObjectsView()
+        from ..evidence.objects import view_objects
+
+        return view_objects(self._objects, self.op, *asked[:3], **self._where(asked.kernel))
+
+    def _from_source(self, asked: _Asked, theirs: Sequence[ColumnGraph]) -> KernelView:
+        """`theirs` is the evidence on the definitions that were generated from an op.json."""
         from ..evidence.source import view_kernel
 
-        op, paths = self.op, self.read_options.include_paths
-        kernel = self._given_kernel(soc)
-        soc = soc or self.settings.soc
-        built = ObjectsView()
-        if self._objects:
-            from ..evidence.objects import view_objects
-
-            built = view_objects(
-                self._objects, op, soc, params, columns, kernel=kernel, include_paths=paths, tree=self.tree
-            )
-            self.findings += built.findings
-        theirs = [
-            each.evidence(t.soc, t.params, columns) for each in self.definitions for t, _, _ in each.builds.tables
-        ]
         if outdated := self._generated.outdated:
             self.findings.append(outdated)
-            seen = KernelView(expected=True)
-        elif theirs:
-            seen = common_view([graph.kernel for graph in theirs])
-        else:
-            every_use = self.settings.explaining or self._shares or any(self._written.values())
-            elsewhere = [replace(op, span=Span(folder)) for folder in self._generated.kernels if not kernel]
-            views = [
-                view_kernel(
-                    each,
-                    soc,
-                    params,
-                    columns,
-                    kernel=kernel,
-                    include_paths=paths,
-                    tree=self.tree,
-                    doubt_entry=True,
-                    quick=not (every_use or self.settings.compile),
-                )
-                for each in elsewhere or [op]
-            ]
-            seen = common_view(views) if elsewhere else views[0]
-        if seen.classes and (static := self.builds.static_entry(soc)):
+            return KernelView(expected=True)
+        every_use = self.settings.explaining or self.settings.compile or self.shares or any(self._written.values())
+        kernels = [asked.kernel] if asked.kernel or not self._generated.kernels else self._generated.kernels
+        views = [graph.kernel for graph in theirs] or [
+            view_kernel(self.op, *asked[:3], **self._where(kernel), in_checkout=True, quick=not every_use)
+            for kernel in kernels
+        ]
+        seen = common_view(views) if views[1:] else views[0]
+        if seen.classes and (static := self.builds.static_entry(asked.soc)):
             why = "an entry has static shapes, so tiling runs at compile time and sees its types"
-            seen = replace(seen, classes=None, unknown=why, unknown_at=static)
-        vetoes = (share for each in self.definitions for share in each._shares if share.tensor and share.rule == "none")
-        rules = rules_by_row(params, [*self._shares, *vetoes], self._written)
+            return replace(seen, classes=None, unknown=why, unknown_at=static)
+        return seen
+
+    def _from_compiling(self, asked: _Asked, seen: KernelView, theirs: Sequence[ColumnGraph]) -> CompiledView:
         if theirs:
-            compiled = common_proof([(g.kernel, g.compiled) for g in theirs]) if seen.classes else CompiledView()
-        else:
-            tools = compiler_for(self.tree, self.settings)
-            compiled = view_compiled(
-                op, soc, params, columns, seen, compiler=tools, kernel=kernel, include_paths=paths, tree=self.tree
+            return (
+                common_proof([(graph.kernel, graph.compiled) for graph in theirs]) if seen.classes else CompiledView()
             )
-        self.findings += compiled.findings
-        return ColumnGraph(params, columns, rules, seen, built, compiled=compiled)
+        tools = compiler_for(self.tree, self.settings)
+        return view_compiled(self.op, *asked[:3], seen, compiler=tools, **self._where(asked.kernel))
+
+    def _where(self, kernel: str | None) -> dict[str, Any]:
+        """The keywords by which each kind of evidence finds the kernel's files."""
+        return {"kernel": kernel, "include_paths": self.read_options.include_paths, "tree": self.tree}
 
     def costs(self) -> list[Finding]:
         """Notes on costs that the columns do not show. They need the whole kernel, so they come on request."""
@@ -154,12 +156,6 @@ class OperatorContext:
         """What --compile has found so far, as entries for binopt.lock."""
         own = [graph.compiled.record for graph in self._known.values() if graph.compiled.record]
         return own + [proof for each in self.definitions for proof in each.proofs()]
-
-    def or_assumed(self, found: Sequence[ColumnGraph]) -> list[ColumnGraph]:
-        """The evidence on all of the operator's tables; equal width is assumed only if there is none on any."""
-        given = self.settings.objects or self.settings.kernel or self.config.kernel
-        nothing = not given and not any(e.rules or e.kernel.path or e.kernel.expected for e in found)
-        return [replace(evidence, assume=True) if nothing else evidence for evidence in found]
 
     def _given_kernel(self, soc: str | None) -> str | None:
         """A kernel that the user names stands for one SoC's, and for those of the SoCs that compile the same file."""

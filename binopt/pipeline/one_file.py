@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.findings import BinoptError, Finding
-from ..base.stages import Staged, in_step
 from ..base.wording import plain_name
 from ..evidence.compiled import no_proof
 from ..evidence.declared import tensor_names
@@ -25,7 +24,6 @@ from .suppress import suppress
 
 if TYPE_CHECKING:
     from ..evidence.objects import Objects
-    from .propose import Change
 
 
 Command = Literal["read", "check", "suggest"]
@@ -46,16 +44,14 @@ class Worker:
     tree: SourceTree
 
     def __call__(self, tasks: Sequence[Task]) -> list[RunResult]:
-        return in_step(map(self._file, tasks))
+        return list(map(self._file, tasks))
 
-    def _file(self, task: Task) -> Staged[RunResult]:
+    def _file(self, task: Task) -> RunResult:
         try:
             source, config = task.source or read_text(task.path), config_of(self.tree, task.path)
         except BinoptError as failure:
             return RunResult(findings=[failure.finding])
-        options = read_options(self.tree, self.settings, config)
-        loaded = read_operators(source, options)
-        yield
+        loaded = read_operators(source, read_options(self.tree, self.settings, config))
         result = RunResult()
         result.seen += (Seen(task.path, finding.op) for finding in loaded.findings if finding.op)
         result.findings += (
@@ -63,50 +59,47 @@ class Worker:
             for finding in loaded.findings
             if (task.named or finding.code != "not-an-operator") and self._wants(finding.op, task)
         )
-        changes: list[Change] = []
+        selected = []
         for op in loaded.operators:
             if task.named and not op.on_ai_core:
                 message = "the operator has no AI Core config and runs on a CPU, so it has no binaries to check"
                 result.findings.append(Finding("cpu-operator", message, op.span, op=op.name))
-            selected = self._wants(op.name, task) and self.has_soc(op) and op.on_ai_core
-            vetoes = [t.name for t in (*op.inputs, *op.outputs) if "none" in map(str.lower, t.share)]
-            overruled = tuple(vetoes) if op.name in task.superseded else ()
-            result.seen.append(Seen(task.path, op.name, tuple(socs(op)), tuple(tensor_names(op)), selected, overruled))
-            changes += (yield from self.operator(op, result)) if selected else ()
-        if self.command == "suggest":
-            from . import gate as writing
-
-            made = writing.make_edits(source, changes, options, self.settings, result)
-            writing.mark_edits(made, self.settings, result)
-            result.findings = result.findings if task.named else writing.refusals_as_notes(result.findings)
+            is_selected = self._wants(op.name, task) and self.has_soc(op) and op.on_ai_core
+            result.seen.append(Seen(task.path, op.name, tuple(socs(op)), tuple(tensor_names(op)), is_selected))
+            if is_selected:
+                selected.append(op)
+        result.add(self.operators(selected, source))
         suppress(result, source, config, self.settings)
         return result
 
-    def operator(self, op: Operator, result: RunResult) -> Staged[list[Change]]:
-        """Add one operator's results, and return the changes that may be written."""
+    def operators(self, operators: Sequence[Operator], source: Text | None) -> RunResult:
+        """Those of one file."""
         if self.command == "read":
-            result.operators.append(op)
-            return []
-        try:
-            context = OperatorContext(self.tree, op, self.settings, self.objects)
-            if self.command == "suggest":
-                from .gate import propose
+            return RunResult(operators=list(operators))
+        result, contexts = RunResult(), []
+        for op in operators:
+            try:
+                contexts.append(OperatorContext(self.tree, op, self.settings, self.objects))
+                if self.command == "check":
+                    result.add(self._check(contexts[-1]))
+            except BinoptError as failure:
+                result.findings.append(replace(failure.finding, op=op.name))
+        if self.command == "suggest":
+            from .suggest import suggest_operators
 
-                return (yield from propose(context, result))
-            from .check.operator import check_operator
+            result.add(suggest_operators(contexts, source))
+        return result
 
-            checked = check_operator(context)
-            result.checked += checked.tables
-            result.findings += checked.findings
-            if self.settings.compile:
-                needed = any("compiled" in table._folds.values() for table in checked.tables)
-                result.proofs += (
-                    context.proofs() if needed else [no_proof(self.tree, op, t.soc) for t in checked.tables]
-                )
-                result.findings += unrecorded(context.proofs(), op.name) if needed and not self.settings.record else ()
-        except BinoptError as failure:
-            result.findings.append(replace(failure.finding, op=op.name))
-        return []
+    def _check(self, context: OperatorContext) -> RunResult:
+        from .check.operator import check_operator
+
+        op, checked = context.op, check_operator(context)
+        result = RunResult(checked=list(checked.tables), findings=list(checked.findings))
+        if self.settings.compile:
+            needed = any("compiled" in table._folds.values() for table in checked.tables)
+            result.proofs += context.proofs() if needed else [no_proof(self.tree, op, t.soc) for t in checked.tables]
+            result.findings += unrecorded(context.proofs(), op.name) if needed and not self.settings.record else ()
+        return result
 
     def _wants(self, name: str | None, task: Task) -> bool:
         only = self.settings.op

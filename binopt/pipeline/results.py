@@ -77,9 +77,10 @@ class Suggestion(TableResult):
     mechanism: Mechanism = "none"
     routes: tuple[str, ...] = ()
     edits: str | None = None  # the file that --write would change
-    blocked: int = 0  # further safe saving that no usable mechanism reaches
+    blocked: int = 0  # further safe saving that no edit makes
     queries: tuple[Query, ...] = ()  # all that are in effect afterwards, old and new
     code: str = ""
+    by_hand: bool = False  # `code` has a safe change that binopt cannot place in the file; it counts as blocked
     fewest_edits: bool = True  # False if the count is proven but the search for the smallest edit was cut short
     unknown: bool = False  # a kernel exists or is wanted, but proves nothing either way
     bytes_saved: int | None = None  # known only from built objects
@@ -116,7 +117,6 @@ class Seen(NamedTuple):
     socs: tuple[str | None, ...] = ()
     tensors: tuple[str, ...] = ()
     selected: bool = False
-    overruled_vetoes: tuple[str, ...] = ()  # the tensors with `none` in a prototype that a definition supersedes
 
 
 @dataclass
@@ -126,15 +126,14 @@ class RunResult:
     suggestions: list[Suggestion] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
-    edited: list[tuple[str, str | None]] = field(default_factory=list)  # each operator with a file that may change
     proofs: list[Proof] = field(default_factory=list)  # for binopt.lock
     seen: list[Seen] = field(default_factory=list)
 
-
-def proven_saving(suggestion: Suggestion) -> int:
-    return 0 if suggestion.basis == "assumed" else suggestion.saved
+    def add(self, other: RunResult) -> None:
+        for name, values in vars(other).items():
+            getattr(self, name).extend(values)
 
 
 def ranked(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
-    """The largest proven saving first; ties keep their order."""
-    return sorted(suggestions, key=lambda s: (-proven_saving(s), -s.blocked, -s.saved))
+    """The largest saving first; ties keep their order."""
+    return sorted(suggestions, key=lambda s: (-s.saved, -s.blocked))

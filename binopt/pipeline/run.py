@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from ..base.codes import RULES
-from ..base.findings import Finding, Span, error
+from ..base.findings import BinoptError, Finding, Span, error
 from ..base.parallel import map_in_order
 from ..base.wording import hint
 from ..evidence.declared import parse_share
+from ..read.cmake import operator_build
 from ..read.files.cache import SourceTree
-from ..read.files.layout import operator_directory
+from ..read.files.layout import KERNEL, operator_directory, project_around
+from ..read.project.launchers import find_callers
 from ..toolchain.project import ROUTES
 from .claims import Claims
 from .compiling import compiler_for
 from .one_file import Command, Task, Worker
 from .options import Settings
 from .results import RunResult
-from .select.preparing import prepare
 from .select.selection import (
     require_matches,
     settings_findings,
-    withdraw_for_shared_names,
-    withdraw_for_unused_settings,
 )
 from .select.tasks import Tasks, find_tasks
 
@@ -63,8 +63,7 @@ class Results(NamedTuple):
     def total(self) -> RunResult:
         total = RunResult(findings=list(self.general))
         for result in self.files.values():
-            for name, values in vars(result).items():
-                getattr(total, name).extend(values)
+            total.add(result)
         total.findings = list(dict.fromkeys(total.findings))
         return total
 
@@ -79,15 +78,7 @@ def run_paths(
     """Raises BinoptError for a setting that is wrong. A file that cannot be read is a finding. Nothing is written."""
     worker = make_worker(command, settings, tree or SourceTree())
     tasks = find_tasks(worker.tree, command, paths, settings)
-    total = run_tasks(worker, tasks, paths, progress).total()
-    if total.edited:
-        from .gate import withdraw_doubtful_edits
-
-        withdraw_for_unused_settings(worker.tree, total)
-        withdraw_for_shared_names(worker.tree, total)
-        withdraw_doubtful_edits(total)
-    total.findings = list(dict.fromkeys(total.findings))
-    return total
+    return run_tasks(worker, tasks, paths, progress).total()
 
 
 def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Progress | None = None) -> Results:
@@ -119,14 +110,19 @@ def _size(task: Task) -> int:
 
 
 def _prepare(worker: Worker, tasks: Sequence[Task]) -> None:
-    """`suggest` needs the whole project for nearly every operator; `check` only for those with folds."""
-    if worker.command == "suggest":
-        prepare(worker.tree, [task.path for task in tasks if not task.path.lower().endswith(".json")])
+    """What the operators of a project share is worked out once, and the processes inherit it."""
+    tree = worker.tree
+    folders = [operator_directory(tree, task.path) for task in tasks if not task.path.lower().endswith(".json")]
+    with suppress(BinoptError):  # it is raised again for each operator that it concerns
+        for project, folder in {project_around(tree, folder): folder for folder in folders}.items():
+            if worker.command != "read":
+                operator_build(tree, folder)
+                find_callers(tree, project.top)
 
 
 def _superseded(prototype: str, homes: dict[str, list[str]]) -> set[str]:
     """The operators that have a definition near the prototype: around it, below it, or beside its directory."""
     folder = os.path.dirname(os.path.abspath(prototype))
-    reach = folder if os.path.isdir(os.path.join(folder, "op_kernel")) else os.path.dirname(folder)
+    reach = folder if os.path.isdir(os.path.join(folder, KERNEL)) else os.path.dirname(folder)
     folder, reach = os.path.join(folder, ""), os.path.join(reach, "")
     return {name for name, places in homes.items() if any(p.startswith(reach) or folder.startswith(p) for p in places)}

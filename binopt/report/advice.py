@@ -9,7 +9,8 @@ from ..base.bitset import positions
 from ..base.findings import Finding
 from ..base.paths import shown, where
 from ..base.wording import count, series, size
-from ..pipeline.results import Suggestion, proven_saving
+from ..pipeline.results import Suggestion
+from ..read.files.layout import HOST
 from .findings import print_brief_findings, print_findings
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal
@@ -79,7 +80,7 @@ def _print_operator(
         out.line()
     print_findings(out, overrides)
     written = editing and any(s.edits and not s.edits.lower().endswith(".json") for s in suggestions)
-    codes = (s.code for s in suggestions if s.code and (s.saved or (s.blocked and s.code.startswith("//"))))
+    codes = (s.code for s in suggestions if s.code and (s.saved or s.by_hand))
     for code in () if written else dict.fromkeys(codes):
         for line in code.splitlines():
             out.line(line)
@@ -89,7 +90,7 @@ def _print_operator(
 def _print_headline(out: Terminal, best: Suggestion, socs: Sequence[str]) -> None:
     if best.saved:
         figure: Piece = (f"{best.binaries_now:,} -> {count(best.binaries_after, 'binary')}", "green")
-        details = ["UNPROVEN" if best.basis == "assumed" else f"evidence: {best.basis}"]
+        details = [f"evidence: {best.basis}"]
     else:
         verdict = "no saving is proven" if best.unknown else "nothing to save"
         verdict = f"of which {best.blocked} could go but are blocked" if best.blocked else verdict
@@ -112,8 +113,13 @@ def _mapping_cells(best: Suggestion) -> dict[str, list[Piece]]:
 
 def _print_reasons(out: Terminal, best: Suggestion, quote: bool) -> None:
     for reason in best.reasons:
-        out.prose(reason, "yellow" if reason.startswith("UNPROVEN") else "")
-    for sentence in best.side_effects if proven_saving(best) else ():
+        sentence, _, command = reason.partition(": `binopt ")
+        if command.endswith("`"):  # on a line of its own, so that it can be copied
+            out.prose(f"{sentence}:")
+            out.line((f"    binopt {command[:-1]}", "bold"))
+        else:
+            out.prose(reason)
+    for sentence in best.side_effects if best.saved else ():
         out.prose(sentence)
     for obstacle in best.obstacles:
         out.line(f"Kept apart by {obstacle.tensor}: the kernel {obstacle.how} at {where(obstacle.span)}")
@@ -125,11 +131,11 @@ def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int |
     """A line for each operator, over all of its SoCs."""
     with_bytes = any(s.bytes_saved is not None for s in suggestions)
     groups = by_operator(suggestions)
-    gaining = [(totals(group), group) for group in groups if any(proven_saving(s) or s.blocked for s in group)]
+    gaining = [(totals(group), group) for group in groups if any(s.saved or s.blocked for s in group)]
     rows: list[list[Piece]] = []
     for sums, group in gaining[:most]:
-        saving = [s for s in group if proven_saving(s)]
-        folder = os.path.dirname(group[0].path or "").removesuffix("op_host").rstrip("/\\")
+        saving = [s for s in group if s.saved]
+        folder = os.path.dirname(group[0].path or "").removesuffix(HOST).rstrip("/\\")
         rows.append(
             [
                 group[0].op,
@@ -163,8 +169,6 @@ def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int |
     )
     figures = [f"{sums.saved:,} saved{share}", f"{sums.blocked:,} blocked", f"{sums.unknown:,} unknown"]
     out.line((f"{count(len(groups), 'operator')}, {count(sums.now, 'binary')}: {series(figures)}.", "bold"))
-    if sums.assumed:
-        out.line(f"Another {sums.assumed:,} would go if equal width were enough, in operators with no kernel at hand.")
     for kind, cases in side_effects(suggestions).items():
         details = {case.details for case in cases}
         ending = f": {details.pop()}" if len(details) == 1 and all(details) else "."

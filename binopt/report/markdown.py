@@ -10,7 +10,7 @@ from typing import Any
 from ..base.findings import Finding
 from ..base.paths import where
 from ..base.wording import count, printable, series, size
-from ..pipeline.results import CheckedTable, Suggestion, proven_saving
+from ..pipeline.results import CheckedTable, Suggestion
 from .advice import MECHANISMS
 from .findings import is_pressing, tally
 from .socs import Fault, faults
@@ -59,7 +59,7 @@ def _table(headings: str, alignment: str, rows: Iterable[Sequence[str]]) -> str:
 
 def _savings(suggestions: Sequence[Suggestion]) -> Iterator[str]:
     sums = totals(suggestions)
-    groups = [saving for group in by_operator(suggestions) if (saving := list(filter(proven_saving, group)))]
+    groups = [saving for group in by_operator(suggestions) if (saving := [s for s in group if s.saved])]
     if groups:
         less = f", {size(sums.bytes_saved)}" if sums.bytes_saved else ""
         yield f"## Build {sums.saved:,} fewer of {count(sums.now, 'kernel binary')} ({sums.saved / sums.now:.1%}{less})"
@@ -80,7 +80,6 @@ def _savings(suggestions: Sequence[Suggestion]) -> Iterator[str]:
     left = {
         "are safe to fold, but no edit reaches them; `binopt shrink` can, in the built package": sums.blocked,
         "belong to kernels that binopt could not follow": sums.unknown,
-        "would go if equal width were enough, which is unproven": sums.assumed,
     }
     if any(left.values()):
         yield "### Not in this change"
@@ -89,7 +88,7 @@ def _savings(suggestions: Sequence[Suggestion]) -> Iterator[str]:
 
 def _row(group: Sequence[Suggestion]) -> list[str]:
     now, after = sum(s.binaries_now for s in group), sum(s.binaries_after for s in group)
-    edits = dict.fromkeys(MECHANISMS[s.mechanism] + (" (by hand)" if not s.edits else "") for s in group)
+    edits = dict.fromkeys(MECHANISMS[s.mechanism] for s in group)
     proofs = dict.fromkeys(proof for s in group for proof in s.proofs)
     socs = ", ".join(filter(None, (s.soc for s in group)))
     return [group[0].op, socs, f"{now:,} → {after:,}", ", ".join(edits), " ".join(proofs)]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..base.bitset import positions
 from ..base.wording import count, series
-from ..pipeline.results import Suggestion, proven_saving, ranked
+from ..pipeline.results import Suggestion, ranked
 
 
 class Totals(NamedTuple):
@@ -15,7 +15,6 @@ class Totals(NamedTuple):
 
     now: int
     saved: int  # with proof, or declared
-    assumed: int  # would go if equal width were enough
     blocked: int
     unknown: int  # belong to tables whose kernel proves nothing either way
     bytes_saved: int | None
@@ -31,8 +30,7 @@ def totals(suggestions: Sequence[Suggestion]) -> Totals:
     sizes = [s.bytes_saved for s in suggestions if s.bytes_saved is not None]
     return Totals(
         sum(s.binaries_now for s in suggestions),
-        sum(map(proven_saving, suggestions)),
-        sum(s.saved - proven_saving(s) for s in suggestions),
+        sum(s.saved for s in suggestions),
         sum(s.blocked for s in suggestions),
         sum(s.binaries_now for s in suggestions if s.unknown),
         sum(sizes) if sizes else None,
@@ -49,7 +47,7 @@ def by_operator(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
 def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[Effect]]:
     """For each kind of side effect, the operators that have it, with their details. A colon ends the kind."""
     found: dict[str, dict[Effect, None]] = {}
-    for best in filter(proven_saving, suggestions):
+    for best in (each for each in suggestions if each.saved):
         for kind, _, details in (sentence.partition(": ") for sentence in best.side_effects):
             found.setdefault(kind.rstrip("."), {})[Effect(best.path, best.op, details)] = None
     return {kind: list(cases) for kind, cases in found.items()}

@@ -34,9 +34,8 @@ def possible_targets(problem: TableProblem, frozen: Collection[Hashable]) -> lis
     """Per column, the set of the columns worth asking for.
 
     Those are the columns with the key of an allowed binary. A column that shares its key may also ask for a job that
-    is lost, since the others of its key speak for it; that is offered only where it cannot ask for the same as they do.
+    is lost, since the others of its key speak for it.
     """
-    columns = problem.table.columns
     fixed = [row for row in range(len(problem.variables)) if problem.is_fixed(row, frozen)]
     shared = {key: bits(group) for key, group in problem.by_key.items() if len(group) > 1}
     crowded = sum(shared.values())
@@ -46,9 +45,7 @@ def possible_targets(problem: TableProblem, frozen: Collection[Hashable]) -> lis
         allowed = problem.allowed_for_key[key]
         if allowed not in widened:
             widened[allowed] = allowed | sum({shared[problem.keys[host]] for host in members(allowed & crowded)})
-        kinds = {(columns[c].formats, *(problem.asked[c].types[row] for row in fixed)) for c in group}
-        unlike = len(group if problem.keys_once else kinds) > 1
-        by_key[key] = widened[allowed] | shared.get(key, 0) | (crowded if unlike else 0)
+        by_key[key] = widened[allowed] | shared.get(key, 0) | (crowded if len(group) > 1 else 0)
     targets = []
     for key, asked in zip(problem.keys, problem.asked):
         mask = problem.distinct & problem.with_formats.get(asked.formats, 0)

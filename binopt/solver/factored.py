@@ -75,7 +75,7 @@ def _cover_axis(
     target_of = {entry: target for entries, target in zip(groups, cover.targets) for entry in entries}
     if len(groups) < len(columns_of):
         formats = [problem.table.columns[columns[0]].formats for columns in columns_of.values()]
-        target_of |= _skipped_jobs(groups, guests, cover.targets, formats, Distances(labels), problem.keys_once)
+        target_of |= _skipped_jobs(groups, guests, cover.targets, formats, Distances(labels))
     return [target_of[entry] for entry in columns_of], cover
 
 
@@ -85,12 +85,11 @@ def _skipped_jobs(
     targets: Sequence[int],
     formats: Sequence[Hashable],
     distances: Distances,
-    keys_once: bool,
 ) -> dict[int, int]:
     """Nearer targets for entries that share a lookup key.
 
-    Only one entry of a key has to ask for its binary. The others may ask for any later column with the key of a binary,
-    since the toolchain skips that job. With `keys_once`, they must.
+    Only one entry of a key has to ask for its binary. The others must not, or the binary would list the key twice.
+    They ask for a later column with the key of a binary, since the toolchain skips that job.
     """
     built, labels = set(targets), distances.labels
     skipped: dict[Hashable, list[int]] = defaultdict(list)
@@ -111,9 +110,6 @@ def _skipped_jobs(
                 extra[entry] = direct - min(edits)
         if extra and len(extra) == len(entries):
             del moves[min(extra, key=lambda entry: (formats[entry] != formats[target], extra[entry]))]
-        for entry in () if keys_once else extra:
-            if extra[entry] <= 0 and formats[entry] == formats[target]:
-                moves.pop(entry, None)
     return moves
 
 

@@ -51,7 +51,6 @@ class TableProblem:
     now: Outcome
     allowed: Sequence[int]  # per column, the set of the binaries that may serve it
     weight: int = 1
-    keys_once: bool = False  # no binary may list a lookup key twice: a graph would drop all keys of the operator
 
     @cached_property
     def variables(self) -> tuple[QueryVariable | None, ...]:
@@ -128,7 +127,7 @@ class TableProblem:
     def keeps_promise(self, outcome: Outcome) -> bool:
         """One allowed binary per column, each compiled before, and no query that misses."""
         served = all(len(claims) == 1 and mask >> claims[0] & 1 for claims, mask in zip(outcome.claims, self.allowed))
-        repeats = self.keys_once and any(len({self.keys[c] for c in job}) < len(job) for job in outcome.jobs.values())
+        repeats = any(len({self.keys[c] for c in job}) < len(job) for job in outcome.jobs.values())
         return served and not repeats and not outcome.undeclared and outcome.jobs.keys() <= self.now.jobs.keys()
 
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from ..base.bitset import bits
 from ..graph import ColumnGraph
 from ..model import Column, Query
-from ..toolchain.build import must_suit_graphs
 from ..toolchain.queries import Outcome
 from ..toolchain.table import Table
 from .budget import UNTIMED_COLUMNS, Budget
@@ -50,8 +49,7 @@ def best_queries(cases: Sequence[tuple[Table, Outcome, ColumnGraph]], budget: Bu
     """`cases` holds every SoC of one operator."""
     if any(len(table.columns) > UNTIMED_COLUMNS for table, _, _ in cases):
         budget.start()
-    once = must_suit_graphs(cases[0][0].op, any(evidence.kernel.path for _, _, evidence in cases)) if cases else False
-    single = [TableProblem(table, now, allowed_binaries(now, found), keys_once=once) for table, now, found in cases]
+    single = [TableProblem(table, now, allowed_binaries(now, found)) for table, now, found in cases]
     problems = _merge(single)
     search = _Participation(list(dict.fromkeys(problems)), budget)
     answer = search.best()

@@ -101,7 +101,7 @@ class QueryModel:
                 serves = self._any(flags)
                 if len(problem.by_key[problem.keys[target]]) > 1:  # else a job that is asked for is built
                     serves = self._both(serves, self.built[problem][target])
-                if problem.keys_once and len(flags) > 1:
+                if len(flags) > 1:  # no binary may list a lookup key twice: a graph would drop all keys
                     self.model.add(cpsat.total(flags) <= 1).only_enforce_if(self.built[problem][target])
                 if problem.allowed_for_key[key] >> target & 1:
                     serving.append(serves)

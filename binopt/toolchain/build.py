@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from ..base.lazy import cached_property
-from ..model import Column, Operator
+from ..model import Column
 from .entries import AttributeValue, TensorForm
 from .queries import Outcome
 from .table import Table
@@ -205,11 +205,6 @@ def _pick(cells: tuple[str | None, ...], rows: Sequence[int]) -> Hashable:
 
 def key_on(column: Column, rows: Sequence[int], flags: Collection[int]) -> Hashable:
     return _types(column, rows, flags), _pick(column.formats, rows)
-
-
-def must_suit_graphs(op: Operator, has_kernel: bool) -> bool:
-    """Graph mode is presumed for all that can be built. A prototype with no kernel is only a table to plan with."""
-    return has_kernel or op.language == "cpp"
 
 
 def defined_build(table: Table, outcome: Outcome) -> Build:

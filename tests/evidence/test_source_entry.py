@@ -21,7 +21,7 @@ def view(root, kernel, header="", named=False, quick=False):
     write(root, {"op_kernel/pick.cpp": kernel, "op_kernel/a.h": header})
     path = str(root / "op_kernel/pick.cpp") if named else None
     columns = columns_of(TYPES)
-    return view_kernel(operator_in(root), "ascend910b", X, columns, kernel=path, doubt_entry=True, quick=quick)
+    return view_kernel(operator_in(root), "ascend910b", X, columns, kernel=path, in_checkout=True, quick=quick)
 
 
 @pytest.mark.parametrize("named", [False, True])

@@ -54,7 +54,7 @@ def reached(*paths, **options):
         ("scripts/ascendc_config.json", "[]", ALL),
         ("math/binopt.toml", "", {"One", "Two"}),
         ("binopt.lock", "", ALL),
-        ("api/calls.cpp", "ADD_TO_LAUNCHER_LIST_AICORE(Three, x);", {"Three"}),
+        ("api/calls.cpp", "ADD_TO_LAUNCHER_LIST_AICORE(Three, x);", ALL),
     ],
 )
 def test_each_kind_of_file(path, text, expected, monkeypatch):
@@ -70,7 +70,10 @@ def test_a_kernel_that_is_reached_through_settings_cmake_or_a_link():
     write(Path("math/two/CMakeLists.txt"), "add_ops_compile_options(Two OPTIONS -include ${ROOT}/common/unused.h)")
     write(Path("CMakeLists.txt"), "set(SOURCES ${ROOT}/other/op_api/unused.h my_unused.h)")
     Path("nn/three/op_kernel/more").symlink_to("../../../math/one/op_kernel")
-    assert (reached("flat/k.cpp"), reached("common/unused.h")) == ({"Three"}, {"Two"})
+    assert (reached("flat/k.cpp"), reached("common/unused.h")) == (
+        ALL,
+        ALL,
+    )  # settings and options may be for any operator
     assert reached("math/one/op_kernel/util.h") == {"One", "Three"}
 
 

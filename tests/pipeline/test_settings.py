@@ -86,7 +86,7 @@ def test_an_exclusion_holds_below_a_nearer_file(capsys):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"binopt.toml": NONE.replace("Pick", "Pik")}, ("likely-typo", "binopt.toml", 1)),
+        ({"binopt.toml": NONE.replace("Pick", "Pik")}, ("write-refused", "binopt.toml", 1)),
         ({"pyproject.toml": SECTION + NONE}, ("likely-typo", "pyproject.toml", 3)),
         ({"pyproject.toml": IN_SECTION.replace("tool.", "")}, ("likely-typo", "pyproject.toml", 1)),
         ({"binopt.toml": NONE.replace("share", "shares"), "ops/binopt.toml": ""}, ("likely-typo", "binopt.toml", 2)),

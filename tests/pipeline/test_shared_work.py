@@ -3,14 +3,11 @@
 import json
 import os
 
-import pytest
 from support.lists import LIST, entry, library
 from support.operators import chain, copy_cpp, definition, kernel, run, run_json, write
 
-from binopt.base.parallel import can_work_aside
-from binopt.pipeline.select import preparing
 from binopt.read.files.cache import SourceTree
-from binopt.read.files.layout import real_path
+from binopt.read.files.folders import real_path
 
 SECOND_LIST = LIST.replace("ascend910b", "ascend950")
 
@@ -70,29 +67,7 @@ def test_a_fault_of_a_shared_table_names_each_soc(tmp_path, capsys):
     assert [f["soc"] for f in findings if f["code"] == "unknown-shape-format-length"] == ["ascend910b", "ascend950"]
 
 
-@pytest.mark.skipif(not can_work_aside(2), reason="needs fork")
-@pytest.mark.parametrize(
-    "command", [("check", "--format", "json"), ("suggest", "--format", "json"), ("suggest", "--write")]
-)
-def test_a_large_library_gives_the_same_when_another_process_searches_it(tmp_path, capsys, monkeypatch, command):
-    aside, calls = preparing.work_aside, []
-    monkeypatch.setattr(preparing, "work_aside", lambda *given: calls.append(given) or aside(*given))
-    outputs = []
-    for jobs in (1, 2):
-        library(root := tmp_path / str(jobs), [entry("float16"), entry("float32"), entry("int16")], route="both")
-        write(root / "math/plain/op_host/plain_def.cpp", copy_cpp(name="Plain"))
-        write(root / "math/plain/op_kernel/plain.cpp", kernel())
-        for number in range(200):
-            write(root / f"other/op{number}/README.md", "")
-        monkeypatch.chdir(root)
-        outputs.append((run(capsys, *command, ".", "--jobs", jobs), (root / LIST).read_text()))
-        assert len(calls) == jobs - 1
-    assert outputs[0] == outputs[1]
-    assert "Plain" in outputs[1][0][1]
-    assert ("math/other/op_api/other.cpp" in outputs[1][0][1]) == (command[0] == "suggest")
-
-
-def test_files_that_take_more_or_fewer_stages_get_what_each_gets_alone(tmp_path, capsys):
+def test_files_get_together_what_each_gets_alone(tmp_path, capsys):
     write(tmp_path / "a/op_host/a_def.cpp", copy_cpp(name="First") + copy_cpp(name="Second"))
     write(tmp_path / "b/op_host/b_def.cpp", copy_cpp(name="Stopped"))
     write(tmp_path / "b/binopt.toml", '[operators.Stopped]\nshare = ["absent:any"]\n')

@@ -92,7 +92,7 @@ def test_a_launcher_anywhere_blocks_a_query(tmp_path, capsys, name, text):
     _, report = run_json(capsys, "suggest", "--write", path)
     (entry,) = report["operators"]
     assert (counts(report), entry["mechanism"], entry["queries"]) == ({"ascend910b": (3, 3, 2)}, "none", [])
-    assert "launcher" in entry["routes"] and entry["code"].startswith("// DO NOT APPLY")
+    assert "launcher" in entry["routes"] and "ForBinQuery" not in entry["code"]
     assert path.read_bytes() == before
 
 

@@ -11,13 +11,13 @@ from binopt.base import parallel
 from binopt.base.findings import BinoptError, error
 from binopt.base.workers import Workers
 
-needs_fork = pytest.mark.skipif(not parallel.can_work_aside(2), reason="needs fork")
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 
 DIES_HALFWAY = """
 import os, signal
 from multiprocessing.connection import Connection
 from binopt.base.findings import BinoptError
-from binopt.base.parallel import work_aside
+from binopt.base.workers import Workers
 
 def send_half(pipe, data):
     os.write(pipe.fileno(), data[: (len(data) + 1) // 2] if len(data) > 100 else data)
@@ -29,7 +29,8 @@ def work(size):
     return bytes(size)
 
 try:
-    work_aside(work, 50_000, ())
+    with Workers(work, [50_000], 1, True) as workers:
+        workers.next_result()
 except BinoptError as failure:
     print(failure.finding.code, failure.finding.help)
 """

@@ -4,8 +4,6 @@ import itertools
 import os
 import random
 
-import pytest
-
 from binopt import Operator, Tensor
 from binopt.base.bitset import bits, members
 from binopt.solver import cover as covers
@@ -109,7 +107,7 @@ def random_problem(chance):
     now = evaluate(table)
     density = chance.choice([0.5, 1])
     allowed = [bits(had) | bits(b for b in now.jobs if chance.random() < density) for had in now.claims]
-    return TableProblem(table, now, allowed, keys_once=chance.random() < 0.5)
+    return TableProblem(table, now, allowed)
 
 
 def is_safe(problem, outcome):
@@ -119,7 +117,7 @@ def is_safe(problem, outcome):
         not outcome.undeclared
         and set(outcome.jobs) <= set(problem.now.jobs)
         and all(len(had) == 1 and had[0] in members(mask) for had, mask in zip(outcome.claims, problem.allowed))
-        and not (problem.keys_once and any(len({keys[c] for c in job}) < len(job) for job in outcome.jobs.values()))
+        and not (any(len({keys[c] for c in job}) < len(job) for job in outcome.jobs.values()))
     )
 
 
@@ -148,27 +146,25 @@ def test_the_product_of_covers_and_the_general_model_equal_brute_force():
     assert min(factored, saving) > 15
 
 
-@pytest.mark.parametrize("keys_once", [False, True])
-def test_columns_that_share_keys_need_no_search(keys_once, monkeypatch):
+def test_columns_that_share_keys_need_no_search(monkeypatch):
     """Two keys of 48 columns each become one, by one edit in each column that moves."""
     rows = list(itertools.product(TYPES[:2], TYPES, TYPES, TYPES[:3]))
     kinds = ("required", "optional", "optional", "optional")
     tensors = [Tensor(f"t{n}", row, ["ND"] * len(row), param_type=kinds[n]) for n, row in enumerate(zip(*rows))]
     table = expand(Operator("Wide", tensors), None)
-    problem = TableProblem(table, evaluate(table), [bits(evaluate(table).jobs)] * len(rows), keys_once=keys_once)
+    problem = TableProblem(table, evaluate(table), [bits(evaluate(table).jobs)] * len(rows))
     monkeypatch.delattr(cpsat, "minimise")
     answer = solve_factored(problem, (), Budget(60))
     assert is_safe(problem, problem.outcome(answer.values))
     assert (answer.binaries[problem], answer.edits) == (1, 48)
 
 
-@pytest.mark.parametrize(("keys_once", "binaries"), [(False, 1), (True, 2)])
-def test_no_binary_lists_a_key_twice(keys_once, binaries):
+def test_no_binary_lists_a_key_twice():
     """The last two columns share a key, and may run on the first. Both would have to ask for it."""
     x = Tensor("x", ["float16", "int16", "int16"], ["ND"] * 3)
     bias = Tensor("bias", ["float16", "float16", "int16"], ["ND"] * 3, param_type="optional")
     table = expand(Operator("Twice", [x, bias]), None)
-    problem = TableProblem(table, evaluate(table), [0b01, 0b11, 0b11], keys_once=keys_once)
+    problem = TableProblem(table, evaluate(table), [0b01, 0b11, 0b11])
     answer = solve_coupled([problem], (), (), Budget(60))
-    assert answer.binaries[problem] == fewest_binaries(problem) == binaries
-    assert (solve_factored(problem, (), Budget(60)) is None) == keys_once
+    assert answer.binaries[problem] == fewest_binaries(problem) == 2
+    assert solve_factored(problem, (), Budget(60)) is None

@@ -9,8 +9,8 @@ from support.operators import codes, copy_cpp, kernel, run_json, write
 
 from binopt import Operator, Tensor
 from binopt.model import Query
-from binopt.pipeline.propose import lists as list_advice
-from binopt.pipeline.propose import queries as definition_advice
+from binopt.pipeline import propose
+from binopt.pipeline.gate import rules
 from binopt.read.files.text import Text
 from binopt.read.project.lists import read_build_list
 from binopt.solver.list_search import ListPlan
@@ -243,19 +243,19 @@ def assert_withheld(capsys, root, path, line):
     ],
 )
 def test_a_wrong_plan_for_a_list_is_withheld(tmp_path, capsys, monkeypatch, route, body, plan, line):
-    monkeypatch.setattr(list_advice, "best_entries", lambda *_: plan)
+    monkeypatch.setattr(propose, "best_entries", lambda *_: plan)
     assert_withheld(capsys, tmp_path, library(tmp_path, TWO, route, body), line)
 
 
 def test_a_plan_that_only_a_graph_loses_is_withheld(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(list_advice, "best_entries", lambda *_: ListPlan([0, 0], 1, "query"))
+    monkeypatch.setattr(propose, "best_entries", lambda *_: ListPlan([0, 0], 1, "query"))
     assert_withheld(capsys, tmp_path, library(tmp_path, renamed(TWO)), 1)
 
 
 def test_a_plan_that_check_would_warn_about_is_withheld(tmp_path, capsys, monkeypatch):
     """The needless flag serves uint8 for the first time, but not on the generated call."""
-    monkeypatch.setattr(list_advice, "best_entries", lambda *_: ListPlan([0, 0], 1, "dtype_byte", frozenset({0})))
-    monkeypatch.setattr(list_advice.SuggestContext, "verify", lambda *_, **__: None)
+    monkeypatch.setattr(propose, "best_entries", lambda *_: ListPlan([0, 0], 1, "dtype_byte", frozenset({0})))
+    monkeypatch.setattr(rules, "broken_promises", lambda *_, **__: ())
     path = library(tmp_path, [TWO[0], TWO[0]], declared=[("int8", "float32"), ("uint8", "float32")])
     assert_withheld(capsys, tmp_path, path, 4)
 
@@ -270,7 +270,7 @@ def test_a_plan_that_check_would_warn_about_is_withheld(tmp_path, capsys, monkey
 )
 def test_wrong_queries_are_withheld(tmp_path, capsys, monkeypatch, types, body, asks, line):
     queries = (Query("x", "input", tuple(asks.split())), Query("y", "output", tuple(asks.split())))
-    real = definition_advice.best_queries
-    monkeypatch.setattr(definition_advice, "best_queries", lambda *args: replace(real(*args), queries=queries))
+    real = propose.best_queries
+    monkeypatch.setattr(propose, "best_queries", lambda *args: replace(real(*args), queries=queries))
     write(tmp_path / "op_kernel/copy.cpp", kernel(body))
     assert_withheld(capsys, tmp_path, write(tmp_path / "op_host/copy.cpp", copy_cpp(types)), line)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...base.paths import is_within
-from ...read.files.index import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from ...read.files.kinds import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from .workspace import MARK
 
 _ARGUMENT = rb"[^()/]|//[^\n]*\n|/\*(?:(?!\*/).)*\*/|/(?![/*])"

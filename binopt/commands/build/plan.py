@@ -12,7 +12,6 @@ from ...base.wording import series
 from ...evidence.source import find_kernel
 from ...model import Basis, Operator, Param, SocConfig, without_queries
 from ...pipeline.context import read_options
-from ...pipeline.gate import refusals_as_notes
 from ...pipeline.options import Settings
 from ...pipeline.results import Suggestion
 from ...pipeline.run import Progress, run_paths
@@ -81,7 +80,7 @@ class Plan:
 
 
 def make_plan(path: str, settings: Settings, compiler: str, progress: Progress | None) -> Plan:
-    """A build applies what `suggest --write` would write, so nothing that is only assumed."""
+    """A build applies what `suggest --write` would write."""
     result = run_paths("suggest", [path], replace(settings, editing=True, needs_edits=True), progress)
     planner = _Planner(settings, compiler, {os.path.realpath(edit.path): edit.new for edit in result.edits})
     targets = tuple(planner.targets(result.suggestions))
@@ -89,7 +88,7 @@ def make_plan(path: str, settings: Settings, compiler: str, progress: Progress |
         offered = series(dict.fromkeys(str(each.soc) for each in result.suggestions), joint="or")
         message = f"the project's ASCEND_COMPUTE_UNIT does not have {offered}, so there is nothing to build"
         raise error("bad-setting", message, Span(path), "choose a SoC with --soc, or change that variable")
-    return Plan(targets, planner.edits, tuple(refusals_as_notes(result.findings)))
+    return Plan(targets, planner.edits, tuple(result.findings))
 
 
 class _Planner:

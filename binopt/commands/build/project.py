@@ -13,7 +13,7 @@ from ...base.findings import error
 from ...read.cmake import Command, read_commands
 from ...read.files.cache import SourceTree
 from ...read.files.json import parse_json
-from ...read.files.layout import is_library, operator_directory, project_root
+from ...read.files.layout import operator_directory, project_around
 from ...read.files.text import read_text
 
 PRESETS = "CMakePresets.json"
@@ -78,7 +78,7 @@ def find_project(tree: SourceTree, path: str, has_definition: bool) -> Project:
     while has_definition:
         if project := _project_at(tree, above, own=above == folder):
             return project
-        if above in (project_root(tree, folder), os.path.dirname(above)):
+        if above in (project_around(tree, folder).root, os.path.dirname(above)):
             break
         above = os.path.dirname(above)
     return Project(folder, "bare")
@@ -92,7 +92,8 @@ def _project_at(tree: SourceTree, folder: str, own: bool) -> Project | None:
 
     if not has("CMakeLists.txt"):
         return None
-    if has("build.sh") and (is_library(folder) or "--ops=" in _text(folder, "build.sh")):
+    root, _, is_library = project_around(tree, folder)
+    if has("build.sh") and ((is_library and root == folder) or "--ops=" in _text(folder, "build.sh")):
         return Project(folder, "library")
     commands = [
         c for name in ("CMakeLists.txt", "cmake/config.cmake") for c in read_commands(tree, os.path.join(folder, name))

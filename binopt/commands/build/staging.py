@@ -11,8 +11,9 @@ from pathlib import Path
 
 from ...base.findings import Span, error
 from ...emit import emit_definition
-from ...read.files.index import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable
+from ...read.files.kinds import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from ...read.files.layout import snake_case
+from ...read.files.text import searchable
 from ...read.project.toolkit import Toolkit
 from .copier import Copier
 from .jobs import kernel_name

@@ -19,8 +19,7 @@ from ...pipeline.run import Results, make_worker, run_tasks
 from ...pipeline.select.tasks import Tasks
 from ...pipeline.suppress import suppress
 from ...read.files.cache import SourceTree
-from ...read.files.index import holds_anything
-from ...read.files.layout import operator_directory, project_root
+from ...read.files.layout import is_system_or_home_folder, project_of
 from ...read.files.text import Text, read_text
 from ...read.project.config import Accepted, Config
 from ...read.project.settings import config_for, config_of
@@ -139,12 +138,8 @@ def _encoded(source: Text, text: str) -> bytes:
 
 def _new_file(tree: SourceTree, definition: str) -> str:
     """At the project's root; in the working directory if that is further up, and no repository starts between."""
-    root = project_root(tree, operator_directory(tree, definition))
+    root, cwd = project_of(tree, definition).root, os.getcwd()
     root = root if is_within(definition, root) else os.path.dirname(definition)
-    if (
-        is_within(root, os.getcwd())
-        and not os.path.exists(os.path.join(root, ".git"))
-        and not holds_anything(os.getcwd())
-    ):
-        root = os.getcwd()
+    if is_within(root, cwd) and not os.path.exists(os.path.join(root, ".git")) and not is_system_or_home_folder(cwd):
+        root = cwd
     return os.path.join(root, "binopt.toml")

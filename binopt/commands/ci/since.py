@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import glob
 import os
 import tempfile
 from collections import Counter
@@ -18,13 +17,9 @@ from ...pipeline.one_file import Worker
 from ...pipeline.options import Settings
 from ...pipeline.results import CheckedTable, RunResult
 from ...pipeline.run import Progress, Results, make_worker, run_tasks
-from ...pipeline.select.dependents import Dependents, holds_operators, reaches_others, root_around
-from ...pipeline.select.tasks import Tasks, find_tasks
+from ...pipeline.select.tasks import find_tasks
 from ...read.files.cache import SourceTree
-from ...read.files.index import SOURCE_SUFFIXES
 from ...read.files.revision import Revision, find_revision
-from ...read.project.discovery import Found, identity
-from ...read.project.settings import is_settings_file
 from ..json import Json
 
 _Key = tuple[str, str | None]  # a file, and one of its operators; None for the file as a whole
@@ -32,16 +27,15 @@ _ALWAYS = ("bad-setting", "internal-error")  # with these nothing is checked, so
 
 
 def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None) -> tuple[Results, list[Json]]:
-    """The operators that the change may reach, each with its new findings alone; and the changes in binaries."""
+    """Every operator, each with its new findings alone; and the changes in binaries.
+
+    Both trees get a full check, so this fails wherever a full check newly fails.
+    """
     with tempfile.TemporaryDirectory(prefix="binopt-") as scratch:
-        revision = find_revision(worker.settings.since or "", paths, os.path.join(scratch, "old"))
-        if is_within(revision.old_root, os.getcwd()) and revision.old_root != revision.root:
-            exclude = (*worker.settings.exclude, f"/{glob.escape(os.path.relpath(revision.old_root))}")
-            worker = replace(worker, settings=replace(worker.settings, exclude=exclude))
-        search = _search(worker.tree, worker.settings, paths)
-        tasks = _tasks(worker, search, revision, paths, _had_wide_effect(worker, revision, paths, scratch))
-        new = run_tasks(worker, tasks, paths, progress)
-        old = _check_old(worker.settings, search, revision, tasks, paths)
+        revision = find_revision(worker.settings.since or "", paths, scratch)
+        worker.tree.other_state = _apart(revision.old_root, revision.root)
+        new = run_tasks(worker, find_tasks(worker.tree, "check", paths, worker.settings), paths, progress)
+        old = _check_old(worker.settings, revision, paths)
     before, after = _by_operator(old), _by_operator(new)
     for key in [key for key in before if key not in after and os.path.exists(key[0])]:
         if key[0] not in new.files or _stopped(new.files[key[0]]):
@@ -60,63 +54,18 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
     return Results(new.files, [f for f in new.general if f.code in _ALWAYS or _general(f) not in old_ones]), changes
 
 
-def _had_wide_effect(worker: Worker, revision: Revision, paths: Sequence[str], scratch: str) -> bool:
-    """Whether a changed CMakeLists.txt could affect other directories before, and no longer shows that."""
-    scripts = [p for p in revision.changed if p.endswith("CMakeLists.txt") and not reaches_others(worker.tree, p)]
-    if scripts and not revision.is_on_disk:
-        revision = find_revision(worker.settings.since or "", paths, os.path.join(scratch, "scripts"))
-        revision.check_out(())
-    return any(reaches_others(worker.tree, revision.old(path)) for path in scripts)
-
-
-def _tasks(worker: Worker, search: Dependents, revision: Revision, paths: Sequence[str], everything: bool) -> Tasks:
-    """All operators if the settings have changed, or options stand for an operator's own files."""
-    tree, settings = worker.tree, worker.settings
-    if everything or settings.kernel or settings.objects or any(map(is_settings_file, revision.changed)):
-        return find_tasks(tree, "check", paths, settings)
-    tasks = find_tasks(tree, "check", [path for path in paths if not os.path.isdir(path)], settings)
-    tasks.add_found(tree, _reached(search, _folders(paths), revision.changed))
-    return replace(tasks, partial=True)
-
-
-def _folders(paths: Sequence[str]) -> list[str]:
-    return [os.path.abspath(path) for path in paths if os.path.isdir(path)]
-
-
-def _search(tree: SourceTree, settings: Settings, paths: Sequence[str]) -> Dependents:
-    around = (path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, paths))
-    return Dependents(tree, sorted({*_folders(paths), *(root_around(tree, each) for each in around)}), settings)
-
-
-def _reached(search: Dependents, folders: Sequence[str], changed: set[str]) -> Found:
-    found = search.of(changed if folders else ())
-    definitions, prototypes = (
-        [path for path in files if any(is_within(path, folder) for folder in folders)] for files in found[:2]
-    )
-    return Found(definitions, prototypes, found.findings)
-
-
-def _check_old(
-    settings: Settings, search: Dependents, revision: Revision, tasks: Tasks, paths: Sequence[str]
-) -> Results:
-    """The same operators in the old tree, and those whose file is gone. Its results have today's paths."""
-    files = {os.path.abspath(task.path) for task in (*tasks.first.values(), *tasks.prototypes.values())}
-    gone = {path for path in revision.changed - files if path.lower().endswith((".json", *SOURCE_SUFFIXES))}
-    if not files and not gone:
-        return Results({}, [])
-    if not revision.is_on_disk:
-        revision.check_out(search.needed_by([*files, *map(os.path.abspath, filter(None, [settings.kernel]))]))
-    tree, settings = SourceTree(), _in_old_tree(settings, revision)
-    folders = _folders([*map(revision.old, _folders(paths))])
-    old = find_tasks(tree, "check", [] if tasks.partial else folders, settings)
-    for now, then in ((tasks.first, old.first), (tasks.prototypes, old.prototypes)):
-        moved = (task._replace(path=revision.old(task.path)) for task in now.values())
-        then.update((identity(tree, task.path), task) for task in moved if os.path.lexists(task.path))
-    if former := {path for path in map(revision.old, gone) if os.path.isfile(path) and holds_operators(path)}:
-        old.add_found(tree, _reached(_search(tree, settings, folders), folders, former))
-    found = run_tasks(make_worker("check", settings, tree), replace(old, partial=True), ())
+def _check_old(settings: Settings, revision: Revision, paths: Sequence[str]) -> Results:
+    """Its results have today's paths."""
+    tree, settings = SourceTree(other_state=_apart(revision.root, revision.old_root)), _in_old_tree(settings, revision)
+    tasks = find_tasks(tree, "check", [path for path in map(revision.old, paths) if os.path.lexists(path)], settings)
+    found = run_tasks(make_worker("check", settings, tree), replace(tasks, partial=True), ())
     general = [replace(f, span=f.span and f.span._replace(path=revision.new(f.span.path))) for f in found.general]
     return Results({revision.new(path): result for path, result in found.files.items()}, general)
+
+
+def _apart(other: str, own: str) -> str | None:
+    """One repository may hold both trees. Neither is a part of the other's project."""
+    return None if is_within(own, other) else other
 
 
 def _in_old_tree(settings: Settings, revision: Revision) -> Settings:
@@ -125,7 +74,7 @@ def _in_old_tree(settings: Settings, revision: Revision) -> Settings:
         settings,
         kernel=kernel if kernel and os.path.isfile(kernel) else None,
         include_paths=tuple(filter(os.path.isdir, map(revision.old, settings.include_paths))),
-        exclude=(),
+        exclude=tuple(pattern for pattern in settings.exclude if "/" not in pattern.rstrip("/")),
     )
 
 

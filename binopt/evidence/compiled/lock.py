@@ -11,7 +11,7 @@ from ...base.findings import Span, error
 from ...base.paths import is_within
 from ...model import Column, Param
 from ...read.files.cache import SourceTree, remembered
-from ...read.files.layout import project_root
+from ...read.files.layout import project_around
 from ...read.files.text import read_text
 from .cache import digest
 from .view import Proof
@@ -23,7 +23,7 @@ RENEW = "run `binopt check --compile --record` to prove it again, and commit bin
 
 def lock_path(tree: SourceTree, folder: str) -> str:
     """The nearest lock between an operator's directory and its project's root; with none, the place for a new one."""
-    root = project_root(tree, folder)
+    root = project_around(tree, folder).root
     while folder != root and is_within(folder, root) and not os.path.isfile(os.path.join(folder, NAME)):
         folder = os.path.dirname(folder)
     return os.path.join(folder, NAME)

@@ -37,13 +37,13 @@ def view_kernel(
     *,
     kernel: str | None = None,
     include_paths: Sequence[str] = (),
-    doubt_entry: bool = False,
+    in_checkout: bool = False,
     quick: bool = False,
     tree: SourceTree | None = None,
 ) -> KernelView:
     """What the kernel can tell apart. Whatever goes wrong is in the view's `unknown`, and is never raised.
 
-    With `doubt_entry`, the file must look like a kernel. One that a package was built from is known to be one.
+    With `in_checkout`, the file must look like a kernel. One that a package was built from is known to be one.
     With `quick`, reading stops once all columns are told apart: the classes are the same, but `type_uses` may be fewer.
     """
     path, tree = None, tree or SourceTree()
@@ -56,11 +56,11 @@ def view_kernel(
         if quick:
             with suppress(BinoptError):  # the whole unit gives the reason
                 near = _unit(tree, entries, options, tuple(include_paths), True)
-                view = build_view(near, op, soc, params, columns, doubt_entry) if near.driver_names else None
+                view = build_view(near, op, soc, params, columns, in_checkout) if near.driver_names else None
                 if view and len(set(view.classes or ())) == len(set(columns)):
                     return view
         return build_view(
-            _unit(tree, entries, options, tuple(include_paths), False), op, soc, params, columns, doubt_entry
+            _unit(tree, entries, options, tuple(include_paths), False), op, soc, params, columns, in_checkout
         )
     except BinoptError as refusal:
         reason, span = refusal.finding.message, refusal.finding.span

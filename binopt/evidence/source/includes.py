@@ -16,17 +16,18 @@ from typing import NamedTuple
 
 from ...base.findings import BinoptError, Span
 from ...read.cmake.record import Written
-from ...read.cmake.surroundings import absent_submodules, entries, files_by_name, namesakes
 from ...read.files.cache import SourceTree, remembered, searched
-from ...read.files.layout import ancestry, is_library, project_root, real_path
+from ...read.files.folders import absent_submodules, entries, listing, real_path
+from ...read.files.index import index_below, project_index
+from ...read.files.layout import HOST, KERNEL, ancestry, project_around, split_at_kernels
 from ...read.files.text import read_text
 from . import toolkit
 from .options import Options
 
 _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
 _MOST_DIRECTORIES = 20_000
-_NEVER_STAGED = frozenset({"build", "build_out", "docs", "tests", "third_party", "op_host", "op_api", "op_graph"})
-_INSIDE_COMMON = ("", "op_kernel", "include/kernel", "inc/kernel", "include/op_kernel")  # what becomes common/
+_NEVER_STAGED = frozenset({"build", "build_out", "docs", "tests", "third_party", HOST, "op_api", "op_graph"})
+_INSIDE_COMMON = ("", KERNEL, "include/kernel", "inc/kernel", "include/op_kernel")  # what becomes common/
 _USUAL_PATHS = ("include", "inc", "common/include", "common/inc")
 # No project has a header of its own by one of these names: the toolkit's main ones, and those of the language.
 _NEVER_REPLACED = re.compile(
@@ -47,10 +48,10 @@ class Resolver:
 
     def __init__(self, tree: SourceTree, entry: str, directories: Sequence[str]) -> None:
         folder = os.path.dirname(entry)
-        home, inside, _ = (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")
-        self._root = project_root(tree, home or folder)
+        home, _ = split_at_kernels(folder)
+        self._root = project_around(tree, home or folder).root
         self._tree, self._home = tree, home
-        own = [folder, home + inside.rstrip(os.sep), self._root] if home else [folder]
+        own = [folder, os.path.join(home, KERNEL), self._root] if home else [folder]
         self._directories = list(dict.fromkeys(map(os.path.abspath, (*directories, *own, *_package_paths(folder)))))
         self._pooled = _pooled_directories(tree, home, folder) if home else []
         self._directories += self._pooled
@@ -71,10 +72,14 @@ class Resolver:
 
     def _in_place_of_toolkit(self, name: str) -> tuple[str, ...]:
         """A project's own header with the name of one of the toolkit's may be on an include path that is not known."""
-        if _NEVER_REPLACED.fullmatch(name) or not toolkit.is_toolkit_header(name) or is_library(self._root):
+        if (
+            _NEVER_REPLACED.fullmatch(name)
+            or not toolkit.is_toolkit_header(name)
+            or project_around(self._tree, self._root).is_library
+        ):
             return ()
         home = self._home or self._root
-        own = files_by_name(self._tree, f"{home}/op_kernel").get(name, ()) if self._home else ()
+        own = index_below(self._tree, f"{home}/{KERNEL}").named(name) if self._home else ()
         usual = (os.path.join(above, path) for above in ancestry(home, self._root) for path in _USUAL_PATHS)
         return (*own, *(path for directory in usual for path in self._existing(directory, name)))
 
@@ -106,9 +111,9 @@ class Resolver:
                 found.append(Unseen(span, f"{name} may come from the submodule {shown}, which is not checked out"))
         return found
 
-    def namesake(self, name: str) -> str | None:
+    def likely_folder(self, name: str) -> str | None:
         """The directory to search for an include that was not found, if just one file of the project has its name."""
-        found = list(namesakes(self._tree, self._root, name).values())
+        found = list(project_index(self._tree, self._root).ending_like(name).values())
         return found[0] if len(found) == 1 else None
 
     def _staged(self, path: str) -> Iterator[str]:
@@ -117,7 +122,7 @@ class Resolver:
         if not rest or top == "..":
             return
         if top == os.path.basename(self._home) and top != "common":
-            sources: Sequence[str] = (self._home, os.path.join(self._home, "op_kernel"))
+            sources: Sequence[str] = (self._home, os.path.join(self._home, KERNEL))
             if own := [path for source in sources for path in self._existing(source, rest)]:
                 yield from own
                 return
@@ -149,10 +154,10 @@ def _written(name: str, version: Written) -> Unseen:
 def _pooled_directories(tree: SourceTree, home: str, folder: str) -> list[str]:
     """Operators that have no CMake file, under a directory that has one, may all be copied into one directory."""
     above = os.path.dirname(home)
-    has_cmake = (os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/op_kernel"))
-    if is_library(project_root(tree, home)) or list(has_cmake) != [True, False, False]:
+    has_cmake = (os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/{KERNEL}"))
+    if project_around(tree, home).is_library or list(has_cmake) != [True, False, False]:
         return []
-    inner = dict.fromkeys(("op_kernel", os.path.relpath(folder, home)))
+    inner = dict.fromkeys((KERNEL, os.path.relpath(folder, home)))
     return [os.path.join(above, operator, path) for operator in sorted(entries(tree, above)) for path in inner]
 
 
@@ -160,8 +165,8 @@ def _stays_in_place(folder: str, name: str) -> bool:
     """The path never leaves the `op_kernel/` that it starts in, so staging cannot change what it means."""
     if ".." not in name:
         return True
-    _, inside, below = (folder + os.sep).rpartition(f"{os.sep}op_kernel{os.sep}")
-    return bool(inside) and not os.path.normpath(below + name).startswith("..")
+    home, below = split_at_kernels(folder)
+    return bool(home) and not os.path.normpath(below + name).startswith("..")
 
 
 @lru_cache(maxsize=4096)
@@ -170,7 +175,7 @@ def _staged_as(folder: str) -> tuple[str, ...]:
     parts = folder.split(os.sep)
     places = []
     for index, part in enumerate(parts[1:], 1):
-        if part == "op_kernel":
+        if part == KERNEL:
             places += ["/".join(parts[index - 1 :]), "/".join((parts[index - 1], *parts[index + 1 :]))]
         elif part == "common":
             below = "/".join(parts[index + 1 :])
@@ -185,22 +190,18 @@ def _staged_directories(tree: SourceTree, root: str) -> dict[str, list[str]]:
     queue = [(root, 0)]
     for folder, depth in queue:
         name = os.path.basename(folder)
-        try:
-            with os.scandir(folder) as listing:
-                children = sorted(entry.name for entry in listing if entry.is_dir())
-        except OSError:
-            continue
+        children = listing(tree, folder).folders
         if name == "common":
             inner = (os.path.join(folder, inner).rstrip(os.sep) for inner in _INSIDE_COMMON)
             sources[name] += filter(os.path.isdir, inner)
-        elif "ophost" in children and "op_kernel" not in children:
+        elif "ophost" in children and KERNEL not in children:
             sources[name].append(folder)
-        elif "op_kernel" in children:
-            sources[name] += (folder, os.path.join(folder, "op_kernel"))
+        elif KERNEL in children:
+            sources[name] += (folder, os.path.join(folder, KERNEL))
             group = os.path.dirname(folder)  # a build may stage a whole directory of operators as a dependency
             if depth > 1 and group not in sources[os.path.basename(group)]:
                 sources[os.path.basename(group)].append(group)
-        is_leaf = "op_kernel" in children and "op_host" in children and depth > 0
+        is_leaf = KERNEL in children and HOST in children and depth > 0
         if depth < _SEARCH_DEPTH and len(queue) < _MOST_DIRECTORIES and not is_leaf:
             wanted = (child for child in children if child not in _NEVER_STAGED and not child.startswith((".", "op_k")))
             queue += [(os.path.join(folder, child), depth + 1) for child in wanted]

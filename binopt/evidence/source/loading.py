@@ -9,8 +9,7 @@ from ...base.findings import BinoptError, Span
 from ...read.files.cxx import (
     occurrences,
 )
-from ...read.files.index import searchable
-from ...read.files.text import read_text, version
+from ...read.files.text import read_text, searchable, version
 from .damage import require_whole
 from .source_file import SourceFile
 

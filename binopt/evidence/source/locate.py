@@ -11,19 +11,18 @@ from ...base.findings import Span, error
 from ...base.paths import shown
 from ...model import Operator
 from ...read.cmake import Build, cann, operator_build
-from ...read.cmake.surroundings import entries
 from ...read.cmake.values import MARK, absolute, may_equal
 from ...read.files.cache import SourceTree
-from ...read.files.index import is_source, searchable
+from ...read.files.folders import entries
+from ...read.files.kinds import is_source
 from ...read.files.layout import (
     host_directory,
-    is_library,
     kernel_directory,
     operator_directory,
-    project_root,
+    project_around,
     snake_case,
 )
-from ...read.project.discovery import span_of
+from ...read.files.text import searchable, span_of
 from ...read.project.kernelcalls import Arguments, arguments_of, own_kernel_calls, require_known
 
 _WHAT = "the kernel file"
@@ -45,7 +44,7 @@ def has_kernel_sources(tree: SourceTree, op: Operator) -> bool:
         return any(map(is_source, entries(tree, folder)))
     if os.path.lexists(kernels) or _stray_kernel(folder, op):
         return True
-    if op.language == "json" or is_library(project_root(tree, folder)):
+    if op.language == "json" or project_around(tree, folder).is_library:
         return False
     build = operator_build(tree, folder)
     return any(build.is_shared(call.directory) for call in build.calls(["npu_op_kernel_library", "add_kernel_compile"]))
@@ -61,7 +60,9 @@ def entry_files(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, .
     build = operator_build(tree, folder)
     choices = [*_chosen_by_library(build, op, soc), *_chosen_by_project(build, op, soc)]
     if source := _setting(op, soc, "kernelSrc.value"):
-        choices.append(_Choice(_source(kernel_directory(folder), source), is_library(build.root), True))
+        choices.append(
+            _Choice(_source(kernel_directory(folder), source), project_around(tree, folder).is_library, True)
+        )
     if not any(choice.certain for choice in choices):
         usual = _source(kernel_directory(folder), _usual_name(op, soc))
         variants = [] if any(choice.required for choice in choices) else _variants(tree, usual, folder)
@@ -192,7 +193,7 @@ def _source(directory: str, name: str) -> str:
 
 def _variants(tree: SourceTree, path: str, folder: str) -> list[str]:
     """Files of the same name in `arch*/`. A project with a build of its own may compile those for some SoCs."""
-    if is_library(project_root(tree, folder)):
+    if project_around(tree, folder).is_library:
         return []
     directory, name = os.path.split(path)
     subs = (sub for sub in sorted(entries(tree, directory)) if re.fullmatch(r"arch\d+", sub))

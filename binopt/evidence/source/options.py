@@ -13,13 +13,13 @@ from ...base.wording import plain_name
 from ...read.cmake import Build, cann, operator_build, read_commands
 from ...read.cmake.flags import parse_flags
 from ...read.cmake.record import Call
-from ...read.cmake.surroundings import entries, is_toolkit_path
+from ...read.cmake.surroundings import is_toolkit_path
 from ...read.cmake.syntax import script_text
 from ...read.cmake.values import MARK, absolute, causes, is_open, may_equal
 from ...read.files.cache import SourceTree, remembered
-from ...read.files.index import searchable
-from ...read.files.layout import is_library, kernel_directory, kernel_home, project_root
-from ...read.files.text import read_text
+from ...read.files.folders import entries
+from ...read.files.layout import kernel_directory, kernel_home, project_around
+from ...read.files.text import read_text, searchable
 from ...read.project.kernelcalls import arguments_of, own_kernel_calls, require_known
 from ...read.project.opconfig import CONFIG, config_entries
 
@@ -61,7 +61,7 @@ def _options(tree: SourceTree, homes: tuple[str, ...], op_type: str) -> Options:
             found.add(build, span, directory, words)
         found.lines += [line for path in build.files for line in _unfollowed_uses(tree, path)]
         found.lines += _stray_definitions(tree, build.root)
-        config = os.path.join(project_root(tree, build.folder), CONFIG)
+        config = os.path.join(project_around(tree, build.folder).root, CONFIG)
         found.read += (*build.files, *filter(os.path.isfile, [config]))
         found.trusted += build.trusted
     for name in sorted(found.settable.keys() - found.valued):
@@ -91,7 +91,7 @@ def _given(tree: SourceTree, build: Build, op_type: str) -> Iterator[tuple[Span,
     for call in build.calls(["set"]):
         if cann.KERNEL_VARIABLE.fullmatch(name := call.ways[0][0]):
             raise error("kernel-unknown", f"{name} is set directly, which is not followed", call.span)
-    for entry in config_entries(tree, project_root(tree, build.folder), op_type):
+    for entry in config_entries(tree, project_around(tree, build.folder).root, op_type):
         yield entry.span, build.root, entry.options()
 
 
@@ -186,7 +186,12 @@ def _unfollowed_uses(tree: SourceTree, path: str) -> list[tuple[Span, str]]:
 @remembered
 def _stray_definitions(tree: SourceTree, root: str) -> list[tuple[Span, str]]:
     """A `-DNAME=DTYPE_X` in a build file that nothing is known to read counts as a use too."""
-    patterns = ("*", "op_kernel/*", "scripts/*", *(() if is_library(root) else ("cmake/*", "cmake/*/*")))
+    patterns = (
+        "*",
+        "op_kernel/*",
+        "scripts/*",
+        *(() if project_around(tree, root).is_library else ("cmake/*", "cmake/*/*")),
+    )
     paths = (path for pattern in patterns for path in sorted(glob(f"{escape(root)}/{pattern}")))
     found = []
     for path in (path for path in paths if path.endswith(_BUILD_FILES) and os.path.isfile(path)):

@@ -179,9 +179,9 @@ class Unit:
         paths = self._resolver.resolve(include.name, include.quoted, file.path)
         return Edge(include, tuple(filter(None, map(load_if_typed, paths))), None)
 
-    def namesake(self, gap: Gap) -> str | None:
+    def likely_folder(self, gap: Gap) -> str | None:
         """The directory that has the only file with the name of a missing include."""
-        return self._resolver.namesake(gap.missing) if gap.missing else None
+        return self._resolver.likely_folder(gap.missing) if gap.missing else None
 
     def _targets(self, file: SourceFile, name: str, quoted: bool) -> _Targets:
         key = (os.path.dirname(file.path), name, quoted)

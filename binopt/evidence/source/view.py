@@ -42,12 +42,12 @@ _RANK = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 
 
 def build_view(
-    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column], doubt_entry: bool
+    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column], in_checkout: bool
 ) -> KernelView:
     """Raises BinoptError. For a partial unit, only a view that tells all columns apart means anything."""
     info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
-    names = (op.name, info.get("opInterface.value") or op.name) if doubt_entry else None
-    if op.language == "json" and doubt_entry:
+    names = (op.name, info.get("opInterface.value") or op.name) if in_checkout else None
+    if op.language == "json" and in_checkout:
         _require_known_tensors(unit, bindings(op, params, [column.types for column in columns]))
     outside = tuple(outside_the_source(op, params, columns, unit.entries[0].path))
     return _view(tracer_for(unit, op, soc, params, columns), tuple(columns), outside, names)
@@ -132,7 +132,7 @@ def _is_hollow(file: SourceFile, unit: Unit) -> bool:
 
 
 def _reason(unit: Unit, gap: Gap) -> str:
-    folder = unit.namesake(gap)
+    folder = unit.likely_folder(gap)
     return gap.reason + (f" (if it is the one in {shown(folder)}, add that include path)" if folder else "")
 
 

@@ -39,7 +39,7 @@ def judge(build: SocBuild, evidence: ColumnGraph) -> Verdict:
     causes: dict[Hashable, list[Pair]] = {}
     for pair in folds:
         basis = evidence.basis(*pair)
-        verdict.bases[pair] = basis if basis and basis != "assumed" else "unproven"
+        verdict.bases[pair] = basis or "unproven"
         if verdict.bases[pair] == "unproven":
             causes.setdefault(_cause(evidence, pair), []).append(pair)
     for pairs in causes.values():

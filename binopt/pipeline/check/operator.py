@@ -34,7 +34,7 @@ def check_operator(context: OperatorContext) -> CheckResult:
         if context.settings.wants(build.table.soc):
             tables.append(_check_table(context, builds, build, findings))
     if any(table.basis for table in tables) and not builds.generator.ignores_queries and not builds.failures:
-        findings += _distance_from_optimum(context, builds)
+        findings += _possible_savings(context)
     if context.settings.strict:
         findings = [replace(each, raised=True) if each.code == "fold-unproven" else each for each in findings]
     return CheckResult(tuple(tables), tuple(dict.fromkeys((*findings, *context.findings, *context.costs()))))
@@ -50,7 +50,7 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         own = judge(SocBuild(table, outcome), evidence)
         if not builds.generator.ignores_queries:
             in_effect |= named(own, evidence)
-            findings += lost_in_graphs(build, has_kernel=evidence.kernel.path is not None)
+            findings += lost_in_graphs(build)
             if own.unsafe_folds or outcome.undeclared or not outcome.sound:
                 findings += _blame(context, build, evidence, own)
     if listing and (folds := listing.folds):
@@ -134,17 +134,17 @@ def _repaired(table: Table, set_back: Sequence[tuple[int, int]]) -> str:
     return "; ".join(calls)
 
 
-def _distance_from_optimum(context: OperatorContext, builds: Builds) -> list[Finding]:
-    from ...solver.queries import best_queries
+def _possible_savings(context: OperatorContext) -> list[Finding]:
+    """What `suggest` would write for a mapping that folds already."""
+    from ..suggest import suggest_operators
 
-    if not all(outcome.sound for _, outcome, _ in builds.tables):
+    if not all(outcome.sound for _, outcome, _ in context.builds.tables):
         return []
-    cases = [(t, outcome, context.evidence(t.soc, t.params, t.columns)) for t, outcome, _ in builds.tables]
-    solution = best_queries(cases, Budget(context.settings.time_limit))
+    tables = {table.soc: table for table, _, _ in context.builds.tables}
     notes = []
-    for (table, outcome, _), after in zip(builds.tables, solution.binaries):
-        if after < outcome.binaries and context.settings.wants(table.soc):
-            message = f"{count(after, 'binary')} would do, {outcome.binaries - after} fewer than this mapping builds"
-            note = Finding("saving-possible", message, query_span(table), "`binopt suggest` gives the mapping")
-            notes.append(replace(note, op=table.op.name, soc=table.soc))
+    for best in suggest_operators([context], context.source()).suggestions:
+        if best.saved:
+            message = f"{count(best.binaries_after, 'binary')} would do, {best.saved} fewer than this mapping builds"
+            advice = "`binopt suggest` gives the mapping"
+            notes.append(Finding("saving-possible", message, query_span(tables[best.soc]), advice, best.op, best.soc))
     return notes

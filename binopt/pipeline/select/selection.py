@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...base.findings import BinoptError, Finding, Span, error
 from ...base.paths import is_within
-from ...base.wording import hint, nearest, plain_name, series
+from ...base.wording import hint, plain_name, series
 from ...evidence.declared import parse_share, require_tensors
 from ...read.files.cache import SourceTree
-from ...read.files.includers import content
-from ...read.files.layout import operator_directory
 from ...read.project.config import Config, OperatorConfig
-from ...read.project.discovery import discover
 from ...read.project.settings import config_of
 from ..options import Settings
 from ..results import RunResult, Seen
@@ -59,60 +54,6 @@ def settings_findings(tree: SourceTree, operators: Sequence[Seen], folders: Sequ
             unknown = [name for name in config.operators if plain_name(name) not in known]
             for at, name in enumerate(unknown):
                 yield _unused(name, config.operators[name], names if at < _MOST_GUESSES else ())
-
-
-def withdraw_for_unused_settings(tree: SourceTree, total: RunResult) -> None:
-    """Stop the edits of each operator that a table with a misspelt name may have been meant for."""
-    from ..gate import withdraw
-
-    read = {plain_name(seen.name) for seen in total.seen}
-    changing = dict(total.edited)
-    edited = [seen for seen in total.seen if seen.name in changing]
-    by_folder = {plain_name(os.path.basename(operator_directory(tree, seen.path))): seen.name for seen in edited}
-    names, reported = _names(total.seen), {finding.span for finding in total.findings if finding.code == "likely-typo"}
-    for config in _configs(tree, edited):
-        unknown = {name: entry for name, entry in config.operators.items() if plain_name(name) not in read}
-        if any(entry.span not in reported for entry in unknown.values()):  # not all of its operators were read
-            unknown = _unheard_of(tree, config, unknown)
-        for at, (name, entry) in enumerate(unknown.items()):
-            meant = {by_folder.get(plain_name(name)), nearest(name, names)} - {None} if at < _MOST_GUESSES else names
-            meant = meant or (names if entry.vetoes and any(mark in name for mark in "*?") else meant)
-            if meant and entry.span not in reported:
-                total.findings.append(_unused(name, entry, names))
-            for op in meant:
-                withdraw(total, op)
-            if at == _MOST_GUESSES:
-                break
-
-
-def withdraw_for_shared_names(tree: SourceTree, total: RunResult) -> None:
-    """A share is the user's word on one kernel. With several operators of its name, binopt cannot tell which."""
-    from ..gate import withdraw
-
-    homes: dict[tuple[str, Span | None], dict[str, str]] = {}
-    for seen in (seen for seen in total.seen if seen.selected):
-        if (entry := config_of(tree, seen.path).operator(seen.name)).share != entry.vetoes:
-            homes.setdefault((seen.name, entry.share_span), {})[operator_directory(tree, seen.path)] = seen.path
-    declared = {best.op for best in total.suggestions if best.edits and best.basis == "declared"}
-    for (name, span), files in homes.items():
-        if len(files) > 1 and name in declared:
-            message = (
-                f"the share is not used for an edit, since several operators have this name: {series(files.values())}"
-            )
-            advice = "move the table into a binopt.toml in the directory of the one meant"
-            total.findings.append(Finding("no-safe-edit", message, span, advice, name, prominent=True))
-            withdraw(total, name)
-
-
-def _unheard_of(tree: SourceTree, config: Config, entries: dict[str, OperatorConfig]) -> dict[str, OperatorConfig]:
-    """Of the tables that restrict, those whose name stands in no operator's file."""
-    if entries := {name: entry for name, entry in entries.items() if entry.vetoes or entry.routes}:
-        found = discover(tree, os.path.dirname(config.path or ""))
-        for path in (*found.definitions, *found.prototypes):
-            words = set(re.findall(r"\b[A-Z]\w*", content(path).decode(errors="replace")))
-            for name in (name for word in words for name in config.spellings.get(plain_name(word), ())):
-                entries.pop(name, None)
-    return entries
 
 
 def _unused(name: str, entry: OperatorConfig, names: Sequence[str]) -> Finding:

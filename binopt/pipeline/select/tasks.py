@@ -6,13 +6,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...base.findings import Finding, Span, error
+from ...base.findings import Finding, error
 from ...read.files.cache import SourceTree
+from ...read.files.layout import named_folders
 from ...read.files.text import STANDARD_INPUT, read_standard_input
-from ...read.project.discovery import Found, identity
+from ...read.project.discovery import Found, discover, identity
 from ..one_file import Command, Task
 from ..options import Settings
-from .preparing import search
 
 
 @dataclass
@@ -39,6 +39,7 @@ class Tasks:
 
 def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], settings: Settings) -> Tasks:
     tasks, others = Tasks(partial=settings.skip_unrelated), []
+    named_folders(tree).update(os.path.abspath(path) for path in paths if os.path.isdir(path))
     for path in paths:
         if path == "-":
             if settings.record or settings.since is not None:
@@ -47,7 +48,7 @@ def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], setting
                 tasks.first[path] = Task(STANDARD_INPUT, named=True, source=read_standard_input())
         elif os.path.isdir(path):
             tasks.folders.append(path)
-            tasks.add_found(tree, search(tree, command, path, settings))
+            tasks.add_found(tree, discover(tree, path, settings.exclude))
         elif command == "check" and _may_be_a_dependency(path, settings):
             others.append(path)
         else:
@@ -58,33 +59,16 @@ def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], setting
 
 
 def _may_be_a_dependency(path: str, settings: Settings) -> bool:
-    from .dependents import holds_operators, is_build_file
+    from .dependents import holds_operators
 
-    if "\0" in path:
-        return False
-    if path.lower().endswith(".json") and not (path.lower().endswith("_binary.json") or is_build_file(path)):
-        return settings.skip_unrelated  # its reader says what kind of JSON it is
-    return settings.skip_unrelated or (os.path.isfile(path) and not holds_operators(path))
+    return "\0" not in path and (settings.skip_unrelated or (os.path.isfile(path) and not holds_operators(path)))
 
 
 def _add_dependents(tree: SourceTree, tasks: Tasks, paths: Sequence[str], settings: Settings) -> None:
-    from .dependents import Dependents, owner, root_around
+    from .dependents import dependents
 
-    files = [os.path.abspath(path) for path in paths]
-    roots = {root_around(tree, os.path.dirname(file)) for file in files}
-    if not settings.skip_unrelated:  # an operator that is asked for is found, even among tests
-        roots.update(filter(None, map(owner, files)))
-    dependents = Dependents(tree, sorted(roots), settings)
-    found = dependents.of(files)
+    found = dependents(tree, [os.path.abspath(path) for path in paths], settings)
     tasks.add_found(tree, found)
-    if any(found) or settings.skip_unrelated:
-        return
-    in_project = dependents.has_operators()
-    for path in paths:
-        if in_project:
-            message = "the file defines no operator, and none depends on it"
-            advice = "name a directory to check every operator; in a hook, pass --skip-unrelated"
-            tasks.findings.append(Finding("not-an-operator", message, Span(path), advice))
-        else:
-            tasks.add_named(tree, path)
-    tasks.partial = not tasks.first
+    if not any(found) and not settings.skip_unrelated:
+        for path in paths:
+            tasks.add_named(tree, path)  # its reader says what the file is

@@ -11,9 +11,10 @@ from typing import Literal
 from ...base.findings import Label
 from ...base.lazy import cached_property
 from ..files.cache import SourceTree, remembered
+from ..files.folders import entries
+from ..files.index import index_below
 from ..files.layout import ancestry
 from .record import Call, Doubt, Record, Written
-from .surroundings import entries, files_by_name
 from .values import MARK, may_equal
 
 _LIKE_AN_OPTION = re.compile(r"\s*-(?:[DIU]|-?include|imacros|isystem)|ALL$")
@@ -93,7 +94,7 @@ class Build:
 
     def _sources(self, written: Written, name: str) -> Sequence[str | None]:
         if written.source and entries(self._tree, written.source):
-            return files_by_name(self._tree, written.source).get(name, ())
+            return index_below(self._tree, written.source).named(name)
         return [written.source]
 
     @cached_property

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...base.findings import Span
 from ..files.cache import SourceTree, remembered
+from ..files.folders import entries
 from ..files.layout import OPERATOR_PARTS
 from . import cann
 from .disk import BUILD_DIRECTORY, Disk
@@ -19,7 +20,6 @@ from .record import Postponed, Record
 from .scope import Scope
 from .scripts import Scripts
 from .state import Snapshot
-from .surroundings import entries
 from .survey import calls_command, far_reaching
 from .syntax import Command, flatten
 from .values import MARK, may_equal, unknown

@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..files.cache import SourceTree
-from ..files.layout import is_library, kernel_home
+from ..files.folders import absent_submodules, entries
+from ..files.layout import kernel_home, project_around
 from . import cann
 from .programs import CODE_SUFFIXES, PATCHES, any_kernel_file, record_script
 from .record import Call, Record, Written
 from .scope import Assignments, Scope
 from .strings import computed, configure, forget, not_followed
-from .surroundings import absent_submodules, entries, is_toolkit_path
+from .surroundings import is_toolkit_path
 from .syntax import script_text
 from .values import MARK, absolute, by_keyword, may_equal, taint, unknown
 from .variables import output_variables
@@ -163,7 +164,9 @@ class Disk:
         return None
 
     def _is_stock(self, script: str) -> bool:
-        is_known = is_library(self._root) or cann.TEMPLATE_SCRIPT.fullmatch(os.path.basename(script))
+        is_known = project_around(self._tree, self._root).is_library or cann.TEMPLATE_SCRIPT.fullmatch(
+            os.path.basename(script)
+        )
         return bool(cann.STOCK_SCRIPT.search(script) and is_known) or is_toolkit_path(script, self._root)
 
     def _may_fill(self, paths: Iterable[str]) -> None:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from glob import escape, glob
 
 from ...base.findings import Span
-from ..files.index import HEADER_SUFFIXES, SOURCE_SUFFIXES, searchable
+from ..files.kinds import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from ..files.layout import kernel_home
-from ..files.text import read_text
+from ..files.text import read_text, searchable
 from .cann import OPTIONS_FILE, SETTINGS, STOCK_SCRIPT
 from .record import Call, Record, Written
 from .values import unknown

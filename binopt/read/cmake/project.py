@@ -8,13 +8,14 @@ from functools import partial
 
 from ...base.findings import BinoptError
 from ..files.cache import SourceTree, remembered
-from ..files.layout import OPERATOR_PARTS, ancestry, is_library, project_root
+from ..files.folders import entries
+from ..files.layout import OPERATOR_PARTS, ancestry, project_around
 from .directories import Plan
 from .disk import BUILD_DIRECTORY
 from .machine import Machine
 from .record import Postponed, Record
 from .state import UNTOUCHED, Snapshot, Table
-from .surroundings import entries, given_variables
+from .surroundings import given_variables
 from .survey import only_adds_directories, side_directories
 from .syntax import read_script
 from .values import may_equal
@@ -22,9 +23,8 @@ from .values import may_equal
 
 def evaluate_for(tree: SourceTree, folder: str, host: bool) -> tuple[str, list[Record]]:
     """The root of the build, and the records that bear on the operator in this directory."""
-    chain = [
-        each for each in ancestry(folder, _top(tree, project_root(tree, folder)))[::-1] if _has_script(tree, each)
-    ] or [folder]
+    chain = [each for each in ancestry(folder, project_around(tree, folder).root)[::-1] if _has_script(tree, each)]
+    chain = chain or [folder]
     root = chain[0]
     records = _descend(tree, Plan(root, host), folder)
     for inner in chain[1:]:  # a project of its own, unless the one around it adds it
@@ -42,15 +42,6 @@ def evaluate_for(tree: SourceTree, folder: str, host: bool) -> tuple[str, list[R
             doubtful = each in (folder, *parts) and (added or (each != folder and _has_script(tree, folder)))
             records += _postponed(tree, plan, _unreached(tree, plan, above, each, doubtful), folder)
     return root, records
-
-
-@remembered
-def _top(tree: SourceTree, root: str) -> str:
-    """Outside a repository, a project further up may add this one, even across directories with no CMake file."""
-    if is_library(root) or os.path.exists(os.path.join(root, ".git")):
-        return root
-    above = (each for each in ancestry(root, "/")[1:] if os.path.isfile(each + "/CMakeLists.txt"))
-    return next((each for each in above if _is_project(tree, each)), root)
 
 
 def _has_script(tree: SourceTree, folder: str) -> bool:

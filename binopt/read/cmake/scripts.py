@@ -8,11 +8,12 @@ from functools import partial
 
 from ...base.findings import BinoptError, Label
 from ..files.cache import SourceTree
+from ..files.folders import absent_submodules, entries
 from ..files.text import read_text
 from . import cann
 from .flow import Flow
 from .record import Doubt, Record, Written
-from .surroundings import absent_submodules, entries, is_toolkit_path
+from .surroundings import is_toolkit_path
 from .syntax import Command, parse, read_script
 from .values import MARK, absolute, causes, split
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...base.findings import BinoptError, Span, error
-from ..files.cache import SourceTree, remembered, searched
-from ..files.index import sources_in
+from ..files.cache import SourceTree
+from ..files.folders import entries
 from ..files.json import parse_json
 from ..files.text import read_text
 from .cann import TEST_SWITCHES, TOOLKIT_PATH, TOOLKIT_VARIABLE
@@ -69,40 +69,3 @@ def is_toolkit_path(path: str, root: str) -> bool:
         is_named = any(TOOLKIT_VARIABLE.fullmatch(cause.variable) for cause in causes(path))
         return is_named or bool(TOOLKIT_PATH.search(path))
     return not os.path.exists(path) and bool(TOOLKIT_PATH.search(path.removeprefix(root) + "/"))
-
-
-@remembered
-def entries(tree: SourceTree, folder: str) -> frozenset[str]:
-    try:
-        return frozenset(os.listdir(folder))
-    except (OSError, ValueError):
-        return frozenset()
-
-
-@searched
-def files_by_name(tree: SourceTree, folder: str) -> dict[str, list[str]]:
-    """All below the directory."""
-    found: dict[str, list[str]] = {}
-    for path in sources_in(tree, folder).paths:
-        found.setdefault(os.path.basename(path), []).append(path)
-    return found
-
-
-def namesakes(tree: SourceTree, folder: str, include: str) -> dict[str, str]:
-    """The files below the directory whose paths end like the include, each with the directory before that ending."""
-    ending = os.sep + os.path.normpath(include).replace(os.pardir + os.sep, "")
-    named = files_by_name(tree, folder).get(os.path.basename(ending), ())
-    return {path: path.removesuffix(ending) for path in named if path.endswith(ending)}
-
-
-@remembered
-def absent_submodules(tree: SourceTree, folder: str) -> dict[str, Span]:
-    """The submodules of the repositories around the directory that are not checked out, and where each is declared."""
-    above = os.path.dirname(folder)
-    found = dict(absent_submodules(tree, above)) if above != folder else {}
-    if os.path.isfile(path := os.path.join(folder, ".gitmodules")):
-        source = read_text(path)
-        for match in re.finditer(r'(?m)^[ \t]*path[ \t]*=[ \t]*"?([^\r\n"]+)', source.text):
-            if not entries(tree, module := os.path.normpath(os.path.join(folder, match[1].strip()))) - {".git"}:
-                found[module] = source.span(match.start(1))
-    return found

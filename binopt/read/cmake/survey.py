@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 from ...base.findings import BinoptError
 from ..files.cache import SourceTree, remembered
+from ..files.folders import entries, listing, walk
+from ..files.kinds import is_cmake
 from ..files.layout import OPERATOR_PARTS, ancestry
 from . import cann
-from .surroundings import entries
 from .syntax import script_text
 
 _COMMAND = re.compile(r"\n[ \t]*(\w+)[ \t]*\(")
@@ -70,7 +71,7 @@ def only_adds_directories(tree: SourceTree, folder: str) -> bool:
 @remembered
 def far_reaching(tree: SourceTree, root: str) -> frozenset[str]:
     """The directories that may affect others."""
-    return frozenset(folder for folder in _directories(root) if not keeps_to_itself(tree, folder))
+    return frozenset(folder for folder in _directories(tree, root) if not keeps_to_itself(tree, folder))
 
 
 def side_directories(tree: SourceTree, folder: str) -> Iterator[str]:
@@ -81,18 +82,14 @@ def side_directories(tree: SourceTree, folder: str) -> Iterator[str]:
             yield f"{folder}/{name}"
 
 
-def _directories(root: str) -> Iterator[str]:
-    pending = [root]
-    while pending:
-        try:
-            with os.scandir(pending.pop()) as listing:
-                folders = [each for each in listing if each.is_dir(follow_symlinks=False)]
-        except OSError:
-            continue
-        for each in folders:
-            if each.name not in _SIDE_DIRECTORIES and not _NEVER_ENTERED.fullmatch(each.name):
-                pending += [] if each.name in OPERATOR_PARTS else [each.path]
-                yield each.path
+def _directories(tree: SourceTree, folder: str) -> Iterator[str]:
+    """Those that a build of kernels may enter."""
+    found = listing(tree, folder)
+    for name in found.folders:
+        if name not in found.links and name not in _SIDE_DIRECTORIES and not _NEVER_ENTERED.fullmatch(name):
+            yield f"{folder}/{name}"
+            if name not in OPERATOR_PARTS:
+                yield from _directories(tree, f"{folder}/{name}")
 
 
 def calls_command(tree: SourceTree, folder: str, command: str) -> bool:
@@ -103,9 +100,8 @@ def calls_command(tree: SourceTree, folder: str, command: str) -> bool:
 @remembered
 def shared_code_calls(tree: SourceTree, folder: str, root: str, command: str) -> bool:
     """Whether a CMakeLists.txt from `folder` up has a call, or a CMake file beside one or in a `cmake/` there."""
-    paths = [folder + "/CMakeLists.txt"]
-    for parent, _, names in (*os.walk(folder + "/cmake"), next(os.walk(folder), ("", [], []))):
-        paths += [os.path.join(parent, name) for name in names if name.endswith(".cmake")]
+    beside = (f"{folder}/{name}" for name in listing(tree, folder).files)
+    paths = [path for path in (*beside, *walk(tree, f"{folder}/cmake", [])) if is_cmake(path)]
     above = ancestry(folder, root)[1:2]
     return any(_calls(tree, path, command) for path in paths) or any(
         shared_code_calls(tree, each, root, command) for each in above

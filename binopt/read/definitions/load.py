@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...base.findings import Finding, Span
 from ...model import Loaded
-from ..files.index import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from ..files.kinds import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from ..files.text import Text
 from .options import ReadOptions
 

@@ -15,6 +15,7 @@ _NOT_YET = object()
 class SourceTree:
     searches: dict[Hashable, Any] = field(default_factory=dict)  # of whole projects; one `load` shares them
     facts: dict[Hashable, Any] = field(default_factory=dict)
+    other_state: str | None = None  # a folder with another state of the same tree; no walk enters it
 
 
 def remembered(reader: _Reader) -> _Reader:

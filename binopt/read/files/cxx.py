@@ -1,14 +1,17 @@
-"""The first phases of C++ translation: line splices, comments and literals.
+"""The one lexer of C++: line splices, comments, literals and includes.
 
-The result is text that plain searches can be trusted on. It is split into tokens only where a proof needs them.
+It gives text that plain searches can be trusted on, in two forms. `blanked` keeps every offset, for a file that may be
+edited. `lex` also takes the literals out, and joins tokens that a splice has broken.
 """
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 # Stands for a line end that does not end a directive. It is white space, and counts as a line.
 SOFT_BREAK = "\r"
@@ -26,6 +29,7 @@ _RAW_OPENING = re.compile(r'"([^\s()\\]{0,16})\(')
 _NUMBER_SO_FAR = re.compile(r"(?<![\w.'])\.?\d[\w.']*\Z")
 _REST_OF_NUMBER = re.compile(r"(?:'\w[\w.]*)+")
 _TOKEN = re.compile(r'\d[\w.\']*|[\w$]+|"\d+"|::|&&|\|\||[<>=!]=|<<|->|##|\+\+|--|\S')
+_INCLUDE = re.compile(rb'#[ \t]*include(?:_next)?(?:\s|\\|/\*[^\n]{0,200}?\*/)*("[^"\n]+|<[^>\n]+|(?<=\s)[A-Z_]{2})')
 WORD = re.compile(r"[\w$]+")
 
 
@@ -33,6 +37,12 @@ class Lexed(NamedTuple):
     code: str  # with no comments or splices; a literal reads "N", where N indexes `literals`
     literals: tuple[str, ...]  # with their quotes
     unclosed: bool  # the text ends inside a comment
+
+
+class Blanked(NamedTuple):
+    code: str  # comments and splices are spaces, and every line end is one "\n"
+    raw_strings: list[tuple[int, int]]
+    unclosed: int | None  # where a comment starts that is never closed
 
 
 def lex(text: str) -> Lexed:
@@ -43,27 +53,76 @@ def lex(text: str) -> Lexed:
         text = _BROKEN_TOKEN.sub(_join, _SPLICE.sub(SOFT_BREAK, text))
     literals: dict[str, int] = {}
     pieces: list[str] = []
-    at = closing = 0
-    while match := _OPAQUE.search(text, at):
-        start, end = match.span()
-        found = match[0]
+    at, unclosed = 0, False
+    for kind, start, end in _comments_and_literals(text):
+        found = text[start:end]
         pieces.append(text[at:start])
-        if found == "/*":
-            closing = text.find("*/", end)
-            end = len(text) if closing < 0 else closing + 2
-            pieces.append(" " + SOFT_BREAK * count_lines(text, start, end))
-        elif found[0] == "/":
+        if kind == "lines":
             pieces.append(SOFT_BREAK * found.count(SOFT_BREAK) + "\n" * found.count("\n"))
-        elif found[0] == "'" and (digits := _separated_digits(text, start)):
-            end = start + len(digits)
-            pieces.append(digits)
-        else:
-            end = _raw_string_end(text, start) or end
-            number = literals.setdefault(text[start:end].replace(SOFT_BREAK, ""), len(literals))
+        elif kind == "literal":
+            number = literals.setdefault(found.replace(SOFT_BREAK, ""), len(literals))
             pieces.append(f'"{number}"' + SOFT_BREAK * count_lines(text, start, end))
-        at = end
+        else:
+            pieces.append(" " + SOFT_BREAK * count_lines(text, start, end))
+        at, unclosed = end, kind == "unclosed"
     pieces.append(text[at:])
-    return Lexed("".join(pieces), tuple(literals), closing < 0)
+    return Lexed("".join(pieces), tuple(literals), unclosed)
+
+
+def blanked(source: str) -> Blanked:
+    source = source.replace("\r\n", " \n").replace("\r", "\n")
+    text = _SPLICE.sub(lambda splice: SOFT_BREAK * len(splice[0]), source) if "\\" in source else source
+    pieces: list[str] = []
+    raw_strings = []
+    at, unclosed = 0, None
+    for kind, start, end in _comments_and_literals(text):
+        pieces.append(text[at:start])
+        if kind == "literal":
+            pieces.append(source[start:end])
+            if text[start - 1 : start] == "R":
+                raw_strings.append((start, end))
+        elif kind == "lines":
+            pieces.append("\n".join([" " * len(line) for line in text[start:end].split("\n")]))
+        else:
+            pieces.append(" " * (end - start))
+        at, unclosed = end, start if kind == "unclosed" else None
+    pieces.append(text[at:])
+    return Blanked("".join(pieces).replace(SOFT_BREAK, " "), raw_strings, unclosed)
+
+
+def _comments_and_literals(text: str) -> Iterator[tuple[Literal["lines", "block", "unclosed", "literal"], int, int]]:
+    """In a text whose splices are soft breaks."""
+    at = 0
+    while match := _OPAQUE.search(text, at):
+        start, at = match.span()
+        first = text[start]
+        if first == "/" and text[start + 1] == "/":
+            yield "lines", start, at
+        elif first == "/":
+            closing = text.find("*/", at)
+            at = len(text) if closing < 0 else closing + 2
+            yield "unclosed" if closing < 0 else "block", start, at
+        elif first == "'" and (digits := _separated_digits(text, start)):
+            at = start + len(digits)
+        else:
+            at = _raw_string_end(text, start) or at
+            yield "literal", start, at
+
+
+def included_names(data: bytes) -> tuple[str, ...]:
+    """What the `#include` lines of a file name, in any branch or comment, without lexing it.
+
+    A name in angle brackets gets a slash in front, since it is not looked for beside the file. One that a macro gives
+    is empty.
+    """
+    return tuple(map(_included_name, _INCLUDE.findall(data)))
+
+
+@lru_cache(maxsize=8192)
+def _included_name(operand: bytes) -> str:
+    if operand[:1] not in b'"<':
+        return ""
+    return os.fsdecode(operand).replace("\\", "/").replace("<", "/", 1).removeprefix('"')
 
 
 def count_lines(code: str, start: int, end: int) -> int:

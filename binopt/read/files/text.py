@@ -15,7 +15,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...base import limits
-from ...base.findings import Span, error
+from ...base.findings import BinoptError, Span, error
 from ...base.lazy import cached_property
 
 STANDARD_INPUT = "<stdin>"  # its name in messages
@@ -115,6 +115,25 @@ def decode(path: str, data: bytes) -> Text:
 def read_text(path: str) -> Text:
     """Raises BinoptError, never OSError."""
     return decode(path, read_bytes(path))
+
+
+def searchable(path: str) -> bytes:
+    """The file's bytes, in which ASCII words can be searched for even if it is saved as UTF-16. Raises BinoptError."""
+    data = read_bytes(path)
+    return data.replace(b"\0", b"") if b"\0" in data else data
+
+
+def content(path: str) -> bytes:
+    """Like `searchable`, but empty for a file that cannot be read; whoever needs the file reports that."""
+    try:
+        return searchable(path)
+    except BinoptError:
+        return b""
+
+
+def span_of(path: str, match: re.Match[bytes]) -> Span:
+    """Where a match in a file's `searchable` bytes lies."""
+    return Span(path, len((match.string[: match.start()] + b".").splitlines()))
 
 
 def read_standard_input() -> Text:

@@ -28,6 +28,10 @@ class OperatorConfig(NamedTuple):
         """The shares of the form `TENSOR:none`."""
         return tuple(text for text in self.share if _tensor(text) and text.rpartition(":")[2].strip().lower() == "none")
 
+    @property
+    def vetoed_tensors(self) -> set[str | None]:
+        return set(map(_tensor, self.vetoes))
+
     def restrictions(self) -> OperatorConfig:
         """The part that can only prevent a fold."""
         return self._replace(share=self.vetoes, kernel=None, ignore=())
@@ -54,6 +58,7 @@ class Config:
     operators: Mapping[str, OperatorConfig] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     defines: tuple[str, ...] = ()
+    scaffolds: tuple[str, ...] | None = None  # absolute; None if the setting is not given
     accepted: Mapping[str, Counter[Accepted]] = field(default_factory=dict)  # by the settings file that has them
     outer: tuple[Config, ...] = ()  # the files further up, nearest first. Only their restrictions and records count
 
@@ -83,11 +88,11 @@ class Config:
         return found
 
     def excludes(self, path: str) -> bool:
-        return any(config._matches(path) for config in self._excluding)
+        return any(config._matches(path) for config in self.exclusions)
 
     @cached_property
-    def _excluding(self) -> list[Config]:
-        """A directory with settings of its own can still be checked by name when an outer file excludes it."""
+    def exclusions(self) -> list[Config]:
+        """The files whose `exclude` applies. An outer one does not, if it excludes this one's whole directory."""
         folder = os.path.dirname(self.path or "")
         return [each for each in (self, *self.outer) if each.exclude and (each is self or not each._matches(folder))]
 

@@ -1,48 +1,42 @@
-"""Find the files of a project: definitions by content, and prototypes."""
+"""Find the files that define operators: definitions and prototypes, both by their content."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within
-from ..files.cache import SourceTree
-from ..files.index import (
-    SOURCE_SUFFIXES,
-    Discovered,
-    Sources,
-    discovered,
-    host_of,
-    is_source,
-    search_root,
-    searchable,
-    sources_in,
-)
-from ..files.layout import real_path
-from ..files.text import Text
+from ...base.wording import plain_name
+from ..files.cache import SourceTree, searched
+from ..files.folders import Listing, real_path, walk
+from ..files.index import Index, code_of, project_index
+from ..files.kinds import SOURCE_SUFFIXES, is_source, kind_of
+from ..files.layout import KERNEL, ancestry, host_of, project_of
+from ..files.marks import OPERATOR_MACRO
+from ..files.text import searchable
 from .config import Config
 from .settings import config_for
 
-_ADDS = re.compile(rb"OP_ADD\b")
-_DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")
+# No operator is looked for in these. Hazards are.
+_PASSED_OVER = re.compile(
+    r"\..*|tests?|testcases?|unit_?tests?|ut|st|mocks?|stubs?"
+    r"|build|build[-_]out|build-.*|cmake-build-.*|binopt-build|_CPack_Packages",
+    re.I,
+)
 _PROTOTYPE = re.compile(rb'"\s*(?:in|out)put_desc\s*"', re.I)
-_SETTINGS = frozenset({"binopt.toml", "pyproject.toml", ".git"})  # names that may change the settings
 _OTHER_JSON = re.compile(rb'"(?:case_name|op_list)"')
+_NAMES = re.compile(rf'\b(?:class|struct)\s+(\w+)[\w\s]*:|"op"\s*:\s*"(\w+)|^\s*{OPERATOR_MACRO}([\w\s,]*)', re.M)
 
 
 class Found(NamedTuple):
     definitions: list[str]
     prototypes: list[str]
     findings: list[Finding]
-
-
-def span_of(path: str, match: re.Match[bytes]) -> Span:
-    """Where a match in a file's `searchable` bytes lies."""
-    return Text(path, match.string.decode("latin-1")).span(match.start())
 
 
 def identity(tree: SourceTree, path: str) -> tuple[str, str | None]:
@@ -55,28 +49,60 @@ def identity(tree: SourceTree, path: str) -> tuple[str, str | None]:
 
 
 def discover(tree: SourceTree, root: str, exclude: Sequence[str] = ()) -> Found:
+    """Paths start as `root` does."""
     findings: list[Finding] = []
-    top, exclusions = _absolute(root), _Exclusions(tree, exclude, findings)
-    sources = Sources(top, exclusions, exclusions.links.add)
-    unlisted = len(sources.failures)
+    failures: list[Finding] = []
+    top = absolute_folder(root)
+    files = list(walk(tree, top, failures, _Wanted(tree, exclude, findings)))
+    code = Index(tree, (path for path in files if kind_of(path) != "script"))
 
     def named(path: str) -> str:
-        """As the user would write it."""
         return os.path.normpath(root + os.sep + path[len(top) :])
 
-    wanted = _definitions(sources)
-    failures = list(sources.failures)
-    prototypes = [named(path) for path in sources.named((".json",)) if _is_prototype(path, failures)]
-    for failure in (*failures[:unlisted], *filter(_may_hide_operator, failures[unlisted:])):
+    wanted = _definitions(code)
+    unread = list(code.failures)
+    prototypes = [named(path) for path in files if _is_prototype(path, unread)]
+    for failure in (*failures, *filter(_may_hide_operator, unread)):
         findings.append(replace(failure, span=Span(named(failure.path or top))))
-    discovered(tree)[top] = Discovered(sources, complete=not exclusions.any)
     hosts = {None, *map(host_of, wanted)}
     # In an op_host with no definition so far, a macro from a header outside `root` may make one.
-    lone = next((path for path in sources.code if is_source(path) and host_of(path) not in hosts), None)
-    if lone and not is_within(project := search_root(tree, lone), top):
-        wanted |= _definitions(sources_in(tree, project))
-    definitions = (named(path) for path in sources.code if path in wanted)
+    lone = next((path for path in code.files if is_source(path) and host_of(path) not in hosts), None)
+    if lone and not is_within(around := project_of(tree, lone).top, top):
+        wanted |= _definitions(project_index(tree, around))
+    definitions = (named(path) for path in code.files if path in wanted)
     return Found(_distinct(tree, definitions), _distinct(tree, prototypes), findings)
+
+
+@searched
+def files_by_operator(tree: SourceTree, top: str) -> dict[str, list[str]]:
+    """For the plain name of each operator that the project may have, its definitions and prototypes. None is read."""
+    index, found = project_index(tree, top), defaultdict(list)
+    for path in (*index.having("defines"), *(path for path in index.files if _is_prototype(path, []))):
+        if not is_passed_over(path, top):
+            words = {word for match in _NAMES.findall(code_of(path)) for word in re.findall(r"\w+", " ".join(match))}
+            users = [path] if path.lower().endswith(".json") else filter(is_source, index.includers.leading_to([path]))
+            for user in users:
+                for name in set(map(plain_name, words)):
+                    found[name].append(user)
+    return dict(found)
+
+
+def is_passed_over(path: str, top: str) -> bool:
+    """Whether a search from `top` leaves this file out, by the names of the folders between them."""
+    return any(map(_PASSED_OVER.fullmatch, os.path.dirname(path)[len(top) :].split(os.sep)))
+
+
+def is_excluded(tree: SourceTree, path: str, top: str, exclude: Sequence[str]) -> bool:
+    """Whether the settings leave out this absolute path, or a folder between it and `top`."""
+    wanted = _Wanted(tree, exclude, [])
+    steps = (os.path.split(each) for each in ancestry(path, top)[:-1])
+    return any(config.excludes(os.path.join(*step)) for step in steps for config in wanted.excluding(step[0]) or ())
+
+
+def absolute_folder(path: str) -> str:
+    """`..` after a symbolic link leads elsewhere than it seems to."""
+    short = os.path.abspath(path)
+    return short if os.path.isdir(short) and os.path.samefile(short, path) else os.path.realpath(path)
 
 
 def _may_hide_operator(failure: Finding) -> bool:
@@ -85,33 +111,20 @@ def _may_hide_operator(failure: Finding) -> bool:
     return (failure.path or "").lower().endswith(endings)
 
 
-def _absolute(path: str) -> str:
-    """`..` after a symbolic link leads elsewhere than it seems to."""
-    short = os.path.abspath(path)
-    return short if os.path.isdir(short) and os.path.samefile(short, path) else os.path.realpath(path)
-
-
-def _definitions(sources: Sources) -> set[str]:
-    defining = [path for path, data in sources.building.items() if _defines(path, data)]
-    named = (path for path in sources.code if path.endswith("_def.cpp") and host_of(path))
-    return {*sources.users(defining), *sources.registering, *sources.macro_made, *named}
-
-
-def _defines(path: str, data: bytes) -> bool:
-    """A class in a header is an operator only through an OP_ADD."""
-    return bool(_ADDS.search(data) or (is_source(path) and _DERIVES.search(data)))
+def _definitions(index: Index) -> set[str]:
+    making = index.includers.leading_to((*index.having("defines"), *index.having("registers")))
+    return {*filter(is_source, making), *(path for path in index.files if path.endswith("_def.cpp") and host_of(path))}
 
 
 def _is_prototype(path: str, failures: list[Finding]) -> bool:
-    name = os.path.basename(path).lower()
-    if name.endswith("_binary.json"):
+    if not path.lower().endswith(".json") or path.lower().endswith("_binary.json"):
         return False
     try:
         data = searchable(path)
     except BinoptError as failure:
         failures.append(failure.finding)
         return False
-    return name == "op.json" or bool(not _OTHER_JSON.search(data) and _PROTOTYPE.search(data))
+    return os.path.basename(path).lower() == "op.json" or bool(not _OTHER_JSON.search(data) and _PROTOTYPE.search(data))
 
 
 def _distinct(tree: SourceTree, paths: Iterable[str]) -> list[str]:
@@ -121,31 +134,30 @@ def _distinct(tree: SourceTree, paths: Iterable[str]) -> list[str]:
     return list(first.values())
 
 
-class _Exclusions:
-    """What the settings in force in a directory exclude. Nothing is read under settings that are broken."""
+class _Wanted:
+    """The part of a folder in which operators are looked for. Nothing is read under settings that are broken."""
 
     def __init__(self, tree: SourceTree, patterns: Sequence[str], findings: list[Finding]) -> None:
         self._tree, self._findings = tree, findings
-        self.any = False  # whether something may have been left out
-        self.links: set[str] = set()  # the symbolic links that the walk has met
         self._given = Config(os.path.join(os.getcwd(), "binopt.toml"), exclude=tuple(patterns))
-        self._in_force: dict[str, list[Config] | None] = {}  # by directory, those that exclude anything
 
-    def __call__(self, folder: str, names: list[str]) -> list[str]:
-        """The names in a directory that stay. Most directories have their parent's settings."""
-        parent = folder.rpartition(os.sep)[0]
-        inherits = parent in self._in_force and _SETTINGS.isdisjoint(map(str.lower, names)) and folder not in self.links
-        configs = self._in_force[folder] = self._in_force[parent] if inherits else self._settings(folder)
-        self.any |= configs != []
-        if not configs:
-            return [] if configs is None else names
-        return [name for name in names if not any(config.excludes(os.path.join(folder, name)) for config in configs)]
+    def __call__(self, folder: str, found: Listing) -> Listing:
+        configs = self.excluding(folder)
+        if configs is None:
+            return Listing()
+        files = [name for name in found.files if not name.startswith(".")]
+        folders = [name for name in found.folders if name != KERNEL and not _PASSED_OVER.fullmatch(name)]
+        for config in configs:
+            files = [name for name in files if not config.excludes(os.path.join(folder, name))]
+            folders = [name for name in folders if not config.excludes(os.path.join(folder, name))]
+        return Listing(tuple(files), tuple(folders), found.links)
 
-    def _settings(self, folder: str) -> list[Config] | None:
+    def excluding(self, folder: str) -> list[Config] | None:
+        """The settings in force that exclude anything; None if they cannot be read."""
         try:
             own = config_for(self._tree, folder)
         except BinoptError as failure:
             if failure.finding not in self._findings:
                 self._findings.append(failure.finding)
             return None
-        return [config for config in (self._given, own) if any(each.exclude for each in (config, *config.outer))]
+        return [config for config in (self._given, own) if config.exclusions]

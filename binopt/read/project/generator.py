@@ -10,7 +10,7 @@ from ...toolchain.project import Generator
 from ..cmake.cann import LIST_GENERATOR
 from ..cmake.survey import shared_code_calls
 from ..files.cache import SourceTree, remembered
-from ..files.layout import is_library, operator_directory, project_root
+from ..files.layout import ancestry, lists_directory, operator_directory, project_around
 from ..files.text import read_bytes
 
 _SCRIPT = "ascendc_bin_param_build.py"
@@ -21,14 +21,15 @@ def find_generator(tree: SourceTree, op: Operator) -> Generator:
     if op.language != "cpp" or op.span is None:
         return Generator()
     folder = operator_directory(tree, op.span.path)
-    root = project_root(tree, folder)
-    if shared_code_calls(tree, root, root, LIST_GENERATOR) if is_library(root) else _has_lists(folder):
+    root, _, is_library = project_around(tree, folder)
+    if shared_code_calls(tree, root, root, LIST_GENERATOR) if is_library else _has_lists(folder):
         return Generator(reads_lists=True)
-    return Generator(outdated=_outdated_script(tree, folder) or _outdated_script(tree, root))
+    outdated = (_outdated_script(tree, each) for each in ancestry(folder, root))
+    return Generator(outdated=next(filter(None, outdated), None))
 
 
 def _has_lists(folder: str) -> bool:
-    return bool(glob.glob(os.path.join(glob.escape(folder), "op_host", "config", "*", "*_binary.json")))
+    return bool(glob.glob(os.path.join(glob.escape(lists_directory(folder)), "*", "*_binary.json")))
 
 
 @remembered

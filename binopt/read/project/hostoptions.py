@@ -14,8 +14,8 @@ from ..cmake.flags import Flag, parse_flags, without_conditions
 from ..cmake.record import Call
 from ..cmake.values import MARK, absolute, by_keyword, causes, split
 from ..files.cache import SourceTree, remembered
-from ..files.index import searchable
 from ..files.layout import operator_directory
+from ..files.text import searchable
 
 _SCOPES = frozenset({"PRIVATE", "PUBLIC", "INTERFACE", "SYSTEM", "BEFORE", "AFTER"})
 _PROPERTIES = {"COMPILE_DEFINITIONS": "-D", "INCLUDE_DIRECTORIES": "-I", "COMPILE_OPTIONS": "", "COMPILE_FLAGS": ""}

@@ -12,7 +12,7 @@ from ...model import Operator
 from ..cmake import operator_build, read_commands, survey
 from ..cmake.cann import OWN_KERNEL
 from ..files.cache import SourceTree, remembered
-from ..files.layout import OPERATOR_PARTS, operator_directory, project_root
+from ..files.layout import OPERATOR_PARTS, operator_directory, project_around, project_of
 from ..files.text import read_text
 from .kernelcalls import Arguments, own_kernel_calls
 from .opconfig import config_entries, listed_modes
@@ -53,7 +53,7 @@ def implementation_modes(tree: SourceTree, op: Operator, soc: str | None) -> Imp
     """Several in ascendc_config.json come first; then `add_kernel_sources`, or else the library's ini file."""
     if op.span is None:
         return ImplementationModes()
-    root = project_root(tree, operator_directory(tree, op.span.path))
+    root = project_of(tree, op.span.path).root
     with contextlib.suppress(BinoptError):  # they are only for a note
         entries = (each for each in config_entries(tree, root, op.name) if soc in each.value.get("compute_units", ()))
         stated = [(modes, each.span) for each in entries if "," in (modes := str(each.value.get("impl_mode")))]
@@ -84,7 +84,7 @@ def _calls(tree: SourceTree, op: Operator, soc: str | None, mode: str | None) ->
 def _written_modes(tree: SourceTree, folder: str) -> set[str | None] | None:
     """The key modes in the operator's calls of `add_kernel_sources`; None if its text alone does not tell."""
     own = [folder, *(os.path.join(folder, name) for name in OPERATOR_PARTS)]
-    root = project_root(tree, folder)
+    root = project_around(tree, folder).root
     if folder == root or survey.shared_code_calls(tree, os.path.dirname(folder), root, OWN_KERNEL):
         return None
     if not all(survey.keeps_to_itself(tree, each) for each in own):

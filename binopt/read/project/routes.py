@@ -15,13 +15,13 @@ from ...toolchain.project import ROUTES, Routes
 from ..cmake import Build, cann, operator_build
 from ..cmake.flags import without_conditions
 from ..cmake.record import Call
-from ..cmake.surroundings import absent_submodules
 from ..cmake.values import MARK, absolute, is_open, may_equal
 from ..files.cache import SourceTree
-from ..files.index import is_source
-from ..files.layout import is_library, operator_directory, project_root, real_path, snake_case
+from ..files.folders import absent_submodules, real_path
+from ..files.kinds import is_source
+from ..files.layout import HOST, operator_directory, project_around, snake_case
 from .generator import find_generator
-from .launchers import find_launchers
+from .launchers import find_callers
 
 _TARGETS = ("op_host_aclnn", "op_host_aclnnInner", "op_host_aclnnExc")
 _KINDS = {"aclnn": True, "aclnn_inner": True, "aclnn_exclude": False, "no_need_aclnn": False}
@@ -40,19 +40,19 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
         lone = {"generated": "is assumed, and no hand-written launcher, since there is no project to search"}
         return _routes(reasons or lone, configured)
     folder = operator_directory(tree, op.span.path)
-    root = project_root(tree, folder)
+    root, top, is_library = project_around(tree, folder)
     definition = os.path.join(folder, os.path.relpath(real_path(tree, op.span.path), real_path(tree, folder)))
     kinds, doubt = _aclnn_kinds(operator_build(tree, folder), op.name, os.path.normpath(definition))
-    callers = find_launchers(tree, root)
+    callers = find_callers(tree, top)
     absent = absent_submodules(tree, root).items()
     doubt = doubt or next((span for path, span in absent if _may_hold_calls(path, folder)), None)
     if generated := next((kind.call.span for kind in kinds if kind.generates), None):
         reasons["generated"] = f"is switched on at {_brief(generated, root)}"
     elif checked_in := next(filter(None, map(callers.generated.get, (op.name, folder, snake_case(op.name)))), None):
         reasons["generated"] = f"is checked in at {_brief(checked_in, root)}"
-    elif not _settled(kinds) and not is_library(root) and not find_generator(tree, op).reads_lists:
+    elif not _settled(kinds) and not is_library and not find_generator(tree, op).reads_lists:
         reasons["generated"] = "is the default of an operator project"
-    if launcher := callers.places.get(op.name):
+    if launcher := callers.launched.find(op.name):
         reasons["launcher"] = f"is at {_brief(launcher, root)}"
     seen = tuple(reasons)
     if not configured:
@@ -71,13 +71,13 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
     routes = _routes(reasons, seen)
     if "launcher" in routes.names:
         return routes
-    searched = "the working directory" if root == os.getcwd() else shown(root)
+    searched = "the working directory" if top == os.getcwd() else shown(top)
     return routes._replace(why=f"{routes.why}; no launcher is in the sources under {searched}")
 
 
 def _may_hold_calls(submodule: str, folder: str) -> bool:
     return re.fullmatch(r"op_?api|aclnn|l0(?:_?op)?", os.path.basename(submodule)) is not None and is_within(
-        folder, os.path.dirname(submodule).removesuffix("/op_host")
+        folder, os.path.dirname(submodule).removesuffix(f"/{HOST}")
     )
 
 

@@ -18,7 +18,7 @@ from ...toolchain.project import ROUTES
 from ..files.text import Text, read_text
 from .config import Accepted, Config, OperatorConfig, combined
 
-_KEYS = ("include-paths", "exclude", "ignore", "defines", "operators", "accepted")
+_KEYS = ("include-paths", "exclude", "ignore", "defines", "scaffolds", "operators", "accepted")
 _OPERATOR_KEYS = ("share", "routes", "kernel", "ignore")
 _RECORD_KEYS = {
     **dict.fromkeys(("path", "op", "soc", "code", "tensor"), str),
@@ -66,6 +66,7 @@ def read_settings(paths: Sequence[str]) -> Config | None:
             if (other := defines.setdefault(text.partition("=")[0].strip(), text)) != text:
                 message = f"the defines {other!r} and {text!r} conflict"
                 raise error("bad-setting", message, reader.span("defines"), "remove one of them")
+    scaffolds = [reader.absolute(path) for reader in readers for path in reader.strings("scaffolds")]
     return Config(
         readers[0].path,
         tuple(reader.absolute(path) for reader in readers for path in reader.strings("include-paths")),
@@ -73,6 +74,7 @@ def read_settings(paths: Sequence[str]) -> Config | None:
         tuple(code for reader in readers for code in reader.codes()),
         {name: combined(name, entries) for name, entries in tables.items()},
         defines=tuple(defines.values()),
+        scaffolds=tuple(scaffolds) if any(reader.has("scaffolds") for reader in readers) else None,
         accepted={reader.path: reader.accepted() for reader in readers},
         findings=tuple(finding for reader in readers for finding in reader.findings),
     )
@@ -181,6 +183,9 @@ class _Reader:
                 message = f"unknown setting {key!r} is ignored"
                 self.findings.append(Finding("likely-typo", message, self.span(key, at), hint(key, known)))
         return table
+
+    def has(self, key: str) -> bool:
+        return key in self._top
 
     def strings(self, key: str, table: Table | None = None, at: int = 0) -> tuple[str, ...]:
         values = (self._top if table is None else table).get(key, ())

@@ -9,7 +9,7 @@ from ...base.bitset import positions
 from ...base.paths import where
 from ...base.wording import count, size
 from ...model import Mechanism
-from ...pipeline.results import Obstacle, Suggestion, proven_saving
+from ...pipeline.results import Obstacle, Suggestion
 from ..grid import grid
 from ..socs import across_socs
 from ..totals import Totals, totals
@@ -17,7 +17,7 @@ from .markup import Html, join, lines, prose, tag
 from .outline import Badge, Flow, PageItem, Report, Stage, Tile, Tone, basis_tone, change, draws_all, soc_names
 from .section import Fact, basis_fact, file_list, scrolling, section
 
-_LEGEND: dict[Tone, str] = {"good": "saved", "doubt": "assumed, unproven", "held": "blocked", "plain": "stay"}
+_LEGEND: dict[Tone, str] = {"good": "saved", "held": "blocked", "plain": "stay"}
 _MECHANISMS: dict[Mechanism, str] = {
     "query": "A query sends the folded columns to the binaries that stay",
     "dtype_byte": "DtypeByte matches the folded columns by the width of their types",
@@ -28,7 +28,7 @@ _MECHANISMS: dict[Mechanism, str] = {
 def advice_report(suggestions: Sequence[Suggestion]) -> Report:
     groups = [[suggestions[at] for at in group] for group in positions((s.path, s.op) for s in suggestions).values()]
     sums = [totals(group) for group in groups]
-    order = sorted(zip(sums, groups), key=lambda pair: (-pair[0].saved, -pair[0].blocked, -pair[0].assumed))
+    order = sorted(zip(sums, groups), key=lambda pair: (-pair[0].saved, -pair[0].blocked))
     entries = [_entry(group, own, draws_all(len(groups))) for own, group in order]
     total = totals(suggestions)
     return Report(_headline(total), list(_tiles(total, len(groups))), "Savings, in binaries", _LEGEND, entries)
@@ -37,8 +37,6 @@ def advice_report(suggestions: Sequence[Suggestion]) -> Report:
 def _headline(total: Totals) -> str:
     if total.saved:
         return f"{total.saved:,} of {count(total.now, 'binary')} can go"
-    if total.assumed:
-        return f"{total.assumed:,} of {count(total.now, 'binary')} might go, unproven"
     return "No saving is proven" if total.unknown or total.blocked else "Nothing to save"
 
 
@@ -47,20 +45,16 @@ def _tiles(total: Totals, operators: int) -> Iterator[Tile]:
     yield Tile(f"{total.saved:,}", "saved", f"{total.saved / max(total.now, 1):.1%}, proven or declared", "good")
     if total.bytes_saved is not None:
         yield Tile(size(total.bytes_saved), "less", "measured on the built objects", "good")
-    if total.assumed:
-        yield Tile(f"{total.assumed:,}", "assumed", "unproven: equal width is the only ground", "doubt")
     yield Tile(f"{total.blocked:,}", "blocked", "safe, but no edit reaches them", "held")
     yield Tile(f"{total.unknown:,}", "unknown", "no proof either way")
 
 
 def _entry(group: Sequence[Suggestion], sums: Totals, always_draw: bool) -> PageItem:
-    gains = {"saved": sums.saved, "unproven": sums.assumed, "blocked": sums.blocked}
-    bases = dict.fromkeys(basis for s in group if proven_saving(s) for basis in s.evidence if basis)
+    gains = {"saved": sums.saved, "blocked": sums.blocked}
+    bases = dict.fromkeys(basis for s in group if s.saved for basis in s.evidence if basis)
     badges = [Badge(basis, "good", "With a saving") for basis in bases if basis_tone(basis) == "good"]
     if any(s.basis == "unproven" for s in group):
         badges.append(Badge("unproven fold", "doubt", "Unproven"))
-    if sums.assumed:
-        badges.append(Badge(f"{sums.assumed:,} unproven", "doubt", "Unproven"))
     if sums.blocked:
         badges.append(Badge(f"{sums.blocked:,} blocked", "held", "Blocked"))
     if sums.unknown:
@@ -70,11 +64,12 @@ def _entry(group: Sequence[Suggestion], sums: Totals, always_draw: bool) -> Page
         path=group[0].path,
         socs=soc_names(s.soc for s in group),
         figure=change(sums.now, sums.now - sums.saved),
-        bar={"good": sums.saved, "doubt": sums.assumed, "held": sums.blocked, "plain": sums.now - sum(gains.values())},
+        bar={"good": sums.saved, "held": sums.blocked, "plain": sums.now - sum(gains.values())},
         gain=", ".join(f"{number:,} {word}" for word, number in gains.items() if number),
         badges=badges,
         body=join(
-            _sections(group, always_draw), map(_code, dict.fromkeys(s.code for s in group if s.saved and s.code))
+            _sections(group, always_draw),
+            map(_code, dict.fromkeys(s.code for s in group if s.code and (s.saved or s.by_hand))),
         ),
     )
 
@@ -94,8 +89,6 @@ def _sections(group: Sequence[Suggestion], always_draw: bool) -> Iterator[Html]:
 
 def _verdict(best: Suggestion) -> str:
     parts = [change(best.binaries_now, best.binaries_after)]
-    if best.saved != proven_saving(best):
-        parts.append("UNPROVEN")
     if best.blocked:
         parts.append(f"{best.blocked:,} blocked")
     if best.status == "feasible":
@@ -111,11 +104,8 @@ def _facts(best: Suggestion, edits: Sequence[str]) -> Iterator[Fact]:
     if best.basis:
         yield basis_fact(best.basis, best.evidence)
     if best.reasons:
-        yield (
-            "Reasons",
-            [tag("p", ("warn" if text.startswith("UNPROVEN") else ""), prose(text)) for text in best.reasons],
-        )
-    if best.side_effects and proven_saving(best):
+        yield "Reasons", [tag("p", "", prose(text)) for text in best.reasons]
+    if best.side_effects and best.saved:
         yield "Side effects", [tag("p", "", prose(text)) for text in best.side_effects]
     if best.obstacles:
         places = positions((obstacle.span, obstacle.text) for obstacle in best.obstacles).values()

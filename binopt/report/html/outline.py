@@ -94,7 +94,7 @@ class Report:
 
 
 def basis_tone(basis: Basis | None) -> Tone:
-    return "doubt" if basis in ("assumed", "unproven") else "good"
+    return "doubt" if basis == "unproven" else "good"
 
 
 def change(before: int, after: int) -> str:

@@ -18,7 +18,6 @@ _BASES: dict[Basis, str] = {
     "source": "The kernel and its includes cannot see the difference between the folded columns.",
     "compiled": "The folded columns compile to code that moves the same bits.",
     "declared": "The author's shares allow the folds.",
-    "assumed": "Nothing proves these folds, so --write refuses them.",
     "unproven": "No evidence backs a fold that is there already.",
 }
 

@@ -77,16 +77,21 @@ def test_a_build_list_that_is_no_longer_judged_has_lost_its_proofs(capsys):
     assert (since(capsys), problems(capsys, "lib")) == ((1, [("build-list-mismatch", "Copy")]), CLEAN)
 
 
-def test_a_cmake_file_of_another_operator_adds_or_drops_an_option(capsys):
-    add_operator("safe", asks=ONE_FOLD, body=f"#ifndef PLAIN\n{USES_TYPE}\n#endif")
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("old/CMakeLists.txt", "add_ops_compile_options(Safe OPTIONS -DT=DTYPE_X)", "fold-seen-by-kernel"),
+        ("stub/a.c", 'CreatAiCoreKernelLauncher("Safe", id, executor, args);', "fold-lost-on-route"),
+    ],
+)
+def test_it_fails_wherever_a_full_check_newly_fails(capsys, name, text, code):
+    add_operator("safe", asks=ONE_FOLD, body="T value;")
     write(Path("CMakeLists.txt"), "project(p)\nadd_subdirectory(old)\nadd_subdirectory(safe)")
-    write(Path("safe/CMakeLists.txt"), "")
-    script = write(Path("old/CMakeLists.txt"), "")
+    for folder in ("safe", "old"):
+        write(Path(folder, "CMakeLists.txt"), "")
     commit()
-    for text in ("add_ops_compile_options(Safe OPTIONS -DPLAIN)", ""):
-        script.write_text(text)
-        assert {table.op for table in binopt.check_paths(since="HEAD").operators} == {"Old", "Safe"}
-        commit()
+    write(Path(name), text)
+    assert since(capsys) == problems(capsys, "--op", "Safe") == (1, [(code, "Safe")])
 
 
 def test_a_new_fold_with_no_evidence_fails_only_if_strict(capsys):
@@ -103,10 +108,11 @@ def test_moved_and_removed_operators(capsys):
     assert since(capsys) == (1, [("fold-seen-by-kernel", "Old")])
 
 
-def test_only_the_operators_that_a_change_reaches_are_read(capsys):
+def test_only_the_operators_that_a_change_affects_are_listed(capsys):
     assert binopt.check_paths(since="HEAD").operators == ()
-    write(Path("common/move.h"), "void Move(int);\n")
+    write(Path("common/move.h"), USES_TYPE)
     assert [table.op for table in binopt.check_paths(since="HEAD").operators] == ["Safe"]
+    write(Path("common/move.h"), "")
     assert since(capsys, "--op", "Old") == CLEAN
     assert since(capsys, "--max-binaries", "3") == (1, [("too-many-binaries", None)])
 
@@ -151,6 +157,25 @@ def test_a_submodule_is_compared_too(capsys, tmp_path):
     commit("third")
     commit()
     assert (since(capsys), problems(capsys, "--since", "HEAD~")) == (CLEAN, LOST)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"), [(["mv", "third", "moved"], []), (["rm", "-q", "third"], [("Sub", 2, 0)])]
+)
+def test_a_submodule_that_is_moved_or_removed(capsys, tmp_path, change, expected):
+    add_operator(str(tmp_path / "module/sub"), asks=ONE_FOLD, body=USES_TYPE)
+    commit(tmp_path / "module")
+    git("submodule", "add", "-q", str(tmp_path / "module"), "third")
+    commit()
+    git(*change)
+    assert (since(capsys), [(op, *figures) for op, _, *figures in changes()]) == (CLEAN, expected)
+
+
+def test_a_revision_is_named_by_its_message(capsys):
+    git("commit", "-qm", "the base", "--allow-empty")
+    write(Path("common/move.h"), USES_TYPE)
+    commit()
+    assert problems(capsys, "--since", ":/the base") == BROKEN
 
 
 def test_a_directory_stands_for_the_old_tree(capsys, tmp_path, monkeypatch):

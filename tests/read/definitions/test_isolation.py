@@ -8,10 +8,6 @@ import os
 import pytest
 from support.operators import chain, codes, copy_cpp, definition, kernel, run, run_json, write
 
-import binopt
-from binopt.read.files.cache import SourceTree
-from binopt.read.project.scaffolds import scaffold
-
 OWN = "copy/op_host/copy_def.cpp"
 CHAINS = chain("Input", "x", "FLOAT16 BF16") + chain("Output", "y", "FLOAT16 BF16")
 SOC = 'this->AICore().AddConfig("ascend910b");'
@@ -152,6 +148,7 @@ def is_edited(capfd, path, *options):
 @pytest.mark.parametrize("path", [".", OWN])
 @pytest.mark.parametrize("name", REACHING)
 def test_no_query_reaches_a_kernel_that_was_not_read(name, path, project, capfd):
+    os.mkdir(".git")
     project(REACHING[name])
     assert not is_edited(capfd, path)
 
@@ -216,31 +213,3 @@ def test_check_judges_a_fold_on_a_soc_that_another_file_registers(project, capfd
             ("fold-seen-by-kernel", "ascend950")
         ]
         assert "config-not-read" not in codes(report)
-
-
-@pytest.mark.parametrize(
-    ("folder", "script", "expected"),
-    [
-        ("scripts/opgen/template/add", {}, True),
-        ("tools/op_templates/add", {}, True),
-        ("skeleton", {}, True),
-        ("examples/add", {"new_op.sh": 'cp -r examples/add "$1"'}, True),
-        ("examples/add", {"tools/start.py": 'copytree("examples/add", to); text.replace("Copy", name)'}, True),
-        ("examples/add", {"build.sh": "cp -r examples/add build/"}, False),
-        ("examples/add", {"start.sh": 'cp -r examples/add "ops/$1"'}, True),
-        ("examples/add", {"start.py": 'TEMPLATE_DIR = "examples/add"\ncopytree(TEMPLATE_DIR, to)'}, True),
-        ("ops/template_add", {}, True),
-        ("math/split", {"new_op.py": "copytree(a, b); name.split('_')"}, False),
-        ("split", {"new_op.py": "copytree(a, b); name.split('_')"}, False),
-        ("contemplate/add", {}, False),
-    ],
-)
-def test_scaffolds(folder, script, expected, project):
-    project({f"{folder}/op_host/add.cpp": copy_cpp(), **script})
-    (op,) = binopt.load(f"{folder}/op_host/add.cpp")
-    assert bool(scaffold(SourceTree(), op)) == expected
-
-
-def test_an_operator_whose_name_ends_in_template_is_no_scaffold(project):
-    project({"match_template/op_host/a.cpp": copy_cpp(name="MatchTemplate")})
-    assert scaffold(SourceTree(), *binopt.load("match_template/op_host/a.cpp")) is None

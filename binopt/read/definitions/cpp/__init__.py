@@ -7,12 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ....base.findings import BinoptError, Finding
-from ....base.paths import is_within, shown
+from ....base.paths import shown
 from ....base.wording import series
 from ....model import Loaded, Operator
 from ...files.cache import SourceTree, remembered
-from ...files.index import discovered, host_of, is_source, sources_in
-from ...files.text import Text, read_text
+from ...files.index import code_of, index_below
+from ...files.kinds import is_source
+from ...files.layout import host_of
+from ...files.text import Text, content, read_text
 from ..options import ReadOptions
 from .opdef.builds import Readings, join, read_builds
 from .opdef.operators import with_registered
@@ -46,7 +48,7 @@ def evaluate_definition(source: Text, options: ReadOptions) -> Outcome:
     if headers.guessed or (headers.lacking and (outcome.findings or not outcome.built or uses_defaults)):
         headers = Headers(main.path, options, Search.PROJECT)
         outcome = _joined(read_builds(main, options, headers), others)
-    outcome.findings = [_with_namesakes(finding, headers) for finding in outcome.findings]
+    outcome.findings = [_with_candidates(finding, headers) for finding in outcome.findings]
     return outcome
 
 
@@ -69,12 +71,12 @@ def _registering(path: str, options: ReadOptions) -> list[Outcome]:
     """The other files of the definition's `op_host/` that may register a config."""
     if (host := host_of(path)) is None or not os.path.isdir(host):
         return []
-    around = (found for root, found in discovered(options.tree).items() if found.complete and is_within(host, root))
-    files = (next((found.sources for found in around), None) or sources_in(options.tree, host)).registering
-    own = os.path.abspath(path)
-    return [
-        evaluate_neighbour(shown(file), options) for file in files if file != own and file.startswith(host + os.sep)
-    ]
+    index = index_below(options.tree, host)
+    if not index.having("registers") and all(each.endswith("_def.cpp") for each in index.having("defines")):
+        return []
+    adding = (*index.having("registers"), *(each for each in index.having("defines") if b"OpDef" not in content(each)))
+    files = filter(is_source, index.includers.leading_to(adding))
+    return [evaluate_neighbour(shown(file), options) for file in files if file != os.path.abspath(path)]
 
 
 def _joined(readings: Readings, others: list[Outcome]) -> Outcome:
@@ -103,17 +105,17 @@ def _unclaimed(outcome: Outcome, tree: SourceTree) -> list[Finding]:
     if not outcome.registered:
         return []
     host = host_of(outcome.unit.main.path)
-    adding = [data for data in sources_in(tree, host).building.values() if b"OP_ADD" in data] if host else []
+    adding = [code_of(path) for path in index_below(tree, host).having("defines")] if host else []
     advice = "move the registration into the operator's op_host directory, where binopt reads it"
     return [
         Finding("config-not-read", f"the config of {name} for {config.soc} is not checked", config.span, advice)
         for name, built in outcome.registered.items()
-        if not any(name.encode() in data for data in adding)
+        if not any(name in code for code in adding)
         for config in built.operator.configs
     ]
 
 
-def _with_namesakes(finding: Finding, headers: Headers) -> Finding:
+def _with_candidates(finding: Finding, headers: Headers) -> Finding:
     """Where a missing header may be the cause, and the project has several of its name, say where they are."""
     for name, paths in headers.lacking.items():
         if paths and name in f"{finding.message} {finding.help}":

@@ -9,13 +9,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from ....base.findings import Span, error
+from ...files.cxx import blanked
 from ...files.text import Lines, Text, read_text, version
 from . import faults
 
 STRING = r'R"(?P<fence>[^\s()\\]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)|"(?:[^"\\\n]+|\\ *\n|\\.)*"?'
 CHARACTER = r"'(?:[^'\\\n]|\\.[0-9a-fA-F]{0,3})'"
 WORD = re.compile(r"[^\W\d]\w*")
-_NOISE = re.compile(rf"//(?:[^\n\\]+|\\ *\n|\\)*|/\*(?s:.*?)(?:\*/|\Z)|\\ *\n|{STRING}|{CHARACTER}")
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(.*)", re.MULTILINE)
 
 
@@ -29,24 +29,16 @@ class Directive(NamedTuple):
 class File:
     def __init__(self, source: Text) -> None:
         self.path, self.source = source.path, source.text
-        text = source.text.replace("\r\n", " \n").replace("\r", "\n")
-        self.lines = Lines(text)
-        self._raw_strings: list[tuple[int, int]] = []
-        self.code = _NOISE.sub(self._blank, text)  # comments and line splices are spaces
+        self.lines = Lines(source.text)
+        self.code, self._raw_strings, unclosed = blanked(source.text)
+        if unclosed is not None:
+            raise error("unreadable-input", "this comment is never closed", self.span(unclosed))
         end = self.code.find("\n", self.code.rfind("#") + 1) % (len(self.code) + 1)  # of the last directive
         lines = (match for match in _DIRECTIVE.finditer(self.code, 0, end) if not self._in_raw_string(match.start()))
         self.directives = [
             Directive(match[1], match.start(), match.start(2), match.end())
             for match in islice(lines, faults.DIRECTIVES + 1)  # enough to be refused
         ]
-
-    def _blank(self, match: re.Match[str]) -> str:
-        text = match[0]
-        if text[0] == "R":
-            self._raw_strings.append(match.span())
-        elif text.startswith("/*") and not text.endswith("*/", 2):
-            raise error("unreadable-input", "this comment is never closed", self.span(match.start()))
-        return " " * len(text) if text[0] in "/\\" else text
 
     def _in_raw_string(self, offset: int) -> bool:
         index = bisect_right(self._raw_strings, (offset, 0))

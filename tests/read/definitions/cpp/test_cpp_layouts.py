@@ -170,6 +170,7 @@ def test_an_operator_that_a_macro_makes(header, path, tmp_path, monkeypatch):
     write(tmp_path / header, MAKER)
     write(tmp_path / "a/op_host/a.cpp", '#include "ops/make.h"\nint Tiling();\nMAKE_OP(First)\nMAKE_OP(Second)')
     monkeypatch.chdir(tmp_path)
+    (tmp_path / ".git").mkdir()
     assert [op.name for op in binopt.load(path)] == ["First", "Second"]
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from .....base.findings import Finding
 from .....base.wording import series
-from ....files.index import search_root, sources_in
+from ....files.index import index_below
+from ....files.layout import project_of
 from ...options import ReadOptions
 from .. import faults
 from ..evaluate.machine import Budget
@@ -76,11 +76,11 @@ def _set_by_the_build(name: str, definition: str, options: ReadOptions) -> list[
     """The values that the project may give a macro. None is one that is not known."""
     from ....project.hostoptions import host_options
 
-    tree, word = options.tree, re.compile(rb"(?:\b|-D)%b\b" % name.encode())
+    tree = options.tree
     host = host_options(tree, definition)
     macros = [macro for macro in host.macros if macro.name == name]
-    scripts = sources_in(tree, search_root(tree, definition)).scripts
-    naming = {path for path, data in scripts.items() if name.encode() in data and word.search(data)}
+    index = index_below(tree, project_of(tree, definition).top)
+    naming = {*index.mentioning(name, "script"), *index.mentioning(f"D{name}", "script")}  # as in -DNAME
     is_computed = any("$" in macro.name for macro in host.macros)
     unexplained = host.unknown or is_computed or naming - {macro.span.path for macro in macros}
     return [*(macro.value for macro in macros), *([None] if unexplained else [])]

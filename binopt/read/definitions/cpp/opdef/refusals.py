@@ -7,7 +7,8 @@ import re
 from .....base import limits
 from .....base.findings import Finding, Span
 from .....base.wording import series
-from ....files.index import OPERATOR_MACRO, host_of
+from ....files.layout import host_of
+from ....files.marks import OPERATOR_MACRO
 from ..faults import Fault, PastLimit, Stuck
 from ..preprocess.headers import is_of_the_project
 from ..preprocess.unit import Gap, Unit

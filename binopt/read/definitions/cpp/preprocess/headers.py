@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import IntEnum
 
-from ....cmake.surroundings import namesakes
 from ....files.cache import SourceTree, remembered
-from ....files.index import search_root
-from ....files.layout import project_root
+from ....files.index import index_below
+from ....files.layout import ancestry, project_around, project_of
 from ....files.text import read_bytes
+from ....project.discovery import is_passed_over
 from ...options import ReadOptions
 from ..faults import Stuck
 from ..source import File
@@ -38,7 +38,9 @@ class Headers:
     def __init__(self, definition: str, options: ReadOptions, search: Search) -> None:
         self._definition, self._options, self.search = definition, options, search
         self.guessed = False  # a header was found where the build may not look
-        self.lacking: dict[str, list[str]] = {}  # the project's own headers that were not found, and their namesakes
+        self.lacking: dict[
+            str, list[str]
+        ] = {}  # the project's own headers that were not found, and the files of that name
 
     def find(self, file: File, operand: str) -> tuple[str, str | None]:
         """The header's name, and its path if it is to be read."""
@@ -49,7 +51,8 @@ class Headers:
         if _TOOLKIT.fullmatch(name):
             return name, None
         may_be_ours = quoted or is_of_the_project(name)
-        for folder in (*([os.path.dirname(file.path)] if quoted else []), *self._options.include_paths):
+        beside = [os.path.dirname(file.path)] if quoted else []
+        for folder in (*beside, *self._options.include_paths):
             if path := _file_in(folder, name):
                 return name, path
         found = self._on_the_builds_path(name) if may_be_ours and self.search >= Search.BUILD else []
@@ -59,7 +62,7 @@ class Headers:
                 return name, path
         if not found and self.search >= Search.PROJECT and (quoted or "/" in name):
             tree = self._options.tree
-            found = _different_namesakes(tree, search_root(tree, self._definition), name)
+            found = _different_files_like(tree, project_of(tree, self._definition).top, name)
         if len(found) == 1:
             return name, found[0]
         if may_be_ours:
@@ -73,19 +76,15 @@ class Headers:
         folders = host_options(self._options.tree, self._definition).directories
         return _different(filter(None, (_file_in(folder, name) for folder in folders)))
 
-    def _above(self) -> Iterator[str]:
+    def _above(self) -> list[str]:
         """From the definition's directory up to its project's root."""
         folder = os.path.dirname(os.path.abspath(self._definition))
-        root = project_root(self._options.tree, folder)
-        yield folder
-        while len(folder) > len(root):
-            folder = os.path.dirname(folder)
-            yield folder
+        return ancestry(folder, project_around(self._options.tree, folder).root)
 
 
 @remembered
-def _different_namesakes(tree: SourceTree, root: str, name: str) -> list[str]:
-    return _different(namesakes(tree, root, name))
+def _different_files_like(tree: SourceTree, root: str, name: str) -> list[str]:
+    return _different(path for path in index_below(tree, root).ending_like(name) if not is_passed_over(path, root))
 
 
 def _different(paths: Iterable[str]) -> list[str]:

@@ -16,11 +16,6 @@ _NEIGHBOURS = 300  # how many other binaries a column is compared with, nearest 
 
 Held = Callable[[int, int], str]  # why a column keeps its binary, although it is safe on another
 
-UNPROVEN = (
-    "UNPROVEN: no kernel, objects or share was given, so types of equal width are only assumed to be interchangeable. "
-    "That holds if the kernel merely moves these tensors; it must not compute on them, compare or cast them, or fill "
-    "them with anything but zero."
-)
 PROTOTYPE_ONLY = "CANN builds from the C++ definition, not from op.json. If you have one, paste the code there too."
 
 
@@ -42,7 +37,6 @@ def grounds(evidence: ColumnGraph, bases: Collection[Basis]) -> list[str]:
         "source": f"Proof, from {where(Span(kernel.path or ''))}: {kernel.proof.rstrip('.')}.",
         "compiled": f"Proof, by compiling {where(Span(kernel.path or ''))}: {evidence.compiled.proof}.",
         "declared": "Declared: the shares allow these folds. binopt takes them on trust.",
-        "assumed": UNPROVEN,
     }
     return [sentence for basis, sentence in sentences.items() if basis in bases]
 
@@ -107,7 +101,5 @@ def _separation(evidence: ColumnGraph, column: int, other: int, served: Sequence
     names = series((label(params, row) for row in rows), 3)
     if evidence.objects_differ(column, other):
         return f"unlike {peer} in {names}, and built to different code"
-    if evidence.assume:
-        return f"unlike {peer} in the width of {names}"
     unknown = f"and the kernel proves nothing: {evidence.kernel.unknown or 'it was not read'}"
     return f"unlike {peer} in {names}, " + ("which no share allows" if evidence.rules else unknown)

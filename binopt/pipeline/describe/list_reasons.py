@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...base.bitset import positions
-from ...base.findings import Span
 from ...base.lazy import cached_property
 from ...base.wording import count, numbered, series
 from ...model import Mechanism, label
@@ -17,8 +16,7 @@ from ...toolchain.build import PICKED_BY_COMPILED_TYPE, WIDTH_CLASS
 from ...toolchain.buildlist import BuildList
 from ...toolchain.index import missing_key
 from ...toolchain.project import Routes
-
-_Reason = tuple[str, str | None, Span | None]  # the cause, what to do about it, and where
+from ..gate.refusal import Refusal, blocked
 
 
 @dataclass(frozen=True)
@@ -60,8 +58,9 @@ class ListReasons:
 
     def side_effects(self) -> list[str]:
         listing, plan = self.listing, self.plan
-        effects = ["The build needs a toolkit that reads dtypeForBinQuery: CANN 8.1 and later do."]
-        effects *= plan.mechanism == "query"
+        effects = []
+        if plan.mechanism == "query":
+            effects.append("The build needs a toolkit that reads dtypeForBinQuery: CANN 8.1 and later do.")
         undeclared: dict[str, list[str]] = {}
         for row in sorted(plan.flags):
             matched = {name for entry in listing.binaries for name in WIDTH_CLASS.get(entry.column.types[row], ())}
@@ -80,45 +79,43 @@ class ListReasons:
         if (one.tensors, one.details) != (two.tensors, two.details):
             return "the two entries differ in a shape, a match mode or a key that binopt does not know"
         if one.attributes != two.attributes:
-            return f"their attributes differ, and {self._why_values_stay()[0]}"
-        return self.obstacle()[0]
+            return f"their attributes differ, and {self._why_values_stay().cause}"
+        return self.obstacle().cause
 
-    def remaining_variants(self) -> _Reason | None:
+    def remaining_variants(self) -> Refusal | None:
         if not self._staying:
             return None
-        cause, help_line, _ = self._why_values_stay()
+        _, cause, _, help_line, *_ = self._why_values_stay()
         first, extra = self._staying[0], count(sum(map(self._spare, self._staying)), "binary")
         message = f"{numbered(first, 'entry')} differ only in attributes; {extra} of that kind must stay: {cause}"
-        return (
+        return blocked(
             message,
             help_line or "if the kernel cannot see the values, edit the list by hand",
             self.listing.span(first[0]),
         )
 
-    def obstacle(self) -> _Reason:
+    def obstacle(self) -> Refusal:
         """Why no edit makes a saving that is safe."""
         listing, routes = self.listing, self.routes
         if listing.mismatch:
-            return "the build list does not fit the definition", None, None
+            return blocked("the build list does not fit the definition")
         if listing.mode_doubt:
-            return f"the key mode is unknown: {listing.mode_doubt}", "write the mode out as 0 or 1", listing.mode_span
+            return blocked(
+                f"the key mode is unknown: {listing.mode_doubt}", "write the mode out as 0 or 1", listing.mode_span
+            )
         if listing.custom_key:
-            return "the operator makes its own lookup key, which no edit of the build list changes", None, None
+            return blocked("the operator makes its own lookup key, which no edit of the build list changes")
         if listing.op in PICKED_BY_COMPILED_TYPE:
-            return "CANN's overflow check picks this operator's binary by the type that it was compiled for", None, None
+            return blocked("CANN's overflow check picks this operator's binary by the type that it was compiled for")
         if self.usable == "none":
             cause = "DtypeByte is on only some of a tensor's entries, or queries overlap"
-            return f"the lookup keys are not certain: {cause}", "correct the entries that `binopt check` shows", None
+            return blocked(f"the lookup keys are not certain: {cause}", "correct the entries that `binopt check` shows")
         if self.restricted:
-            return "--mechanism leaves out the edit that it needs", "run without --mechanism", None
+            return blocked("--mechanism leaves out the edit that it needs", "run without --mechanism")
         if fault := self.plan.refusal:
-            return fault.cause, f"{fault.help}, and run again", listing.span(fault.at)
+            return blocked(fault.cause, f"{fault.help}, and run again", listing.span(fault.at))
         if self.usable == "query":
-            return (
-                "some entries share a lookup key and are no duplicates, so a move could change which runs",
-                None,
-                None,
-            )
+            return blocked("some entries share a lookup key and are no duplicates, so a move could change which runs")
         if self.usable == "dtype_byte":
             cause = "a launcher reads only DtypeByte, which folds all types of one width and never two widths"
         elif len(routes.names) > 1:
@@ -127,23 +124,23 @@ class ListReasons:
             cause = "the file already uses a mechanism that the one for its route would override"
         presumed = set(routes.names) - set(routes.seen)
         help_line = "if you know how the operator is called, set its `routes` in binopt.toml" if presumed else None
-        return f"{cause} ({routes.why})", help_line, None
+        return blocked(f"{cause} ({routes.why})", help_line)
 
-    def _why_values_stay(self) -> _Reason:
+    def _why_values_stay(self) -> Refusal:
         listing = self.listing
         if self.attribute_doubt:
-            return self.attribute_doubt, None, None
+            return blocked(self.attribute_doubt)
         if any(entry.static for entry in listing.binaries):
             cause = "with static shapes, tiling runs at compile time and sees the values"
-            return cause, 'use "shape": [-2], if the kernel allows it', None
+            return blocked(cause, 'use "shape": [-2], if the kernel allows it')
         if self.usable == "none" or self.restricted or self.plan.refusal or listing.ignores_attributes:
             return self.obstacle()
         if listing.key_mode == "0" and (fault := missing_key(listing)):
-            return f"{fault.cause}, and without keys every route compares the values", fault.help, None
+            return blocked(f"{fault.cause}, and without keys every route compares the values", fault.help)
         cause = "null could give different entries one lookup key, or change how a tensor list is passed"
         if any(listing.binaries[0].attributes[at].in_key for at in varying_attributes(listing)):
             cause = "outside key mode 0 a graph matches a bool or a string by its value, and never with null"
-        return cause, f"the key mode is {listing.key_mode}; if 0 suits the operator, set that and run again", None
+        return blocked(cause, f"the key mode is {listing.key_mode}; if 0 suits the operator, set that and run again")
 
     @cached_property
     def _variants(self) -> list[list[int]]:

@@ -1,0 +1,102 @@
+"""One quick pass over a file's bytes: which of CANN's mechanisms it names, and what it includes.
+
+Comments count too, so a mark says only that the file is worth a closer look.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Literal, NamedTuple
+
+from ...base.findings import BinoptError, Finding
+from .cxx import included_names
+from .kinds import is_source, kind_of
+from .layout import host_of
+from .text import searchable
+
+Mark = Literal[
+    "builder",  # sees OpDef or its parts
+    "defines",  # may define an operator
+    "registers",  # may register a config for an operator
+    "launches",
+    "generated",  # has a generated aclnn call, or calls one
+    "typed",  # names a tensor's macro
+    "vetoes",  # may have a share `none`
+    "script",
+]
+
+# A macro call where a class would stand. Those of the toolkit that are for shapes and tiling define no operator.
+OPERATOR_MACRO = r"(?!\w*(?:IMPL|INFER|TILING|VERIF|REG_OP|OP_TYPE_REG|PYBIND|TORCH))([A-Z][A-Z0-9]*_[A-Z0-9_]+)\s*\("
+
+# With one first letter for all of these words, the search is a single quick pass.
+_WORDS = re.compile(
+    rb"O(?:p(?:Def|ParamDef|AICore(?:Config\b(?<=rOpAICoreConfig))?|TypeId)|P_(?:ADD\b|TYPE_REG)|RE(?<=_AICORE)(?:_CONFIG|\b))"
+)
+_MEANINGS: dict[bytes, tuple[Mark, ...]] = {
+    b"OpDef": ("builder",),
+    b"OpParamDef": ("builder",),
+    b"OpAICore": ("builder",),
+    b"OP_ADD": ("builder", "defines"),
+    b"ORE_CONFIG": ("builder", "registers"),  # REGISTER_OP_AICORE_CONFIG
+    b"OpAICoreConfig": ("builder", "registers"),  # RegisterOpAICoreConfig
+    b"ORE": ("launches",),  # ADD_TO_LAUNCHER_LIST_AICORE
+    b"OP_TYPE_REG": ("launches",),
+    b"OpTypeId": ("launches",),
+}
+_OTHER_WORDS: dict[bytes, Mark] = {
+    b"AiCoreKernelLauncher": "launches",
+    b"Nnopbase": "generated",
+    b"aclnnInner": "generated",
+    b"DTYPE_": "typed",
+    b"ASCENDC_TPL_INPUT": "typed",
+    b"ASCENDC_TPL_OUTPUT": "typed",
+}
+_VETO = re.compile(rb"""(?i)none\s*["']""")
+_DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")
+_FIRST_CALL = re.compile(
+    rb"\s*(?:(?://.*(?=\n)|/\*[^*]*(?:\*(?!/)[^*]*)*\*/|using .*(?=\n)|namespace\s+\w+\s*\{)\s+){0,20}"
+    + OPERATOR_MACRO.encode()
+)
+_TOOLKIT_BUILDERS = ("op_def.h", "op_def_registry.h", "op_def_factory.h")  # a project may have copies of these
+_LARGEST_CONFIGURATION = 2**19  # bytes; a larger JSON file holds data
+
+
+class Scan(NamedTuple):
+    marks: tuple[Mark, ...] = ()
+    includes: tuple[str, ...] = ()
+    failure: Finding | None = None
+
+
+def scan(path: str) -> Scan:
+    kind = kind_of(path)
+    try:
+        if kind == "inert" or (path.endswith(".json") and _holds_data(path)):
+            return Scan()
+        data = searchable(path)
+    except BinoptError as failure:
+        is_data = failure.finding.code == "limit-exceeded" and kind != "source"
+        return Scan(failure=None if is_data else failure.finding)
+    marks = {mark for word in set(_WORDS.findall(data)) for mark in _MEANINGS[word]}
+    marks.update([mark for word, mark in _OTHER_WORDS.items() if word in data])
+    if b"share" in data and kind != "source" and _VETO.search(data):
+        marks.add("vetoes")
+    if kind == "script":
+        return Scan((*marks.difference(("builder", "defines")), "script"))
+    if "builder" in marks and os.path.basename(path).startswith(_TOOLKIT_BUILDERS):
+        marks -= {"builder", "defines", "registers"}
+    elif is_source(path) and (_DERIVES.search(data) if "builder" in marks else host_of(path) and _calls_macro(data)):
+        marks.update(("builder", "defines"))
+    return Scan(tuple(marks), included_names(data))
+
+
+def _holds_data(path: str) -> bool:
+    return path.endswith("_binary.json") or (os.path.isfile(path) and os.path.getsize(path) > _LARGEST_CONFIGURATION)
+
+
+def _calls_macro(data: bytes) -> bool:
+    """After the last `#include`, or at the start of the last `namespace ops`."""
+    if (include := data.rfind(b"#include")) < 0:
+        return False
+    starts = data.find(b"\n", include), data.rfind(b"\nnamespace ops")
+    return any(start >= 0 and _FIRST_CALL.match(data, start) for start in starts)
