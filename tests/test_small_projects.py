@@ -8,6 +8,9 @@ import sys
 import pytest
 from support import ROOT
 from support.operators import run, write
+from support.refusals import assert_refused_because
+
+import binopt
 
 CASES = sorted((ROOT / "tests/data/projects").glob("*/*/case.json"))
 
@@ -32,3 +35,5 @@ def test_the_command_does_what_the_case_says(file, tmp_path, monkeypatch, capfd)
         [text for text in case["lacks"] if text in out],
     )
     assert (status in case["exit"], missing, present) == (True, [], []), case["should"]
+    if file.parts[-3] == "safety" and case["command"][0] == "suggest" and case["lacks"]:
+        assert_refused_because(f"safety/{file.parent.name}", binopt.suggest_paths(case["command"][1]))

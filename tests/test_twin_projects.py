@@ -8,6 +8,7 @@ import re
 
 import pytest
 from support.operators import chain, copy_cpp, copy_json, definition, kernel, write
+from support.refusals import assert_refused_because
 
 import binopt
 
@@ -75,7 +76,56 @@ BUILDS = {
     "a header cut after its licence": including("a.h") | {"op_kernel/a.h": "// Licence\n<<||int a;>>\n"},
 }
 
+OPTION = f"add_ops_compile_options(ALL OPTIONS -DElem={TYPE})\n"
+ON_310P = {KERNEL: kernel("#if __CCE_AICORE__ == 200\nDTYPE_X value;\n#endif")}
+MENTIONS = {
+    "a file that a test directory includes": {"tests/CMakeLists.txt": "include(../more.cmake)", "more.cmake": OPTION},
+    "an include that a setting chooses": {CMAKE: 'set(F "" CACHE PATH "")\ninclude(${F} OPTIONAL)', "cfg/a.cmake": OPTION},
+    "a list that a package fills": {CMAKE: "find_package(Tuning)", "deps/tuning/flags.cmake": f"set(F -DElem={TYPE})"},
+    "ascendc_compile_definitions": {CMAKE: f"ascendc_compile_definitions(kernels PRIVATE Elem={TYPE})"},
+    "a test switch": {CMAKE: f"if(ENABLE_TEST)\n{OPTION}endif()", "build.sh": "cmake -DENABLE_TEST=ON .\n"},
+    "a CI file": {".github/workflows/ci.yml": f"run: cmake -DFLAGS=-DElem={TYPE} .\n"},
+    "pyproject.toml": {"pyproject.toml": f'[tool.scikit-build]\ncmake.args = ["-DFLAGS=-DElem={TYPE}"]\n'},
+    "a name that a script completes": {"tools/go.sh": 'FLAGS="<<-DElem=DTYPE_$1||-DDTYPE_$1=half>>"\n'},
+    "a moved ascendc_config.json": {"cfg/ascendc_config.json": f'[{{"compile_options": ["-DElem={TYPE}"]}}]'},
+    "a header that nothing includes": {"op_kernel/old.h": f"using Elem = {TYPE};\n"},
+    "a header that only a comment includes": {"lib/a.h": "DTYPE_X a;", "lib/a.cpp": '<<// ||>>#include "a.h"\n'},
+    "a forced header of a test": {
+        "ci/run": "<<make FLAGS='-include outer.h'||>>\n", "t/a.cpp": '#include "outer.h"\n',
+        "t/outer.h": '#include "inner.h"\n', "t/inner.h": "using Elem = DTYPE_X;\n",
+    },
+    "a forced header that a setting chooses": GIVEN_HEADER | {"t/a.cpp": '#include "../op_kernel/typed.h"\n'},
+    "a directory that a setting chooses": including("a.h") | {
+        CMAKE: 'set(D one CACHE STRING "")\nadd_ops_compile_options(ALL OPTIONS -I${CMAKE_SOURCE_DIR}/${D}/op_kernel)',
+        "one/op_kernel/a.h": "int a;\n", "two/op_kernel/a.h": f"{TYPE} a;\n", "two/op_host/two.h": "",
+    },
+    "another entry file": {"variants/copy.cpp": kernel(f"{TYPE} value;")},
+    "a submodule that a script stages": including("kernel_utils.h")
+    | {".gitmodules": "path = third/shared\n", "build.sh": "<<cp third/shared/*.h out/||>>\n"},
+    "a header cut after #pragma once": including("a.h") | {"op_kernel/a.h": "#pragma once\n<<||int a;>>\n"},
+    "a template's placeholder": {KERNEL: kernel("Run<<<{{ dtype }}||half>>>();".replace("<<<", "< <<"))},
+    "an entry of another name": {KERNEL: kernel("Elem value;", "<<fill||copy>>")},
+    "a kernel in Python": {"op_kernel/<<copy||notes>>.py": ""},
+    "a SoC that a script builds for": ON_310P | {"build.sh": "cmake -DASCEND_COMPUTE_UNIT=ascend<<310p||910b>> .\n"},
+    "a SoC that a script puts in": ON_310P | {"build.sh": '<<sed -i "s/ascend910b/$1/" op_host/*.cpp||>>\n'},
+}  # fmt: skip
+
+LAUNCH = "ADD_TO_LAUNCHER_LIST_AICORE(<<Copy||Fill>>, x);\n"
 ROUTES = {
+    **{f"a launcher in {name}": {name: LAUNCH} for name in ("stub/a.cpp", "tests/a.cpp", "api/a.c", "op_kernel/a.asc")},
+    "a registered type": {"api/a.cpp": "OP_TYPE_REGISTER(<<Copy||Fill>>);\n"},
+    "a launcher in UTF-16": {"api/a.cpp": "".join(f"{each}\0" for each in "OP_TYPE_REGISTER(") + "<<Copy||Fill>>);"},
+    "a type as a string": {
+        "api/go.cpp": "void Go(const char* type) { CreatAiCoreKernelLauncher(type, 0, executor, args); }\n",
+        "torch/a.cpp": 'void f() { Go("<<Copy||Fill>>"); }\n',
+    },
+    "a pasted type": {"api/a.cpp": "#define GO(n) ADD_TO_LAUNCHER_LIST_AICORE(<<Co||Fi>>##n, x)\nGO(py);\n"},
+    "a type from the build": {
+        "api/a.cpp": "OP_TYPE_REGISTER(OP);\n",
+        "api/b.cmake": "add_definitions(-DOP=<<Copy||Fill>>)",
+    },
+    "a launcher that a script writes": {"gen.py": 'write(f"OP_TYPE_REGISTER(<<{name}||Fill>>);")\n'},
+    "the environment of a CI job": {".gitlab-ci.yml": 'OPS_ACLNN_GEN: "<<0||1>>"\n'},
     "a target from a function": {
         "op_host/CMakeLists.txt": "function(f k)\ntarget_sources(op_host_${k} PRIVATE copy.cpp)\nendfunction()\n"
         "f(aclnn<<Exc||>>)"
@@ -95,6 +145,7 @@ CHAINS = chain("Input", "x", TYPES, owner="op.") + chain("Output", "y", TYPES, o
 WITH_HELPER = f"static void Tensors(ops::OpDef& op) {{\n{CHAINS}}}\n" + definition("Tensors(*this);\n")
 REGISTER = "REGISTER_OP_AICORE_CONFIG({}, ascend950, []() {{ return ops::OpAICoreConfig(); }});\n".format
 NONE = '[operators.{}]\nshare = [<<"x:none"||>>]\n'.format
+TYPED_SOC = 'OpAICoreConfig c; c.ExtendCfgInfo("opFile.value", "other"); this->AICore().AddConfig("ascend950", c);'
 DEFINITIONS = {
     "a helper that is passed on": {
         HOST: WITH_HELPER + "void Common(ops::OpDef& op) { Tensors(op); }\n",
@@ -124,6 +175,16 @@ DEFINITIONS = {
         "op_host/CMakeLists.txt": "add_compile_options(-include more.h)",
     },
     "an encrypted neighbour": {"op_host/more.cpp": "<<" + "\1\2\3" * 9 + "||>>"},
+    "a config among the kernels": {"op_kernel/more.cpp": REGISTER("<<Copy||Fill>>")},
+    "a config in stub/": {"stub/more.cpp": REGISTER("<<Copy||Fill>>")},
+    "a SoC under __cplusplus": {
+        HOST: copy_cpp(TYPES).replace(
+            "this->AICore", f"\n#if __cplusplus < 201703L\n{TYPED_SOC}\n#endif\nthis->AICore"
+        ),
+        "op_kernel/other.cpp": kernel(f"{TYPE} value;"),
+    },
+    "a none in a file of another name": {"cfg/rules.toml": NONE("Copy")},
+    "a none under another name": {"binopt.toml": NONE("Transfer")},
     "a none in a hidden file": {".binopt.toml": NONE("Copy")},
     "a none beside the kernel": {"op_kernel/binopt.toml": NONE("Copy")},
     "a none for a pattern": {"binopt.toml": NONE('<<"*"||Copy>>')},
@@ -132,7 +193,11 @@ DEFINITIONS = {
 BASE = below("base/copy", OPERATOR)
 LAYOUTS = {
     "a neighbour's glob": below("a", OPERATOR)
-    | {f"b/{KERNEL}": kernel("DTYPE_X value;"), "b/CMakeLists.txt": "<<set(A ../a)\nfile(GLOB S ${A}/op_host/*)||>>"},
+    | {
+        f"b/{KERNEL}": kernel("DTYPE_X value;"),
+        "b/op_host/tiling.h": "",
+        "b/CMakeLists.txt": "<<set(A ../a)\nfile(GLOB S ${A}/op_host/*)||>>",
+    },
     "a link checked out as text": below("a", OPERATOR)
     | {f"b/{KERNEL}": kernel("DTYPE_X value;"), f"b/{HOST}": f"<<../../a/{HOST}||>>"},
     "a route from above": below("copy", OPERATOR)
@@ -164,12 +229,20 @@ LIBRARY = below("copy", OPERATOR) | {
 LISTS = {
     "an inner call": {"copy/op_api/a.cpp": "auto f = aclnnInner<<Copy||Fill>>GetWorkspaceSize;\n"},
     "an executor from elsewhere": {"api/aclnn_<<copy||fill>>.cpp": "void f() { NnopbaseRunForWorkspace(e, size); }\n"},
+    "a checked-in call in stub/": {"stub/aclnn_<<copy||fill>>.cpp": "void f() { NnopbaseGetExecutor(space); }\n"},
+    "a list that is copied": {
+        "copy/op_host/CMakeLists.txt": "<<file(COPY config/ascend910b/ DESTINATION ${OUT}/ascend950)||>>"
+    },
+    "a key mode in a command of the project": {
+        "CMakeLists.txt": "macro(add_modules_sources)\nadd_kernel_sources(SIMPLIFIED_KEY <<2||0>>)\nendmacro()\n"
+        + LIBRARY["CMakeLists.txt"]
+    },
     "two key modes": {f"{CONFIG}_simplified_key.ini": "[Copy]\ndefault=0\ndefault=<<2||0>>\n"},
     "a quoted key mode": {f"{CONFIG}_simplified_key.ini": '[Copy]\ndefault=<<"2"||0>>\n'},
 }
 
 EDITS = (
-    {name: PROJECT | files for name, files in (BUILDS | ROUTES | DEFINITIONS).items()}
+    {name: PROJECT | files for name, files in (BUILDS | MENTIONS | ROUTES | DEFINITIONS).items()}
     | {name: LIBRARY | files for name, files in LISTS.items()}
     | LAYOUTS
 )
@@ -208,7 +281,10 @@ def both(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", EDITS)
 def test_only_the_safe_twin_is_edited(both, name):
-    assert [bool(run.diff()) for run in both(EDITS[name])] == [False, True]
+    runs = both(EDITS[name])
+    assert not (wrong := next(runs)).diff()
+    assert_refused_because(f"twins/{name}", wrong)
+    assert next(runs).diff()
 
 
 @pytest.mark.parametrize("name", PROTOTYPES)
@@ -217,6 +293,22 @@ def test_only_the_safe_twin_of_a_prototype_is_folded(both, name):
     wrong, safe = both(files | {path: json.dumps(copy_json("float16 bfloat16"))}, path)
     assert not any(each.saved for each in wrong.operators)
     assert [(each.saved, each.basis) for each in safe.operators] == [(1, "source")]
+
+
+def test_the_header_beside_the_target_of_a_linked_kernel_counts(tmp_path):
+    for name, text in below("copy", {HOST: OPERATOR[HOST], "op_kernel/a.h": "int a;\n"}).items():
+        write(tmp_path / name, text)
+    write(tmp_path / "other/op_host/other.h", "")
+    (tmp_path / "copy" / KERNEL).symlink_to(write(tmp_path / "other" / KERNEL, including("a.h")[KERNEL]))
+    for text, obstacles in (("DTYPE_X a;\n", ["x"]), ("half a;\n", [])):
+        write(tmp_path / "other/op_kernel/a.h", text)
+        (best,) = binopt.suggest_paths(tmp_path / "copy").operators
+        assert ([each.tensor for each in best.obstacles], best.saved) == (obstacles, 0 if obstacles else 1)
+
+
+def test_a_declared_root_ends_the_search(both):
+    files = below("copy", OPERATOR) | {"other/a.cpp": LAUNCH.replace("<<Copy||Fill>>", "Copy")}
+    assert [bool(run.diff()) for run in both(files | {"copy/binopt.toml": "<<# ||>>root = true\n"})] == [False, True]
 
 
 def test_a_none_in_the_prototype_holds_when_only_the_definition_is_named(both):

@@ -21,6 +21,7 @@ from ..read.files.text import Text, read_text
 from ..read.project.builds import find_builds
 from ..read.project.config import Config
 from ..read.project.routes import find_routes
+from ..read.project.scripts import other_socs_possible
 from ..read.project.settings import config_of
 from ..toolchain.project import Builds, Routes
 from .compiling import compiler_for
@@ -80,6 +81,11 @@ class OperatorContext:
     def _generated(self) -> Generated:
         return generated_from(self.op, self.read_options)
 
+    @cached_property
+    def _any_soc(self) -> bool:
+        """A build list is for one SoC. A query reaches any SoC that the definition is built for."""
+        return not self.builds.generator.reads_lists and other_socs_possible(self.tree, self.op) is not None
+
     def source(self) -> Text | None:
         """The file that holds the operator, if it has one. Raises BinoptError."""
         span = self.op.span
@@ -121,7 +127,9 @@ class OperatorContext:
         every_use = self.settings.explaining or self.settings.compile or self.shares or any(self._written.values())
         kernels = [asked.kernel] if asked.kernel or not self._generated.kernels else self._generated.kernels
         views = [graph.kernel for graph in theirs] or [
-            view_kernel(self.op, *asked[:3], **self._where(kernel), in_checkout=True, quick=not every_use)
+            view_kernel(
+                self.op, *asked[:3], **self._where(kernel), in_checkout=True, any_soc=self._any_soc, quick=not every_use
+            )
             for kernel in kernels
         ]
         seen = common_view(views) if views[1:] else views[0]

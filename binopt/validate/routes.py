@@ -40,8 +40,8 @@ def lost_on_route(build: SocBuild, routes: Routes) -> list[Finding]:
     return [Finding("fold-lost-on-route", message, span, advice, table.op.name, table.soc) for message in messages]
 
 
-def lost_in_graphs(build: SocBuild) -> list[Finding]:
-    """The folded columns for which a graph is certain to find no binary."""
+def lost_in_graphs(build: SocBuild, has_kernel: bool = True) -> list[Finding]:
+    """The folded columns for which a graph is certain to find no binary. With no kernel, nothing is built yet."""
     table, _, listing = build
     built = build.built()
     if listing and (listing.custom_key or listing.mismatch):
@@ -66,7 +66,7 @@ def lost_in_graphs(build: SocBuild) -> list[Finding]:
     message = f"{_subject(table, lost)} no binary in graph mode: {fault.cause}"
     span = listing.span(fault.at) if listing else query_span(table)
     advice = f"{fault.help}; or undo the fold"
-    return [Finding("fold-lost-in-graph", message, span, advice, table.op.name, table.soc, raised=True)]
+    return [Finding("fold-lost-in-graph", message, span, advice, table.op.name, table.soc, raised=has_kernel)]
 
 
 def _subject(table: Table, columns: Sequence[Column]) -> str:

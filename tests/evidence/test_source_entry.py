@@ -40,12 +40,14 @@ def view(root, kernel, header="", named=False, quick=False):
         f"#if __CCE_AICORE__ == 200\n{ENTRY}#endif\n",
         f"#define UNUSED {ENTRY}",
         '#include "a.h"\n',
+        ENTRY.replace("pick", "fill"),
+        "__global__ void pick(GM_ADDR x, GM_ADDR t) {\n  GET_TILING_DATA(data, t);\n  (void)x;  // TODO\n}\n",
     ],
 )
 def test_a_file_with_no_entry_function_proves_nothing(tmp_path, kernel, named):
     found = view(tmp_path, kernel, ENTRY.replace("pick", "fill"), named)
     assert found.classes is None
-    assert "not a kernel's entry file" in found.unknown
+    assert "not a finished kernel" in found.unknown
 
 
 @pytest.mark.parametrize("quick", [False, True])
@@ -54,9 +56,9 @@ def test_a_file_with_no_entry_function_proves_nothing(tmp_path, kernel, named):
     [
         (ENTRY, ""),
         ('#include "a.h"\n', ENTRY),
-        ('#include "a.h"\nAPI void pick() {}\n', "#define API __global__ __aicore__\n"),
+        ('#include "a.h"\nAPI void pick() { Run(); }\n', "#define API __global__ __aicore__\n"),
         ('#include "a.h"\nDEFINE(pick)\n', "#define DEFINE(name) __global__ void name() {}\n"),
-        ("#ifdef A\n__global__ void pick(int a,\n#else\n__global__ void pick(\n#endif\nint b) {}\n", ""),
+        ("#ifdef A\n__global__ void pick(int a,\n#else\n__global__ void pick(\n#endif\nint b) { Run(); }\n", ""),
         (f"{ENTRY}#if 0\nnot code {{\n#endif\n", ""),
         (f"BEGIN\n{ENTRY}END\n#pragma pack()\n#pragma once", ""),
     ],

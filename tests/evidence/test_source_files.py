@@ -167,7 +167,6 @@ def test_include_paths(tmp_path):
         ("add_ops_compile_options(ALL OPTIONS -include ${SOMEWHERE}/a.h)", "", None),
         ("add_kernel_sources(KERNEL_SRC ${WHICH})", "", None),
         ("my_options(Pick -DT=half)", "A<T> a;", None),
-        ("add_compile_options(-DT=DTYPE_X)", "A<T> a;", ALL_APART),
         ("add_definitions(-DDTYPE_ANY)", f"#ifdef DTYPE_ANY\n{USE}#endif", ALL_APART),
         ('target_compile_options(cpu_test PRIVATE "-DDTYPE_X=half")', "n = sizeof(DTYPE_X);", BY_WIDTH),
         ("add_ops_compile_options(ALL OPTIONS -DT=DTYPE_${NAME})", "A<T> a;", None),

@@ -53,7 +53,7 @@ def without_kernel(root):
 
 
 def with_own_script(root):
-    write(root / "math/copy/op_kernel/copy.py", "")
+    write(root / "math/copy/op_kernel/compile_copy.py", "")
 
 
 def with_values_as_macros(root):

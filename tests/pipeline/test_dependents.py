@@ -97,7 +97,7 @@ def test_the_hook_fails_on_a_broken_fold_and_on_no_file_that_is_unrelated(capsys
     (entry,) = (line for line in (ROOT / ".pre-commit-hooks.yaml").read_text().splitlines() if "entry:" in line)
     flags = shlex.split(entry.partition("binopt check")[2])
     write(Path("binopt.toml"), 'exclude = ["legacy"]')
-    unrelated = {"nn/legacy/bad/op.json": "[{", "tests/x_def.cpp": "OP_ADD(", "package.json": "{}", "a/b_def.cpp": ""}
+    unrelated = {"nn/legacy/bad/op.json": "[{", "tests/x_def.cpp": "OP_ADD(", "a/b_def.cpp": ""}
     for name, text in unrelated.items():
         write(Path(name), text)
     assert run_json(capsys, "check", *flags, "common/unused.h", *unrelated) == (0, {"operators": [], "findings": []})

@@ -73,7 +73,7 @@ def test_files_get_together_what_each_gets_alone(tmp_path, capsys):
     write(tmp_path / "b/binopt.toml", '[operators.Stopped]\nshare = ["absent:any"]\n')
     write(tmp_path / "c/op_host/c_def.cpp", copy_cpp(name="Last"))
     for folder, name, code in (("a", "first", ""), ("a", "second", "DTYPE_X value;"), ("c", "last", "")):
-        write(tmp_path / folder / f"op_kernel/{name}.cpp", kernel(code))
+        write(tmp_path / folder / f"op_kernel/{name}.cpp", kernel(code, name))
     _, together = run_json(capsys, "suggest", tmp_path)
     alone = [run_json(capsys, "suggest", tmp_path / folder)[1] for folder in "abc"]
     assert [each["op"] for each in together["operators"]] == ["First", "Last", "Second"]  # by saving, then by path

@@ -2,6 +2,8 @@
 
 import itertools
 import random
+import re
+import shlex
 
 import pytest
 from support.operators import chain, codes, copy_cpp, copy_json, definition, kernel, run, run_json, write
@@ -21,17 +23,18 @@ def counts(report):
     }
 
 
-def test_with_no_evidence_the_answer_is_marked_and_not_written(tmp_path, capsys):
-    path = write(tmp_path / "op.json", copy_json())
+def test_with_no_evidence_nothing_is_saved_and_each_share_is_priced(tmp_path, capsys):
+    path = write(tmp_path / "my op.json", copy_json())
     status, out, _ = run(capsys, "suggest", path)
-    assert status == 0
+    assert (status, out.splitlines()[0], "ForBinQuery" in out) == (0, "Copy: 3 binaries, no saving is proven", False)
+    commands = [shlex.split(line)[1:] for line in out.splitlines() if line.startswith("    binopt ")]
+    promised = map(int, re.findall(r"(\d) binar(?:y|ies) will do", " ".join(out.split())))
     assert (
-        "3 -> 2 binaries" in out and "// UNPROVEN" in out and "`--share any` leaves 1 binary" in " ".join(out.split())
+        [run_json(capsys, *each)[1]["operators"][0]["binaries_after"] for each in commands[1:]] == [*promised] == [2, 1]
     )
     before = path.read_bytes()
-    status, report = run_json(capsys, "suggest", "--write", path)
-    assert (status, codes(report), path.read_bytes()) == (1, ["write-refused"], before)
-    assert (report["operators"][0]["basis"], report["operators"][0]["edits"]) == ("assumed", None)
+    (entry,) = run_json(capsys, "suggest", "--write", path)[1]["operators"]
+    assert (entry["basis"], entry["edits"], path.read_bytes()) == (None, None, before)
 
 
 @pytest.mark.parametrize(("name", "text"), [("copy.cpp", '#include "third_party/x.h"'), ("other.cpp", "")])

@@ -38,23 +38,18 @@ def checked(served_by, **fields):
     return CheckedTable(**{name: getattr(like, name) for name in shared} | counts | fields, compiled=compiled)
 
 
-def test_assumed_savings_stand_apart_from_proven_ones():
+def test_saved_blocked_and_unknown_binaries_stand_apart():
     root = page(
-        suggestion((0, 0, 0, 0), "assumed", op="Guess"),
         suggestion(bytes_saved=1500, blocked=1),
         suggestion(OWN, op="Opaque", unknown=True),
     )
-    assert root.texts("h1") == ["2 of 12 binaries can go"]
-    figures = {"binaries now": "12", "saved": "2", "less": "1.5 kB", "assumed": "3", "blocked": "1", "unknown": "4"}
+    assert root.texts("h1") == ["2 of 8 binaries can go"]
+    figures = {"binaries now": "8", "saved": "2", "less": "1.5 kB", "blocked": "1", "unknown": "4"}
     assert tiles(root) == figures
     assert root.texts(".verdict") == [
         "4 → 2 binaries, 1 blocked, 1.5 kB less",
-        "4 → 1 binary, UNPROVEN",
         "4 binaries, no saving proven",
     ]
-    guess = root.all(".op")[1]
-    assert guess.texts(".figure") == ["4 binaries"]
-    assert guess.all("path.doubt") and not guess.all(".good")
 
 
 def test_an_answer_cut_short_gives_its_bound():

@@ -32,7 +32,9 @@ def may_run_on(table, guest, host):
 
 
 def problems(op):
-    return {(f.soc, f.code) for f in binopt.check(op).findings if f.severity != "note"}
+    return {
+        (f.soc, f.code) for f in binopt.check(op).findings if f.severity != "note" or f.code == "fold-lost-in-graph"
+    }
 
 
 def keeps_promise(old, new):

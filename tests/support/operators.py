@@ -70,8 +70,9 @@ def copy_cpp(types="FLOAT16 BF16 FLOAT", asks=None, **keys):
     return definition(chain("Input", "x", types, extra) + chain("Output", "y", types, extra), **keys)
 
 
-def kernel(body=""):
-    return f'#include "kernel_operator.h"\n__global__ __aicore__ void copy(GM_ADDR x, GM_ADDR y) {{\n{body}\n}}\n'
+def kernel(body="", name="copy"):
+    head = f"__global__ __aicore__ void {name}(GM_ADDR x, GM_ADDR y)"
+    return f'#include "kernel_operator.h"\n{head} {{\n{body}\nMove(x, y); }}\n'
 
 
 @st.composite

@@ -15,7 +15,7 @@ def add_operator(folder, types="FLOAT16 BF16 INT16", asks=None, body="", include
         folder / f"op_host/{folder.name}_def.cpp", copy_cpp(types, asks, name=folder.name.title(), **keys)
     )
     head = "".join(f'#include "{name}"\n' for name in includes)
-    write(folder / f"op_kernel/{folder.name}.cpp", head + kernel(body).replace("void copy", f"void {folder.name}"))
+    write(folder / f"op_kernel/{folder.name}.cpp", head + kernel(body, folder.name))
     return definition
 
 

@@ -228,7 +228,11 @@ def test_static_shapes_take_attribute_values_into_the_code():
 def assert_withheld(capsys, root, path, line):
     before = path.read_bytes()
     status, report = run_json(capsys, "suggest", root, "--write")
-    assert (status, codes(report, "error"), report["operators"]) == (2, ["internal-error"], [])
+    assert (status, codes(report, "error"), [each["edits"] for each in report["operators"]]) == (
+        2,
+        ["internal-error"],
+        [None],
+    )
     assert f"line {line} of the promise" in report["findings"][0]["message"]
     assert path.read_bytes() == before
 

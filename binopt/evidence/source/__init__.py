@@ -10,10 +10,11 @@ from functools import lru_cache
 from ...base.findings import BinoptError, Finding, Span
 from ...model import Column, Operator, Param
 from ...read.files.cache import SourceTree
-from ...read.files.layout import operator_directory
+from ...read.files.layout import kernel_home, operator_directory
 from ...toolchain.table import Table
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
+from .mentions import unexplained_mentions
 from .options import Options, compile_options
 from .unit import Unit
 from .view import build_view
@@ -38,12 +39,15 @@ def view_kernel(
     kernel: str | None = None,
     include_paths: Sequence[str] = (),
     in_checkout: bool = False,
+    any_soc: bool = False,
     quick: bool = False,
     tree: SourceTree | None = None,
 ) -> KernelView:
     """What the kernel can tell apart. Whatever goes wrong is in the view's `unknown`, and is never raised.
 
-    With `in_checkout`, the file must look like a kernel. One that a package was built from is known to be one.
+    With `in_checkout`, the file must be a finished kernel, and every mention of a tensor's macro in the project must be
+    explained. For the sources of a package or a job, what was compiled is known.
+    With `any_soc`, no `#if` is decided by the SoC.
     With `quick`, reading stops once all columns are told apart: the classes are the same, but `type_uses` may be fewer.
     """
     path, tree = None, tree or SourceTree()
@@ -56,12 +60,16 @@ def view_kernel(
         if quick:
             with suppress(BinoptError):  # the whole unit gives the reason
                 near = _unit(tree, entries, options, tuple(include_paths), True)
-                view = build_view(near, op, soc, params, columns, in_checkout) if near.driver_names else None
+                view = build_view(near, op, soc, params, columns, in_checkout, any_soc) if near.driver_names else None
                 if view and len(set(view.classes or ())) == len(set(columns)):
                     return view
-        return build_view(
-            _unit(tree, entries, options, tuple(include_paths), False), op, soc, params, columns, in_checkout
-        )
+        unit = _unit(tree, entries, options, tuple(include_paths), False)
+        view = build_view(unit, op, soc, params, columns, in_checkout, any_soc)
+        if in_checkout and view.classes and len(set(view.classes)) < len(set(columns)):
+            home = operator_directory(tree, op.span.path) if op.span else kernel_home(os.path.dirname(entries[0]))
+            if mentions := _mentions(tree, home, unit):
+                return build_view(unit, op, soc, params, columns, in_checkout, any_soc, mentions)
+        return view
     except BinoptError as refusal:
         reason, span = refusal.finding.message, refusal.finding.span
     except OSError as cause:
@@ -115,6 +123,7 @@ def kernel_unit(
 
 
 _unit = lru_cache(maxsize=8)(Unit)  # an operator's SoCs often have one kernel
+_mentions = lru_cache(maxsize=8)(unexplained_mentions)
 
 
 def _entries(tree: SourceTree, op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:

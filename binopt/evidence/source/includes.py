@@ -18,8 +18,8 @@ from ...base.findings import BinoptError, Span
 from ...read.cmake.record import Written
 from ...read.files.cache import SourceTree, remembered, searched
 from ...read.files.folders import absent_submodules, entries, listing, real_path
-from ...read.files.index import index_below, project_index
-from ...read.files.layout import HOST, KERNEL, ancestry, project_around, split_at_kernels
+from ...read.files.index import project_index
+from ...read.files.layout import HOST, KERNEL, project_around, split_at_kernels
 from ...read.files.text import read_text
 from . import toolkit
 from .options import Options
@@ -28,7 +28,7 @@ _SEARCH_DEPTH = 5  # of an operator's directory below the project's root
 _MOST_DIRECTORIES = 20_000
 _NEVER_STAGED = frozenset({"build", "build_out", "docs", "tests", "third_party", HOST, "op_api", "op_graph"})
 _INSIDE_COMMON = ("", KERNEL, "include/kernel", "inc/kernel", "include/op_kernel")  # what becomes common/
-_USUAL_PATHS = ("include", "inc", "common/include", "common/inc")
+_COMMON_NAME = re.compile(r"kernel_(?!operator)\w+\.h")  # the toolkit has such headers, and so do projects
 # No project has a header of its own by one of these names: the toolkit's main ones, and those of the language.
 _NEVER_REPLACED = re.compile(
     r"kernel_operator\.h|kernel_tiling/kernel_tiling\.h|[a-z_]+|(?:std(?:int|def|bool|io|lib)|limits|float|string)\.h"
@@ -68,20 +68,7 @@ class Resolver:
             self._searched[name] = (*found, *self._staged(f"common/{name}"))
         places = _staged_as(folder) if quoted and (".." in name or "common" in folder) else ()
         staged = [path for place in places for path in self._staged(f"{place}/{name}")]
-        return tuple(dict.fromkeys((*beside, *staged, *self._searched[name]))) or self._in_place_of_toolkit(name)
-
-    def _in_place_of_toolkit(self, name: str) -> tuple[str, ...]:
-        """A project's own header with the name of one of the toolkit's may be on an include path that is not known."""
-        if (
-            _NEVER_REPLACED.fullmatch(name)
-            or not toolkit.is_toolkit_header(name)
-            or project_around(self._tree, self._root).is_library
-        ):
-            return ()
-        home = self._home or self._root
-        own = index_below(self._tree, f"{home}/{KERNEL}").named(name) if self._home else ()
-        usual = (os.path.join(above, path) for above in ancestry(home, self._root) for path in _USUAL_PATHS)
-        return (*own, *(path for directory in usual for path in self._existing(directory, name)))
+        return tuple(dict.fromkeys((*beside, *staged, *self._searched[name])))
 
     def unseen(self, name: str, quoted: bool, includer: str, options: Options) -> list[Unseen]:
         """Files that the build writes or fetches, and that the include may mean."""
@@ -106,7 +93,8 @@ class Resolver:
         )
         for module, span in submodules.items():
             staged = "common" in module.removeprefix(self._root).split(os.sep)[-3:]
-            if staged or any(path.startswith(module + os.sep) for path in paths):
+            may_be_copied = _COMMON_NAME.fullmatch(name) and _is_read_by_a_script(self._tree, module)
+            if staged or may_be_copied or any(path.startswith(module + os.sep) for path in paths):
                 shown = os.path.relpath(module, self._root)
                 found.append(Unseen(span, f"{name} may come from the submodule {shown}, which is not checked out"))
         return found
@@ -141,6 +129,14 @@ def _files_at(tree: SourceTree, directory: str, name: str) -> tuple[str, ...]:
     found = (path,) if os.path.lexists(path) and not os.path.isdir(path) else ()
     real = _real(tree, directory) if ".." in name else directory  # `..` leaves a linked directory by its real parent
     return found + _files_at(tree, real, name) if real != directory else found
+
+
+@remembered
+def _is_read_by_a_script(tree: SourceTree, module: str) -> bool:
+    """Whether a script or a CMake file names the submodule's folder, and so may stage its headers."""
+    name = max(re.findall(r"\w+", os.path.basename(module)), key=len, default="")
+    scripts = project_index(tree, os.path.dirname(module)).mentioning(name, "script")
+    return any(not path.endswith(".gitmodules") for path in scripts)
 
 
 def _written(name: str, version: Written) -> Unseen:

@@ -68,6 +68,11 @@ def entry_files(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, .
         variants = [] if any(choice.required for choice in choices) else _variants(tree, usual, folder)
         choices += map(_Choice, (*filter(os.path.lexists, [usual[:-4] + ".asc"]), usual, *variants))
     choices += _copies(build, choices)
+    if f"{snake_case(op.name)}.py" in entries(tree, kernel_directory(folder)):
+        script = Span(os.path.join(kernel_directory(folder), f"{snake_case(op.name)}.py"))
+        raise error(
+            "kernel-unknown", "a Python script of the operator's name may be compiled in place of the kernel", script
+        )
     files = [choice.path for choice in choices if choice.required or os.path.lexists(choice.path)] or [choices[-1].path]
     for path in files:
         if os.path.lexists(path):

@@ -3,33 +3,25 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from glob import escape, glob
 from typing import NamedTuple, TypeVar
 
-from ...base.findings import BinoptError, Label, Span, error
+from ...base.findings import Label, Span, error
 from ...base.wording import plain_name
-from ...read.cmake import Build, cann, operator_build, read_commands
+from ...read.cmake import Build, cann, operator_build
 from ...read.cmake.flags import parse_flags
 from ...read.cmake.record import Call
 from ...read.cmake.surroundings import is_toolkit_path
-from ...read.cmake.syntax import script_text
 from ...read.cmake.values import MARK, absolute, causes, is_open, may_equal
 from ...read.files.cache import SourceTree, remembered
 from ...read.files.folders import entries
 from ...read.files.layout import kernel_directory, kernel_home, project_around
-from ...read.files.text import read_text, searchable
 from ...read.project.kernelcalls import arguments_of, own_kernel_calls, require_known
 from ...read.project.opconfig import CONFIG, config_entries
 
 _Item = TypeVar("_Item")
 
 _OPTION_COMMANDS = ("add_ops_compile_options", "npu_op_kernel_options", "simple_kernel_compile", "add_kernel_compile")
-_FOLLOWED = frozenset({*_OPTION_COMMANDS, cann.OWN_KERNEL})
-_MENTION = re.compile(r"(-D|\b)((?:(?:ORIG_)?DTYPE_|ASCENDC_TPL_(?:IN|OUT)PUT)\w*)([$@]?)")
-_ALIAS = re.compile(r"(?m)^[^#\n]*-D ?\w+=\W{0,3}((?:ORIG_)?DTYPE_\w+)")
-_BUILD_FILES = (".cmake", ".sh", ".py", ".ini", ".json", ".mk", "akefile")
 
 
 class Options(NamedTuple):
@@ -41,6 +33,9 @@ class Options(NamedTuple):
     trusted: tuple[Label, ...] = ()  # what was passed over, each with its reason
     absent: tuple[Label, ...] = ()  # include directories that only the build fills, each with its option's place
     builds: tuple[Build, ...] = ()
+    followed: frozenset[Span] = frozenset()  # the commands whose options are accounted for here, for any operator
+    open_directories: tuple[str, ...] = ()  # of -I, with a part that whoever runs the build may set
+    open_headers: tuple[str, ...] = ()  # of -include, likewise
 
 
 def compile_options(tree: SourceTree, folders: Sequence[str], op_type: str) -> Options:
@@ -59,8 +54,7 @@ def _options(tree: SourceTree, homes: tuple[str, ...], op_type: str) -> Options:
             raise error("kernel-unknown", doubt.reason, doubt.span)
         for span, directory, words in _given(tree, build, op_type):
             found.add(build, span, directory, words)
-        found.lines += [line for path in build.files for line in _unfollowed_uses(tree, path)]
-        found.lines += _stray_definitions(tree, build.root)
+        found.followed.update(call.span for call in (*build.calls(_OPTION_COMMANDS), *build.calls([cann.OWN_KERNEL])))
         config = os.path.join(project_around(tree, build.folder).root, CONFIG)
         found.read += (*build.files, *filter(os.path.isfile, [config]))
         found.trusted += build.trusted
@@ -73,6 +67,9 @@ def _options(tree: SourceTree, homes: tuple[str, ...], op_type: str) -> Options:
         _once(found.trusted),
         _once(found.absent),
         builds,
+        frozenset(found.followed),
+        _once(found.open_directories),
+        _once(found.open_headers),
     )
 
 
@@ -129,6 +126,9 @@ class _Collected:
         self.read: list[str] = []
         self.trusted: list[Label] = []
         self.absent: list[Label] = []
+        self.followed: set[Span] = set()
+        self.open_directories: list[str] = []
+        self.open_headers: list[str] = []
         self.settable: dict[str, Span] = {}  # the macros whose value can be given when the build is run
         self.valued: set[str] = set()  # those that the project gives a value
 
@@ -141,6 +141,10 @@ class _Collected:
                 self.trusted.append(Label(span, f"{cause.variable} has a value that the project gives it"))
                 if kind == "define" and (name := value.partition("=")[0]).isidentifier():
                     self.settable.setdefault(name, span)
+                elif kind == "directory":
+                    self.open_directories.append(absolute(directory, value))
+                elif kind == "include":
+                    self.open_headers.append(value)
             elif MARK in value:
                 require_known(value, "an option of the kernel", span)
             elif kind == "define":
@@ -164,46 +168,3 @@ class _Collected:
         self.directories += meanings
         if not any(entries(self._tree, path) for path in meanings):
             self.absent.append(Label(span, os.path.relpath(meanings[0], build.root)))
-
-
-@remembered
-def _unfollowed_uses(tree: SourceTree, path: str) -> list[tuple[Span, str]]:
-    """Build text that names a tensor's macro counts as code that uses it, in case it gets to the kernel unseen."""
-    try:
-        text = script_text(tree, path)
-        if "DTYPE_" not in text and "_TPL_" not in text:
-            return []
-        commands = read_commands(tree, path) if path.endswith((".cmake", "CMakeLists.txt")) else None
-    except BinoptError:
-        return []  # it is a doubt already, if it matters
-    if commands is None:
-        places = [(line, Span(path, number)) for number, line in enumerate(text.split("\n"), 1)]
-    else:
-        places = [(" ".join(each.arguments), each.span) for each in commands if each.name not in _FOLLOWED]
-    return [line for text, span in places for line in _mentions(text, span)]
-
-
-@remembered
-def _stray_definitions(tree: SourceTree, root: str) -> list[tuple[Span, str]]:
-    """A `-DNAME=DTYPE_X` in a build file that nothing is known to read counts as a use too."""
-    patterns = (
-        "*",
-        "op_kernel/*",
-        "scripts/*",
-        *(() if project_around(tree, root).is_library else ("cmake/*", "cmake/*/*")),
-    )
-    paths = (path for pattern in patterns for path in sorted(glob(f"{escape(root)}/{pattern}")))
-    found = []
-    for path in (path for path in paths if path.endswith(_BUILD_FILES) and os.path.isfile(path)):
-        if b"DTYPE_" in searchable(path):
-            source = read_text(path)
-            found += [(source.span(match.start(1)), match[1]) for match in _ALIAS.finditer(source.text)]
-    return found
-
-
-def _mentions(text: str, span: Span) -> Iterator[tuple[Span, str]]:
-    """A `-D` of such a name is for a test on the CPU, or else it is no tensor's."""
-    for flag, name, unfinished in _MENTION.findall(text):
-        if unfinished:
-            raise error("kernel-unknown", f"a variable completes the macro name {name}", span)
-        yield span, f"#ifndef {name}\n#define {name}\n#endif" if flag else name

@@ -34,7 +34,7 @@ _MARKS |= {"endif": MARK_ENDIF, "include": MARK_INCLUDE}
 _NOT_FOLLOWED = ("include_next", "import", "embed", "elifdef", "elifndef")
 _DIGRAPH = re.compile(r"%(?::|(?<=<%))")
 _PLACEHOLDER = re.compile(r"version https://git-lfs|(?!//)[\w./\\-]{1,1000}\.\w{1,4}\s*\Z")
-_BLANK = re.compile(r"@\w+@|\$\{\w+\}")
+_BLANK = re.compile(r"@\w+@|\$\{\w+\}|\{\{\s*[A-Za-z_][\w.]*\s*\}\}|\{%")
 _TEXT_BYTES = bytes((*b"\t\n\v\f\r", *range(0x20, 0x100)))
 _LARGEST_FILE = 2 * 2**20  # characters
 _MOST_DIRECTIVES = 20_000  # in one file
@@ -210,6 +210,6 @@ def _not_source(source: str, lexed: str) -> str | None:
         return "the file holds a link's target or a Git LFS pointer, not its source; check it out properly"
     if lexed.encode(errors="replace").translate(None, _TEXT_BYTES):
         return "the file has control characters, so it is encrypted or damaged; restore its source"
-    if ("@" in lexed or "${" in lexed) and (blank := _BLANK.search(lexed)):
+    if any(sign in lexed for sign in ("@", "${", "{{", "{%")) and (blank := _BLANK.search(lexed)):
         return f"the file has the placeholder {blank[0]}, so the build makes the real one from it"
     return None

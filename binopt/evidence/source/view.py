@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Hashable, Iterator, Sequence
+import re
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import get_args
 
@@ -13,12 +14,15 @@ from ...base.findings import Span, error
 from ...base.paths import is_within, shown, where
 from ...base.wording import count, series
 from ...model import Column, Operator, Param, place
+from ...read.files.cxx import MARKS
+from ...read.files.layout import snake_case
 from ..views import KernelView, TypeUse
 from . import toolkit
 from .bindings import Binding, Types, bindings
 from .edges import Gap
 from .entry import entry_functions
 from .loading import point_at, quote
+from .mentions import ANY_TENSOR, Mention
 from .source_file import SourceFile
 from .survey import Kind, Place
 from .trace import Trace, Tracer
@@ -38,19 +42,43 @@ _PROOF: dict[Kind, str] = {
     "choice": "which compile-time arms {} selects",
     "size": "the size of {}",
 }
+_NO_CODE = re.compile(rf"#\s*pragma\s+once|[\s{MARKS}]+")
 _RANK = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 
 
 def build_view(
-    unit: Unit, op: Operator, soc: str | None, params: Sequence[Param], columns: Sequence[Column], in_checkout: bool
+    unit: Unit,
+    op: Operator,
+    soc: str | None,
+    params: Sequence[Param],
+    columns: Sequence[Column],
+    in_checkout: bool,
+    any_soc: bool = False,
+    mentions: Mapping[str, Mention] | None = None,
 ) -> KernelView:
     """Raises BinoptError. For a partial unit, only a view that tells all columns apart means anything."""
     info = next((dict(config.info) for config in op.configs if config.soc == soc), {})
     names = (op.name, info.get("opInterface.value") or op.name) if in_checkout else None
+    macros = bindings(op, params, [column.types for column in columns])
     if op.language == "json" and in_checkout:
-        _require_known_tensors(unit, bindings(op, params, [column.types for column in columns]))
-    outside = tuple(outside_the_source(op, params, columns, unit.entries[0].path))
-    return _view(tracer_for(unit, op, soc, params, columns), tuple(columns), outside, names)
+        _require_known_tensors(unit, macros)
+    outside = (
+        *outside_the_source(op, params, columns, unit.entries[0].path),
+        *_strays(mentions or {}, macros, columns),
+    )
+    return _view(tracer_for(unit, op, None if any_soc else soc, params, columns), tuple(columns), outside, names)
+
+
+def _strays(
+    mentions: Mapping[str, Mention], macros: Mapping[str, Binding], columns: Sequence[Column]
+) -> Iterator[TypeUse]:
+    """A mention that is not explained tells all types of its tensor apart."""
+    for name, binding in macros.items():
+        if mention := mentions.get(name) or mentions.get(ANY_TENSOR):
+            how = f"may get {name} from {mention.where}"
+            for row in binding.rows:
+                classes = class_numbers(column.types[row] for column in columns)
+                yield TypeUse(row, mention.span, how, quote(mention.span), classes)
 
 
 def _require_known_tensors(unit: Unit, macros: Collection[str]) -> None:
@@ -117,8 +145,9 @@ def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> t
     for entry in unit.entries if names else ():
         sites = entry_functions(unit, entry, names or ())
         found = [any(trace.reach.is_live(*site) for site in sites) for trace in traces]
-        what = "defines no __global__ function" + (" for these types and this SoC" if sites else "")
-        reason = f"the file {what if entry.text.strip() else 'has no code in it'}, so it is not a kernel's entry file"
+        what = f"defines no __global__ function {snake_case(names[-1])} that does anything" if names else ""
+        what += " for these types and this SoC" if sites else ""
+        reason = f"the file {what if entry.text.strip() else 'has no code in it'}, so it is not a finished kernel"
         gaps = [gap or (None if live else Gap(reason, Span(entry.path))) for gap, live in zip(gaps, found)]
         no_kernel |= not any(found)
     return gaps, no_kernel
@@ -126,7 +155,7 @@ def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> t
 
 def _is_hollow(file: SourceFile, unit: Unit) -> bool:
     """Libraries share headers that hold only a licence. Beside the kernel, such a header has lost its code."""
-    if file.text and not file.text.isspace():
+    if file.macros[1 if file.guard else 0 :] or file.includes or _NO_CODE.sub("", file.code):
         return False
     return is_within(file.path, os.path.dirname(unit.entries[0].path)) or not os.path.getsize(file.path)
 
@@ -245,7 +274,7 @@ def _proof(tracer: Tracer, kinds: dict[int, set[Kind]]) -> str:
 def _trusted(tracer: Tracer, kinds: dict[int, set[Kind]]) -> Iterator[str]:
     seen = set().union(*kinds.values())
     yield "the headers of CANN and of the C++ library name no tensor's macro"
-    yield "no option on the build's command line names a tensor's macro"
+    yield "no option from outside the project names a tensor's macro"
     yield from (f"{label.text} ({where(label.span)})" for label in tracer.unit.options.trusted)
     if any(tracer.target.socs):
         names = series(name for name, value in tracer.target.socs[-1] if value)

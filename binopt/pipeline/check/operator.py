@@ -50,7 +50,7 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         own = judge(SocBuild(table, outcome), evidence)
         if not builds.generator.ignores_queries:
             in_effect |= named(own, evidence)
-            findings += lost_in_graphs(build)
+            findings += lost_in_graphs(build, has_kernel=evidence.kernel.path is not None)
             if own.unsafe_folds or outcome.undeclared or not outcome.sound:
                 findings += _blame(context, build, evidence, own)
     if listing and (folds := listing.folds):

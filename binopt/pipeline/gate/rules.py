@@ -16,6 +16,7 @@ from ...read.files.index import file_identity, project_index
 from ...read.files.layout import host_of, is_of_another_operator, operator_directory, project_of
 from ...read.files.text import content, read_text
 from ...read.project.discovery import files_by_operator
+from ...read.project.scripts import build_lists_copied
 from ...toolchain.build import PICKED_BY_COMPILED_TYPE
 from ...toolchain.project import SocBuild
 from ...validate.mapping import mapping_findings
@@ -190,7 +191,7 @@ def share_for_several_operators(proposal: Proposal) -> Refusal | None:
 
 
 def file_has_other_readers(proposal: Proposal) -> Refusal | None:
-    """A link gives the file to another SoC or operator, and the proof does not hold for that."""
+    """A link or a copy gives the file to another SoC or operator, and the proof does not hold for that."""
     context, definition = proposal.context, _definition(proposal)
     if not definition or not proposal.path:
         return None
@@ -198,6 +199,12 @@ def file_has_other_readers(proposal: Proposal) -> Refusal | None:
     lists = [build.listing.path for build in context.builds.tables if build.listing]
     if sum(file_identity(each) == file_identity(path) for each in lists) > 1:
         return blocked("several SoCs read this one file, and a proof holds for one SoC only", "give each SoC a copy")
+    if isinstance(proposal, ListProposal) and (place := build_lists_copied(tree, context.op)):
+        return blocked(
+            "the build may copy this list for another SoC, and a proof holds for one SoC only",
+            "give each SoC a list of its own",
+            place,
+        )
     home = operator_directory(tree, definition)
     for name in (*project_index(tree, home).names_of(path), real_path(tree, path)):
         host = host_of(name)

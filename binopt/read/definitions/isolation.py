@@ -126,7 +126,7 @@ class _Search:
         is_late = gap.span.path == unit.main.path and "OpDef" in unit.text[: gap.offset]
         path = os.path.normpath(os.path.join(os.path.abspath(gap.span.path), "..", gap.name))
         is_absent = any(is_within(path, module) for module in absent_submodules(self._tree, self._home))
-        is_generated = self._index.named(f"{name}.in") or any(self._scripts_naming(name))
+        is_generated = self._index.named(f"{name}.in") or operator_build(self._tree, self._home).versions(name)
         return is_late or is_absent or bool(is_generated) or not name.endswith(HEADER_SUFFIXES[:4])
 
     def _other_code(self) -> Iterator[Sharing]:
@@ -145,7 +145,7 @@ class _Search:
                 yield Sharing(f"{shown(path)} includes the class of {self._op.name}", Span(path), _OWN_CHAINS)
         for name in sorted(names):
             for path in _builders_naming(self._tree, self._top).get(name, ()):
-                if path not in self._read and not self._has_its_own(path, name):
+                if path not in self._read and not self._has_its_own(path, name) and self._uses(path, name):
                     yield Sharing(
                         f"{shown(path)} names {name}, and may share its chains", _place(path, name), _OWN_CHAINS
                     )
@@ -161,6 +161,13 @@ class _Search:
         body = re.compile(rf"\b(?:class|struct)\s+{name}\b[^;{{}}]*\{{|\w[\s&*]+{name}\s*\([^;{{}}]*\)[\w\s]*\{{")
         files = (each for each in self._index.includers.included_by([path]) if each != self._path)
         return any(body.search(code_of(each)) for each in files)
+
+    def _uses(self, path: str, name: str) -> bool:
+        """A source may only hand the name to a macro that pastes it into another."""
+        if not is_source(path):
+            return True
+        other = evaluate_neighbour(shown(path), self._options)
+        return bool(other.findings) or any(_words([name]).search(unit.text) for unit in other.units)
 
     def _other_configs(self) -> Iterator[Sharing]:
         """A SoC that is registered where binopt does not read it, or by a file that is not there as text."""

@@ -30,7 +30,7 @@ class Includers:
 
     def leading_to(self, paths: Iterable[str]) -> list[str]:
         """The files themselves, and all that may include one of them, directly or not."""
-        return closure(paths, self.of)
+        return list(reachable(paths, self.of))
 
     def included_by(self, paths: Iterable[str]) -> list[str]:
         """The files themselves, and all that they may include."""
@@ -40,7 +40,7 @@ class Includers:
                 candidates = self._by_name.get(spelling.rpartition("/")[2], ())
                 yield from (each for each in candidates if self._may_mean(path, spelling, each))
 
-        return closure(paths, included)
+        return list(reachable(paths, included))
 
     def _may_mean(self, includer: str, spelling: str, path: str) -> bool:
         """A build stages files elsewhere than they lie, so the directories of an include are only a hint."""
@@ -59,14 +59,15 @@ class Includers:
         return fits(path) or not any(map(fits, same_name))
 
 
-def closure(paths: Iterable[str], step: Callable[[str], Iterable[str]]) -> list[str]:
-    found = dict.fromkeys(paths)
-    queue = list(found)
+def reachable(paths: Iterable[str], step: Callable[[str], Iterable[str]]) -> Iterator[str]:
+    """The paths themselves, then all that steps lead to, the nearest first."""
+    queue = list(dict.fromkeys(paths))
+    found = set(queue)
     for path in queue:
-        fresh = {each: None for each in step(path) if each not in found}
-        found |= fresh
+        yield path
+        fresh = [each for each in dict.fromkeys(step(path)) if each not in found]
+        found.update(fresh)
         queue += fresh
-    return queue
 
 
 def _is_pooled(path: str) -> bool:

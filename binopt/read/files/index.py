@@ -14,7 +14,7 @@ from .cxx import WORD, blanked
 from .folders import Listing, walk
 from .includers import Includers
 from .kinds import kind_of
-from .layout import OPERATOR_PARTS, is_system_or_home_folder, project_around
+from .layout import OPERATOR_PARTS, ancestry, is_system_or_home_folder, operator_around, project_around
 from .marks import Mark, Scan, scan
 from .text import content, read_text
 
@@ -25,6 +25,7 @@ class Index:
     def __init__(self, tree: SourceTree, files: Iterable[str], unlisted: Sequence[Finding] = ()) -> None:
         self._tree, self.files, self._unlisted = tree, list(files), unlisted
         self._by_identity: dict[str, dict[object, list[str]]] = {}
+        self._by_owner: dict[Mark, dict[str | None, list[str]]] = {}
         self._words: dict[Mark, dict[str, list[str]]] = {}
 
     def named(self, name: str) -> Sequence[str]:
@@ -48,6 +49,14 @@ class Index:
 
     def having(self, mark: Mark) -> Sequence[str]:
         return self._by_mark.get(mark, ())
+
+    def near(self, home: str, mark: Mark) -> list[str]:
+        """The files with the mark that are not in the folder of another operator than the one at `home`."""
+        if mark not in self._by_owner:
+            self._by_owner[mark] = defaultdict(list)
+            for path in self.having(mark):
+                self._by_owner[mark][operator_around(self._tree, os.path.dirname(path))].append(path)
+        return [path for owner in (*ancestry(home, os.sep), None) for path in self._by_owner[mark].get(owner, ())]
 
     def mentioning(self, word: str, mark: Mark | None = None) -> Sequence[str]:
         """The files of any kind that have a word outside C++ comments. With no `mark`, each call reads them all."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .cache import SourceTree, remembered, searched
 from .folders import entries, listing, real_path
+from .text import content
 
 HOST, KERNEL = "op_host", "op_kernel"
 HOST_DIRECTORIES = (HOST, "ophost")
@@ -18,6 +19,7 @@ _BUILD_FILES = frozenset({
     "CMakeLists.txt", "CMakePresets.json", "Makefile", "build.sh", "build.py", "install.sh", "setup.py",
     "pyproject.toml", "binopt.toml", ".gitmodules", ".github",
 })  # fmt: skip
+_ROOT = re.compile(rb"(?m)(?:(?![ \t]*\[).*\n)*?(?:\xef\xbb\xbf)?[ \t]*root\s*=\s*true\b")  # before the first table
 
 
 class Project(NamedTuple):
@@ -67,9 +69,17 @@ def _may_be_a_project(tree: SourceTree, folder: str) -> bool:
 def _folders_around(tree: SourceTree, folder: str) -> tuple[str, ...]:
     """The folder itself, then those above it that can be a project's."""
     above = os.path.dirname(folder)
-    if above == folder or (is_system_or_home_folder(above) and "CMakeLists.txt" not in entries(tree, above)):
+    if above == folder or is_declared_root(tree, folder):
+        return (folder,)
+    if is_system_or_home_folder(above) and "CMakeLists.txt" not in entries(tree, above):
         return (folder,)
     return (folder, *_folders_around(tree, above))
+
+
+@remembered
+def is_declared_root(tree: SourceTree, folder: str) -> bool:
+    """With `root = true` in its binopt.toml, the user says that nothing outside builds or calls the operators."""
+    return "binopt.toml" in entries(tree, folder) and _ROOT.match(content(f"{folder}/binopt.toml")) is not None
 
 
 @remembered

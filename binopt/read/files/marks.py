@@ -23,6 +23,7 @@ Mark = Literal[
     "generated",  # has a generated aclnn call, or calls one
     "typed",  # names a tensor's macro
     "vetoes",  # may have a share `none`
+    "forces",  # a script that may force a header into a compilation
     "script",
 ]
 
@@ -82,6 +83,8 @@ def scan(path: str) -> Scan:
     if b"share" in data and kind != "source" and _VETO.search(data):
         marks.add("vetoes")
     if kind == "script":
+        if b"-include" in data or b"-imacros" in data:
+            marks.add("forces")
         return Scan((*marks.difference(("builder", "defines")), "script"))
     if "builder" in marks and os.path.basename(path).startswith(_TOOLKIT_BUILDERS):
         marks -= {"builder", "defines", "registers"}

@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Span, error
+from ...base.paths import is_within
 from ...model import Operator
 from ..cmake import operator_build, read_commands, survey
 from ..cmake.cann import OWN_KERNEL
@@ -77,6 +78,13 @@ def _calls(tree: SourceTree, op: Operator, soc: str | None, mode: str | None) ->
     if doubt := build.doubt(op.name, from_afar=False):
         raise error("kernel-unknown", doubt.reason, doubt.span)
     calls = own_kernel_calls(build, soc)
+    is_in_shared_code = folder != build.root and survey.shared_code_calls(
+        tree, os.path.dirname(folder), build.root, OWN_KERNEL
+    )
+    if is_in_shared_code and all(is_within(call.span.path, folder) for call in build.calls([OWN_KERNEL])):
+        raise error(
+            "kernel-unknown", f"the project's shared CMake code calls {OWN_KERNEL} where it is not followed", op.span
+        )
     return [each for each in calls if each.units] if any(each.units and each.certain for each in calls) else calls
 
 

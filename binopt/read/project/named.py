@@ -24,6 +24,7 @@ _DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(?:\(([^)]*)\))?")
 _ALIAS = re.compile(rb"#\s*define\s+(\w+)(?:\(\))?[ \t]+\W{0,2}(\w+)")
 _STRING = re.compile(rb'"([A-Z]\w*)"')
 _PLACEHOLDER = re.compile(r"@\w+@|\$?\{+[\w. ]*\}+|\$\w+|%s")
+_PARAMETER = re.compile(r"\bchar\s*\*\s*\w*\s*$")
 _PIECES = re.compile(r"[\w*]+(?:\s*##\s*\w+)*")
 
 
@@ -65,6 +66,8 @@ class Named:
                 yield macro[1]
             # The operator is the call's first argument, but may be any of a wrapper's.
             argument = re.split(r";|\)\s*\n" if is_wrapper else r"[,;)]", after)[0] if is_call else ""
+            if _PARAMETER.search(argument) and not is_wrapper:  # the function's own declaration
+                continue
             if is_call and name in self._functions and not re.match(r'\s*\(\s*["#]', argument):
                 self._passed_on = self._passed_on or span_of(path, call)
             for word in _PIECES.findall(_PLACEHOLDER.sub("*", argument.replace("*", " "))):
@@ -75,14 +78,14 @@ class Named:
     def _resolve_aliases(self, files: Sequence[str]) -> None:
         """A name that is no folder's may be a macro of a header, or of the build."""
         folders = {plain_name(os.path.basename(each)) for each in set(map(os.path.dirname, self._index.files))}
-        names = [
-            name for name in self._places if name.isupper() and name.isidentifier() and plain_name(name) not in folders
-        ]
-        if not names:
-            return
-        aliases = [pair for path in self._index.includers.included_by(files) for pair in _ALIAS.findall(content(path))]
-        given = re.compile(rf'({"|".join(names)})=[\\"\']*(\w+|\$)'.encode())
-        aliases += (pair for path in self._index.having("script") for pair in given.findall(content(path)))
+        names = [name for name in self._places if name.isidentifier() and plain_name(name) not in folders]
+        capitals = [name for name in names if name.isupper()]
+        headers = self._index.includers.included_by(files) if names else []
+        headers += (path for name in capitals if "_" in name for path in self._index.mentioning(name))
+        aliases = [pair for path in headers for pair in _ALIAS.findall(content(path))]
+        if capitals:
+            given = re.compile(rf"""({"|".join(capitals)})=[\\"']*(\w+|\$)""".encode())
+            aliases += (pair for path in self._index.having("script") for pair in given.findall(content(path)))
         for name in names:
             for value in (value.decode() for macro, value in aliases if macro == name.encode()):
                 if value not in self._places:

@@ -22,6 +22,7 @@ from ..files.kinds import is_source
 from ..files.layout import HOST, operator_directory, project_around, snake_case
 from .generator import find_generator
 from .launchers import find_callers
+from .scripts import generated_call_switched_off
 
 _TARGETS = ("op_host_aclnn", "op_host_aclnnInner", "op_host_aclnnExc")
 _KINDS = {"aclnn": True, "aclnn_inner": True, "aclnn_exclude": False, "no_need_aclnn": False}
@@ -57,6 +58,7 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
     seen = tuple(reasons)
     if not configured:
         excluded = next((kind.call.span for kind in kinds if not kind.generates), None)
+        excluded = excluded or (None if is_library else generated_call_switched_off(tree, op))
         if excluded:
             reasons.setdefault("launcher", f"is presumed, since {_brief(excluded, root)} generates no aclnn call")
         for route in ROUTES:

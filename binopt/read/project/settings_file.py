@@ -18,7 +18,7 @@ from ...toolchain.project import ROUTES
 from ..files.text import Text, read_text
 from .config import Accepted, Config, OperatorConfig, combined
 
-_KEYS = ("include-paths", "exclude", "ignore", "defines", "scaffolds", "operators", "accepted")
+_KEYS = ("root", "include-paths", "exclude", "ignore", "defines", "scaffolds", "operators", "accepted")
 _OPERATOR_KEYS = ("share", "routes", "kernel", "ignore")
 _RECORD_KEYS = {
     **dict.fromkeys(("path", "op", "soc", "code", "tensor"), str),

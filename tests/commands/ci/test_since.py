@@ -112,7 +112,7 @@ def test_only_the_operators_that_a_change_affects_are_listed(capsys):
     assert binopt.check_paths(since="HEAD").operators == ()
     write(Path("common/move.h"), USES_TYPE)
     assert [table.op for table in binopt.check_paths(since="HEAD").operators] == ["Safe"]
-    write(Path("common/move.h"), "")
+    write(Path("common/move.h"), "void Move(int);\n")
     assert since(capsys, "--op", "Old") == CLEAN
     assert since(capsys, "--max-binaries", "3") == (1, [("too-many-binaries", None)])
 

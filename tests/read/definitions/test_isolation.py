@@ -7,6 +7,9 @@ import os
 
 import pytest
 from support.operators import chain, codes, copy_cpp, definition, kernel, run, run_json, write
+from support.refusals import assert_refused_because
+
+import binopt
 
 OWN = "copy/op_host/copy_def.cpp"
 CHAINS = chain("Input", "x", "FLOAT16 BF16") + chain("Output", "y", "FLOAT16 BF16")
@@ -134,7 +137,7 @@ def project(tmp_path, monkeypatch):
 
     def make(files):
         kernels = {"copy/op_kernel/copy.cpp": kernel(), "copy/op_kernel/typed.cpp": kernel("DTYPE_X x;")}
-        kernels["other/op_kernel/copy.cpp"] = kernel("DTYPE_X x;")
+        kernels |= {"other/op_kernel/copy.cpp": kernel("DTYPE_X x;"), "other/ophost/README.md": ""}
         for name, text in {**own(""), **kernels, **files}.items():
             write(tmp_path / name, text)
 
@@ -151,6 +154,7 @@ def test_no_query_reaches_a_kernel_that_was_not_read(name, path, project, capfd)
     os.mkdir(".git")
     project(REACHING[name])
     assert not is_edited(capfd, path)
+    assert_refused_because(f"isolation/{name}", binopt.suggest_paths(OWN))
 
 
 @pytest.mark.parametrize("path", [".", OWN])

@@ -99,7 +99,8 @@ def test_what_is_not_known_is_not_guessed(body, before, reason):
     assert finding.line
 
 
-def test_a_refusal_names_the_line_and_the_construct():
+def test_a_refusal_names_the_line_and_the_construct(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     finding = refusal(definition('this->Input("x")\n.DataType(kTypes);', '#include "types.h"'))
     assert finding.line == 8
     assert "`kTypes" in finding.message

@@ -109,6 +109,8 @@ class Conditions:
                 word = "0" if name in self._settled else word
             words.append(word)
         defaults = sorted(self._expander.used & self.defaults.keys())
+        if "__cplusplus" in self._expander.used and not {"<", ">", "<=", ">=", "==", "!="}.isdisjoint(words):
+            defaults.append("__cplusplus")  # the build chooses the standard
         if not defaults and _LOGIC.issuperset(set(words).difference(unknown)):  # only whether each is zero matters
             values = {word: str(int(self._ask(f"{word} != 0", (word,), span))) for word in unknown}
             return condition_holds(" ".join(values.get(word, word) for word in words))
