@@ -80,7 +80,7 @@ OPTION = f"add_ops_compile_options(ALL OPTIONS -DElem={TYPE})\n"
 ON_310P = {KERNEL: kernel("#if __CCE_AICORE__ == 200\nDTYPE_X value;\n#endif")}
 MENTIONS = {
     "a file that a test directory includes": {"tests/CMakeLists.txt": "include(../more.cmake)", "more.cmake": OPTION},
-    "an include that a setting chooses": {CMAKE: 'set(F "" CACHE PATH "")\ninclude(${F} OPTIONAL)', "cfg/a.cmake": OPTION},
+    "an include that a setting chooses": {CMAKE: 'set(F "" CACHE PATH "")\ninclude(${F} OPTIONAL)', "a.cmake": OPTION},
     "a list that a package fills": {CMAKE: "find_package(Tuning)", "deps/tuning/flags.cmake": f"set(F -DElem={TYPE})"},
     "ascendc_compile_definitions": {CMAKE: f"ascendc_compile_definitions(kernels PRIVATE Elem={TYPE})"},
     "a test switch": {CMAKE: f"if(ENABLE_TEST)\n{OPTION}endif()", "build.sh": "cmake -DENABLE_TEST=ON .\n"},
@@ -282,7 +282,8 @@ def both(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", EDITS)
 def test_only_the_safe_twin_is_edited(both, name):
     runs = both(EDITS[name])
-    assert not (wrong := next(runs)).diff()
+    wrong = next(runs)
+    assert not wrong.diff()
     assert_refused_because(f"twins/{name}", wrong)
     assert next(runs).diff()
 

@@ -59,6 +59,13 @@ class Sharing(NamedTuple):
     help: str | None
 
 
+class _ScriptLine(NamedTuple):
+    path: str
+    number: int
+    text: str
+    before: str  # all of the file before the name that was looked for
+
+
 def find_sharing(op: Operator, options: ReadOptions) -> Sharing | None:
     if op.language != "cpp" or op.span is None or not os.path.isfile(op.span.path):
         return None
@@ -126,7 +133,9 @@ class _Search:
         is_late = gap.span.path == unit.main.path and "OpDef" in unit.text[: gap.offset]
         path = os.path.normpath(os.path.join(os.path.abspath(gap.span.path), "..", gap.name))
         is_absent = any(is_within(path, module) for module in absent_submodules(self._tree, self._home))
-        is_generated = self._index.named(f"{name}.in") or operator_build(self._tree, self._home).versions(name)
+        is_generated = self._index.named(f"{name}.in") or any(
+            _MAKES_FILES.search(each.before) or not is_cmake(each.path) for each in self._scripts_naming(name)
+        )
         return is_late or is_absent or bool(is_generated) or not name.endswith(HEADER_SUFFIXES[:4])
 
     def _other_code(self) -> Iterator[Sharing]:
@@ -232,12 +241,11 @@ class _Search:
                 return True
         return False
 
-    def _scripts_naming(self, name: str) -> Iterator[tuple[str, int, str, str]]:
-        """Each line's file, number and text, and the text before the name."""
+    def _scripts_naming(self, name: str) -> Iterator[_ScriptLine]:
         for path in self._index.mentioning(max(re.findall(r"\w+", name), key=len, default=""), "script"):
             text = re.sub(r"(?m)^[ \t]*#.*", "", code_of(path))
             for match in re.finditer(rf"(?m)^(.*?)(?<![\w-]){re.escape(name)}\b.*", text):
-                yield path, Lines(text).number(match.start()), match[0], text[: match.end(1)]
+                yield _ScriptLine(path, Lines(text).number(match.start()), match[0], text[: match.end(1)])
 
 
 @searched
