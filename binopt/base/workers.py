@@ -43,9 +43,6 @@ class Workers(Generic[_Argument, _Result]):
         with uninterrupted():
             self._ending.close()
 
-    def has_result(self) -> bool:
-        return bool(wait(self._busy, timeout=0))
-
     def next_result(self) -> tuple[int, _Result]:
         """Of any call that is done, with the number of its argument. Raises what the function raised."""
         pipe: Any = wait(self._busy)[0]

@@ -40,7 +40,6 @@ class Rules:
 
 
 Written = dict[tuple[str, str], list[Share]]  # by side and name
-BY_WIDTH = Rules(frozenset({"width"}))
 
 
 def parse_share(text: str, span: Span | None = None, tensor: str | None = None) -> Share:

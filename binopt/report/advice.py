@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..base.bitset import positions
@@ -19,6 +21,8 @@ from .totals import by_operator, side_effects, totals
 
 _MOST_RANKED = 15
 _MOST_FILES = 12
+_CAUSE = re.compile(r", but |proves nothing: ")
+_LONG_CAUSE = 40  # characters
 _OVERRIDE = "share-overrides-kernel"
 MECHANISMS = {"query": "query", "dtype_byte": "DtypeByte", "delete_duplicate": "duplicates", "none": ""}
 
@@ -54,10 +58,11 @@ def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Se
     for best, socs in across_socs(suggestions):
         _print_headline(out, best, socs)
         extra = _mapping_cells(best)
-        extra["why"] = [
-            why or (f"evidence: {basis}" if basis else "") for why, basis in zip(best.why_kept, best.evidence)
-        ]
+        cells, footnotes = _with_footnotes(best.why_kept)
+        extra["why"] = [why or (f"evidence: {basis}" if basis else "") for why, basis in zip(cells, best.evidence)]
         print_columns(out, best, extra, None)
+        for footnote in footnotes:
+            out.prose(footnote)
         _print_reasons(out, best, quote=True)
         files = [*map(shown, best.read[:_MOST_FILES])]
         if len(best.read) > len(files):
@@ -67,6 +72,18 @@ def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Se
                 out.line((line, "dim"))
         out.line()
     print_findings(out, findings)
+
+
+def _with_footnotes(reasons: Sequence[str | None]) -> tuple[list[str], list[str]]:
+    """A long cause that several columns have is said once, below the table."""
+    parts = [_CAUSE.split(reason or "", maxsplit=1) for reason in reasons]
+    uses = Counter(cause for _, *causes in parts for cause in causes)
+    numbers = {cause: n for n, cause in enumerate((c for c in uses if uses[c] > 1 and len(c) > _LONG_CAUSE), 1)}
+    cells = [
+        f"{reason.removesuffix(part[-1])}see [{numbers[part[-1]]}]" if reason and part[-1] in numbers else reason or ""
+        for reason, part in zip(reasons, parts)
+    ]
+    return cells, [f"[{number}] {cause}." for cause, number in numbers.items()]
 
 
 def _print_operator(

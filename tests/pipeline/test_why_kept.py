@@ -1,7 +1,7 @@
 """`explain` gives the one reason why a column keeps its binary."""
 
 import pytest
-from support.operators import chain, copy_cpp, definition, kernel, run_json, write
+from support.operators import chain, copy_cpp, definition, kernel, run, run_json, write
 
 TYPES = "FLOAT16 BF16"
 ON_950 = 'OpAICoreConfig c; c.ExtendCfgInfo("opFile.value", "typed"); this->AICore().AddConfig("ascend950", c);'
@@ -29,3 +29,10 @@ def test_the_reason(tmp_path, capsys, text, body, options, reason):
     write(tmp_path / "op_kernel/typed.cpp", kernel("Run<DTYPE_X>();"))
     (found,) = run_json(capsys, "explain", tmp_path, "--soc", "ascend910b", *options)[1]["operators"]
     assert reason in found["why_kept"][0]
+
+
+def test_a_cause_that_many_columns_have_is_printed_once(tmp_path, capsys):
+    write(tmp_path / "op_host/copy.cpp", copy_cpp())
+    write(tmp_path / "op_kernel/copy.cpp", kernel())
+    out = " ".join(run(capsys, "explain", tmp_path, "--route", "launcher", "--ignore", "saving-blocked")[1].split())
+    assert (out.count("a launcher does not read queries"), out.count("[1]")) == (1, 4)

@@ -96,8 +96,8 @@ def _blame(context: OperatorContext, build: SocBuild, evidence: ColumnGraph, ver
         for c, claims in enumerate(outcome.claims)
     ]
     found = blame(table, outcome, allowed, Budget(context.settings.time_limit))
-    if found is None:
-        return []
+    if found is None or len({at for _, at in (*found.conflict, *found.set_back)}) == 1:
+        return []  # the finding on that one column says it all
 
     def name(entries: Sequence[tuple[int, int]], joint: str, mended: bool) -> str:
         slots = [(row, at, slot) for row, at in entries if (slot := table.slots[row])]

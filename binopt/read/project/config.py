@@ -28,10 +28,6 @@ class OperatorConfig(NamedTuple):
         """The shares of the form `TENSOR:none`."""
         return tuple(text for text in self.share if _tensor(text) and text.rpartition(":")[2].strip().lower() == "none")
 
-    @property
-    def vetoed_tensors(self) -> set[str | None]:
-        return set(map(_tensor, self.vetoes))
-
     def restrictions(self) -> OperatorConfig:
         """The part that can only prevent a fold."""
         return self._replace(share=self.vetoes, kernel=None, ignore=())
