@@ -1,16 +1,33 @@
-"""`cached_property` as it is from Python 3.12 on. Before that it takes a lock, which shows in a run over a library."""
+"""Results that are worked out once, and live as long as the object that they are about."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-__all__ = ["cached_property"]
+__all__ = ["attached", "cached_property"]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def attached(function: _Function) -> _Function:
+    """Like `functools.cache`, but the results are kept in the first argument, so they do not keep that alive."""
+
+    @wraps(function)
+    def read(owner: object, *arguments: Hashable) -> Any:
+        known = vars(owner).setdefault(function.__qualname__, {})
+        if arguments not in known:
+            known[arguments] = function(owner, *arguments)
+        return known[arguments]
+
+    return cast("_Function", read)
+
 
 if TYPE_CHECKING or sys.version_info >= (3, 12):
     from functools import cached_property
-else:
+else:  # there it takes a lock, which shows in a run over a library
 
     class cached_property:
         def __init__(self, function: Callable[[Any], Any]) -> None:

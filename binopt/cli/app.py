@@ -31,7 +31,7 @@ _EXAMPLES = """
 def main(argv: Sequence[str] | None = None) -> int:
     if sys.stdout is None or sys.stderr is None:  # closed before the start
         return 2
-    gc.set_threshold(50_000, 5, 1000)  # what survives two collections is a cache, and lives until the end
+    gc.set_threshold(100_000, 3, 3)  # seldom enough to cost little, and often enough to keep the memory flat
     atexit.register(gc.freeze)  # or Python looks through all of it once more, on its way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

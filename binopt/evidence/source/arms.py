@@ -9,11 +9,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...base.lazy import cached_property
+from ...base.lazy import attached, cached_property
 from ...read.files.cxx import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, located_tokens, tokens
 from .source_file import Macro, SourceFile
 
@@ -130,7 +129,7 @@ class Layout:
         return Extent(brace.end(), self.closing[brace.end()] + 1) if brace and brace.end() in self.closing else None
 
 
-@lru_cache(maxsize=8192)
+@attached
 def layout_of(source: SourceFile | Macro) -> Layout:
     return Layout((source.body or "") if isinstance(source, Macro) else source.code)
 

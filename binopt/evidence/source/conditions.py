@@ -7,6 +7,7 @@ import re
 from collections.abc import Hashable, Mapping
 from functools import cache, lru_cache, partial
 
+from ...base.lazy import attached
 from ...read.files.cxx import is_name
 from . import toolkit
 from .expansions import IS_DEFINED, Expand, Expansions, Readings, Site, Tokens, directive_tokens
@@ -60,7 +61,7 @@ class Conditions:
         return self._expander(text, at)
 
 
-@lru_cache(maxsize=256)
+@attached
 def _constant(unit: Unit, reading: Tokens) -> bool | None:
     text = _SIZEOF.sub(lambda match: str(unit.size(match[1]) or match[0]), " ".join(reading))
     words = _SAME_TYPE.sub(partial(_same_type, unit), text).split()
@@ -81,7 +82,7 @@ def _same_type(unit: Unit, match: re.Match[str]) -> str:
     return "false" if len(sizes) > 1 or pair <= toolkit.DISTINCT_TYPES else match[0]
 
 
-@lru_cache(maxsize=8)
+@attached
 def _own_names(unit: Unit) -> frozenset[str]:
     """Those of the toolkit that the project defines too."""
     return _GIVEN.intersection(prefix + name for name in unit.macros.keys() & _GIVEN for prefix in ("", IS_DEFINED))

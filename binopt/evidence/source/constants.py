@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Collection
-from functools import lru_cache
 
+from ...base.lazy import attached
 from ...read.files.cxx import MARK_INCLUDE, is_name, tokens
 from .arms import layout_of
 from .source_file import SourceFile
@@ -118,7 +118,7 @@ def _is_read(code: str, at: int, name: str) -> bool:
     return bool(_READ_AFTER.match(code, at + len(name)) or _READ_BEFORE.search(code, max(0, at - 60), at))
 
 
-@lru_cache(maxsize=8192)
+@attached
 def _declarations(file: SourceFile) -> dict[str, list[Declaration]]:
     found: dict[str, list[Declaration]] = {}
     for match in _DECLARATION.finditer(file.code):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
 from itertools import repeat
 
+from ...base.lazy import attached
 from ...read.files.cxx import WORD
 from .conditions import Conditions
 from .edges import Gap
@@ -116,7 +116,7 @@ def _stand_in(unit: Unit, file: SourceFile, group: Group) -> Group:
     return first
 
 
-@lru_cache(maxsize=4096)
+@attached
 def _first_with_the_text(file: SourceFile, first: Group) -> dict[Group, Group]:
     if len(first.chain) == 1:
         return {first: first}

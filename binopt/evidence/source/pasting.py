@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
-from functools import cache, lru_cache
+from functools import cache
 
+from ...base.lazy import attached
 from ...read.files.cxx import WORD
 from .source_file import Macro, SourceFile
 from .unit import Unit
@@ -43,18 +44,18 @@ def pasted_names(unit: Unit, names: Collection[str], values: Collection[str]) ->
     return found
 
 
-@lru_cache(maxsize=8192)
+@attached
 def _words_from(file: SourceFile, letter: str) -> frozenset[str]:
     """Those that start with a letter are far quicker to find than all."""
     return frozenset(re.findall(rf"{re.escape(letter)}(?<![\w$].)[\w$]*", file.text))
 
 
-@lru_cache(maxsize=8192)
+@attached
 def _stem(file: SourceFile) -> re.Match[str] | None:
     return _STEM.search(file.text)
 
 
-@lru_cache(maxsize=4096)
+@attached
 def _patterns(macro: Macro) -> list[re.Pattern[str]]:
     """What each run of `a ## b ## c` can give. An argument of several tokens cuts the run in two."""
     runs: list[list[str]] = []

@@ -7,8 +7,9 @@ name, `sizeof(DTYPE_X)` may be the size of that instead. Scopes are not followed
 from __future__ import annotations
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 
+from ...base.lazy import attached
 from ...read.files.cxx import tokens
 from .source_file import SourceFile
 
@@ -21,7 +22,7 @@ _USING = re.compile(r"using\s[\s\w:]*\Z")
 _OPENER = re.compile(r"[<({\[;][^<({\[;]*\Z")
 
 
-@lru_cache(maxsize=16384)
+@attached
 def meanings(file: SourceFile, name: str) -> tuple[str, ...]:
     """For each possible declaration of the name, the type that it is an alias of; "" if it may be anything."""
     found = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from .layout import KERNEL, split_at_kernels
 
@@ -13,20 +14,22 @@ class Includers:
     def __init__(self, by_name: Mapping[str, Sequence[str]], includes: Mapping[str, Sequence[str]]) -> None:
         """`includes` has what `cxx.included_names` gives for each file."""
         self._by_name, self._includes = by_name, includes
-        self._users: dict[str, list[tuple[str, str]]] = defaultdict(list)  # by file name: includer, and spelling
+        self._users: dict[str, list[str]] = defaultdict(list)  # by the name of the file that they include
         for path, spellings in includes.items():
-            for spelling in spellings:
-                self._users[spelling[spelling.rfind("/") + 1 :]].append((path, spelling))
+            for name in set(map(_last_part, spellings)):
+                self._users[name].append(path)
 
     @property
     def computing(self) -> list[str]:
         """The files that include whatever a macro says."""
-        return [path for path, _ in self._users.get("", ())]
+        return self._users.get("", [])
 
     def of(self, path: str) -> Iterator[str]:
         """The files that may include this one themselves. CMake makes x.h from x.h.in."""
-        users = self._users.get(os.path.basename(path).removesuffix(".in"), ())
-        return (user for user, spelling in users if self._may_mean(user, spelling, path))
+        name = os.path.basename(path).removesuffix(".in")
+        for user in self._users.get(name, ()):
+            if any(_last_part(each) == name and self._may_mean(user, each, path) for each in self._includes[user]):
+                yield user
 
     def leading_to(self, paths: Iterable[str]) -> list[str]:
         """The files themselves, and all that may include one of them, directly or not."""
@@ -37,7 +40,7 @@ class Includers:
 
         def included(path: str) -> Iterator[str]:
             for spelling in self._includes.get(path, ()):
-                candidates = self._by_name.get(spelling.rpartition("/")[2], ())
+                candidates = self._by_name.get(_last_part(spelling), ())
                 yield from (each for each in candidates if self._may_mean(path, spelling, each))
 
         return list(reachable(paths, included))
@@ -68,6 +71,11 @@ def reachable(paths: Iterable[str], step: Callable[[str], Iterable[str]]) -> Ite
         fresh = [each for each in dict.fromkeys(step(path)) if each not in found]
         found.update(fresh)
         queue += fresh
+
+
+@lru_cache(maxsize=16384)
+def _last_part(spelling: str) -> str:
+    return spelling.rpartition("/")[2]
 
 
 def _is_pooled(path: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from ...base.findings import BinoptError, Finding
 from .cxx import included_names
-from .kinds import is_source, kind_of
+from .kinds import HEADER_SUFFIXES, is_source, kind_of
 from .layout import host_of
 from .text import searchable
 
@@ -50,8 +50,7 @@ _OTHER_WORDS: dict[bytes, Mark] = {
     b"Nnopbase": "generated",
     b"aclnnInner": "generated",
     b"DTYPE_": "typed",
-    b"ASCENDC_TPL_INPUT": "typed",
-    b"ASCENDC_TPL_OUTPUT": "typed",
+    b"ASCENDC_TPL_": "typed",
 }
 _VETO = re.compile(rb"""(?i)none\s*["']""")
 _DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")
@@ -80,7 +79,7 @@ def scan(path: str) -> Scan:
         return Scan(failure=None if is_data else failure.finding)
     marks = {mark for word in set(_WORDS.findall(data)) for mark in _MEANINGS[word]}
     marks.update([mark for word, mark in _OTHER_WORDS.items() if word in data])
-    if b"share" in data and kind != "source" and _VETO.search(data):
+    if kind != "source" and not path.endswith(HEADER_SUFFIXES) and b"share" in data and _VETO.search(data):
         marks.add("vetoes")
     if kind == "script":
         if b"-include" in data or b"-imacros" in data:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from ...base.findings import Span
 from ...model import Operator
@@ -14,11 +15,19 @@ from ..files.kinds import is_cmake
 from ..files.layout import HOST, operator_directory, project_around
 from ..files.text import content, span_of
 
-_SOC = re.compile(rb"(?i)\b(?:ascend|kirin)x?\d\w+")
-_EDITS_HOST = re.compile(rf"(?m)^[^#\n]*\b(?:sed|perl|awk|patch|replace|sub)\b.*(?:{HOST}|AddConfig)".encode())
-_NO_ACLNN = re.compile(rb"(?m)^[^#\n]*OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]")
-_COPIES_LISTS = re.compile(
-    rb"(?im)^[^#\n]*(?:\bcp\b|\bln\b|copy|rename|configure_file|link)[^)\n]*config/(?:ascend|kirin)"
+
+class _Search(NamedTuple):
+    """A word counts if its line has the other pattern before it."""
+
+    word: re.Pattern[bytes]
+    line: re.Pattern[bytes] = re.compile(b"")
+
+
+_SOC = _Search(re.compile(rb"(?i)\b(?:ascend|kirin)x?\d\w+"))
+_EDITS_HOST = _Search(re.compile(f"{HOST}|AddConfig".encode()), re.compile(rb"\b(?:sed|perl|awk|patch|replace|sub)\b"))
+_NO_ACLNN = _Search(re.compile(rb"OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]"))
+_COPIES_LISTS = _Search(
+    re.compile(rb"config/(?:ascend|kirin)"), re.compile(rb"(?i)\bcp\b|\bln\b|copy|rename|configure_file|link")
 )
 
 
@@ -39,21 +48,25 @@ def build_lists_copied(tree: SourceTree, op: Operator) -> Span | None:
     return _first(tree, op, _COPIES_LISTS)
 
 
-def _first(tree: SourceTree, op: Operator, pattern: re.Pattern[bytes]) -> Span | None:
-    return next((span for _, span in _found(tree, op, pattern)), None)
+def _first(tree: SourceTree, op: Operator, search: _Search) -> Span | None:
+    return next((span for _, span in _found(tree, op, search)), None)
 
 
-def _found(tree: SourceTree, op: Operator, pattern: re.Pattern[bytes]) -> list[tuple[str, Span]]:
+def _found(tree: SourceTree, op: Operator, search: _Search) -> list[tuple[str, Span]]:
     """In the scripts of the operator and those of no operator, but not in CANN's own."""
     if op.span is None:
         return []
     home = operator_directory(tree, op.span.path)
     top = project_around(tree, home).top
     scripts = (path for path in index_below(tree, top).near(home, "script") if not STOCK_SCRIPT.search(path, len(top)))
-    return [each for path in scripts for each in _matches(tree, path, pattern)]
+    return [each for path in scripts for each in _matches(tree, path, search)]
 
 
 @searched
-def _matches(tree: SourceTree, path: str, pattern: re.Pattern[bytes]) -> list[tuple[str, Span]]:
-    first = {match[0]: match for match in reversed(list(pattern.finditer(content(path))))}
-    return [(text.decode("latin-1"), span_of(path, match)) for text, match in first.items()]
+def _matches(tree: SourceTree, path: str, search: _Search) -> list[tuple[str, Span]]:
+    data, found = content(path), {}
+    for match in search.word.finditer(data):
+        before = data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()]
+        if match[0] not in found and not before.lstrip().startswith(b"#") and search.line.search(before):
+            found[match[0]] = span_of(path, match)
+    return [(text.decode("latin-1"), span) for text, span in found.items()]
