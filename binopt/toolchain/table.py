@@ -279,9 +279,8 @@ class _Expansion:
         row, name, length = odd[0]
         others = series(dict.fromkeys(f"{r.tensor.name}'s {n}" for r, n, size in lists if size == usual), 3)
         message = f"{row.tensor.name} lists {count(length, name[:-1])}, but {others} have {usual}"
-        raise self._reject(
-            "lengths-not-aligned", message, row, name, f"give {row.tensor.name} {count(usual, name[:-1])}"
-        )
+        advice = _lengthening([(each.tensor.name, side, size) for each, side, size in written], max(lengths))
+        raise self._reject("lengths-not-aligned", message, row, name, advice)
 
     def _check_lengths(self, row: _Row, columns: int, sizes: list[int]) -> None:
         """Queries that no builder call measured: those of followers, and inherited ones."""
@@ -319,6 +318,18 @@ class _Expansion:
 
     def _reject(self, code: str, message: str, row: _Row, name: str | None, advice: str) -> BinoptError:
         return BinoptError(self._finding(code, message, row, name, advice))
+
+
+def _lengthening(lists: Sequence[tuple[str, str, int]], longest: int) -> str:
+    """The short lists must grow, however many they are: to cut a long one would drop columns."""
+    short = [(tensor, side) for tensor, side, length in lists if length < longest]
+    if not short:  # only a follower is short
+        return f"give every list {longest} entries"
+    first, *others = dict.fromkeys(tensor for tensor, _ in short)
+    advice = f"give {first} {longest} {series(side for tensor, side in short if tensor == first)}"
+    if others:
+        advice += f", and likewise {series(others)}; repeat an entry that is the same in every column"
+    return advice
 
 
 def _param(row: _Row) -> Param:

@@ -108,7 +108,7 @@ def test_the_odd_list_out_is_blamed(tmp_path, capsys):
     status, report = run_json(capsys, "check", write(tmp_path / "op.json", prototype(tensors)))
     (finding,) = report["findings"]
     assert (status, finding["code"], finding["tensor"], finding["line"]) == (1, "lengths-not-aligned", "a", 7)
-    assert finding["help"] == "give a 3 types"
+    assert finding["help"] == "give a 3 types and formats"
 
 
 @pytest.mark.parametrize(
