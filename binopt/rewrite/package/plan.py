@@ -13,6 +13,7 @@ from ...read.package.indexes import Indexes, below_kernel, mode_in
 from ...read.package.kernels import BuiltObject, BuiltOperator
 from ...read.package.members import Container
 from ...read.package.mentions import Mentions
+from ...toolchain.build import PICKED_BY_COMPILED_TYPE
 from .record import is_record
 
 Moves = Mapping[str, str]  # for each object that goes, the one that stays: paths without `.o`
@@ -31,6 +32,7 @@ _UNINDEXED = _Reason(
 )
 _LINKED = _Reason("an object or its sidecar is a link", "pack files in place of the links")
 _ODD = _Reason("a sidecar names other files than its own object, or a path has a further suffix in it", _FROM_SOURCE)
+_PICKED = _Reason("CANN's overflow check picks this operator's binary by the type that was compiled", "leave it as it is")
 _UNLIKE = _Reason("the same code was built for other modes, attributes or shapes", _FROM_SOURCE)
 
 
@@ -54,6 +56,8 @@ class Planner:
     def _fault(self, operator: BuiltOperator, each: BuiltObject) -> _Reason | None:
         if each.path in operator.damaged:
             return _DAMAGED
+        if any(map(operator.folder.holds, PICKED_BY_COMPILED_TYPE)):
+            return _PICKED
         if any(each.path + suffix in self._container.links for suffix in (".o", ".json")):
             return _LINKED
         in_index = below_kernel(each.path)

@@ -112,6 +112,10 @@ LEFT_ALONE = {
     "mode": (pair(support={"implMode": "high_precision"}), "other modes"),
     "debug setting": (pair(support={"op_debug_config": "oom"}), "other modes"),
     "tensor's name": (indexed(installed("flip", HALF, kernel("Flip", {"z": "int8"}, {"y": "int8"}))), "other modes"),
+    "overflow check": (
+        indexed(installed("non_finite_check", *(kernel("NonFiniteCheck", {"x": each}) for each in TYPES[:2]))),
+        "overflow check",
+    ),
     "no index": (installed("flip", HALF, SHORT), "no index"),
     "not in the index": (indexed(installed("flip", HALF)) | installed("flip", SHORT), "no index"),
     "several files": (
