@@ -26,6 +26,7 @@ SYMBOLS = (_TYPES["SHT_SYMTAB"], _TYPES["SHT_DYNSYM"])
 RELOCATIONS = (_TYPES["SHT_RELA"], _TYPES["SHT_REL"])
 
 _NOT_STORED = (_TYPES["SHT_NOBITS"], _TYPES["SHT_NULL"])
+_EXECUTABLE = SH_FLAGS.SHF_EXECINSTR
 _GLOBAL_FUNCTION = 0x12
 
 
@@ -109,21 +110,34 @@ class ElfObject:
             yield offset, info % types, addend[0] if addend else None, info // types
 
     def functions(self) -> Iterator[tuple[memoryview, tuple[Relocation, ...]]]:
-        """The code of each global function, and its relocations, with offsets from its own start."""
+        """The code of each global function, and its relocations, with offsets from its own start.
+
+        Nothing if any code lies outside of them, as on ascend950: it may belong to any of the functions.
+        """
         patches: dict[int, list[Relocation]] = defaultdict(list)
         for section in self.sections:
             if section.type in RELOCATIONS:
                 patches[section.info] += sorted(self.relocations(section), key=lambda each: each[0])
-        tables = (section for section in self.sections if section.type in SYMBOLS)
-        found = {each[3:] for table in tables for each in self.symbols(table) if each.info == _GLOBAL_FUNCTION}
-        reached = 0, 0
-        for number, start, size in sorted(found):
-            if not size or not 0 < number < len(self.sections) or (number, start) < reached:  # inside another
-                continue
-            section, reached = self.sections[number], (number, start + size)
+        extents = self._function_extents()
+        code_size = sum(section.size for section in self.sections if section.flags & _EXECUTABLE)
+        if sum(size for _, _, size in extents) != code_size:
+            return
+        for number, start, size in extents:
+            section = self.sections[number]
             first, last = (bisect_left(patches[number], at, key=lambda each: each[0]) for at in (start, start + size))
             own = tuple((at - start, kind, addend, symbol) for at, kind, addend, symbol in patches[number][first:last])
             yield self.body(section)[start - section.address :][:size], own
+
+    def _function_extents(self) -> list[tuple[int, int, int]]:
+        """The section, start and size of each global function that does not start inside another."""
+        tables = (section for section in self.sections if section.type in SYMBOLS)
+        found = {each[3:] for table in tables for each in self.symbols(table) if each.info == _GLOBAL_FUNCTION}
+        extents, reached = [], (0, 0)
+        for number, start, size in sorted(found):
+            if size and 0 < number < len(self.sections) and (number, start) >= reached:
+                extents.append((number, start, size))
+                reached = number, start + size
+        return extents
 
     def _layout(self, fields: str) -> struct.Struct:
         """`fields` are those of a 64-bit object."""

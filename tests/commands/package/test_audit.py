@@ -114,6 +114,13 @@ def test_entry_functions_repeat_if_their_bytes_and_relocations_are_equal(tmp_pat
     assert (flip.entry_points, flip.repeated_functions, flip.repeated_bytes) == (5, 2, 4)
 
 
+def test_entry_functions_do_not_count_as_repeated_if_code_lies_outside_of_them(tmp_path):
+    """The symbols cover the equal halves, and what follows each differs."""
+    symbols = [("{}_0", 0), ("{}_1", 4)]
+    files = installed("flip", kernel("Flip", {"x": "int8"}, code=b"aaXXaaYY", symbols=symbols, relocations=()))
+    assert audit(write_wheel(tmp_path / "p.whl", files)).operators[0].repeated_bytes == 0
+
+
 @pytest.mark.parametrize("write", [write_directory, write_wheel, write_installer])
 def test_host_libraries_that_are_stored_twice(tmp_path, write):
     package = write(tmp_path / "p", FLIP | {"a.so": b"one", "lib/b.so.1": b"one", "c.so": b"two", "d.sock": b"one"})
