@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
-import zlib
+import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.findings import BinoptError
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from ...rewrite.package.plan import Moves
 
 _LIBRARY = re.compile(r"\.(so(\.\d+)*|a)$")
-_WINDOW = 2**zlib.MAX_WBITS
 
 
 class Download(NamedTuple):
@@ -79,24 +80,27 @@ def estimate(container: Container, indexes: Indexes, built: Sequence[BuiltOperat
         with suppress(BinoptError):  # `shrink` reports a damaged file
             planner.hold_mentioned(files, across_socs=True)
     within, across = planner.moves(across_socs=False), planner.moves(across_socs=True)
-    saved = _stored(container, within)
-    return Download(container.size, saved, saved if across == within else _stored(container, across))
+    saved = _saved(container, indexes, within)
+    return Download(container.size, saved, saved if across == within else _saved(container, indexes, across))
 
 
-def _stored(container: Container, moves: Moves) -> int:
-    """The bytes that these objects and their sidecars take in the package."""
-    from ...rewrite.package.tars import gzip_level
-
+def _saved(container: Container, indexes: Indexes, moves: Moves) -> int:
     gone = {path + suffix for path in moves for suffix in (".json", ".o")}
-    if not (gone and container.kind == "tar" and (level := gzip_level(container))):
-        return sum(container.files[name].stored or container.files[name].size for name in gone)
-    # In one gzip stream a file costs less beside a similar one, so the ends of its neighbours are compressed with it.
-    folders = set(map(posixpath.dirname, gone))
-    before, after, saved = zlib.compressobj(level), zlib.compressobj(level), 0
-    for name in (name for name in container.members if posixpath.dirname(name) in folders):
-        data = b"".join(container.stream(name))
-        if name not in gone:
-            data = data[:_WINDOW] + data[_WINDOW:][-_WINDOW:]
-            saved -= len(after.compress(data))
-        saved += len(before.compress(data))
-    return saved + len(before.flush()) - len(after.flush())
+    if gone and container.kind == "tar":
+        return _saved_in_tar(container, indexes, moves)
+    if container.kind == "zip":
+        return sum(container.files[name].stored or 0 for name in gone)
+    left = {name: member for name, member in container.files.items() if name not in gone}
+    return container.size - replace(container, files=left).size
+
+
+def _saved_in_tar(container: Container, indexes: Indexes, moves: Moves) -> int:
+    """In one compressed stream a file has no size of its own, so the smaller package is written and measured."""
+    from ...read.package.streams import explained
+    from ...rewrite.package.write import changes_for, write_package
+
+    failure = explained("cannot write a trial copy to the temporary directory", container.span(""))
+    with failure, tempfile.TemporaryDirectory(prefix="binopt-") as scratch:
+        target = os.path.join(scratch, "package")
+        write_package(container, changes_for(container, indexes, moves), target)
+        return max(container.size - os.path.getsize(target), 0)

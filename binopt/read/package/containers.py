@@ -109,9 +109,16 @@ def _directory(path: str, wanted: Wanted) -> Container:
             if os.path.isdir(name) if entry.is_symlink() else entry.is_dir():
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(name)
             elif wanted(name) or not entry.is_symlink() or os.path.isfile(name):
-                size = os.path.getsize(name) if os.path.isfile(name) else 0
-                container.add(name, Member(size, partial(_file_chunks, name, size)), wanted(name))
+                container.add(name, _file(name), wanted(name))
     return container
+
+
+def _file(path: str) -> Member:
+    if not os.path.isfile(path):
+        return Member(0, partial(_file_chunks, path, 0))
+    status = os.stat(path)
+    inode = (status.st_dev, status.st_ino) if status.st_nlink > 1 else None
+    return Member(status.st_size, partial(_file_chunks, path, status.st_size), inode=inode)
 
 
 def _add_link(container: Container, name: str, top: str) -> None:

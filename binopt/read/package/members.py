@@ -22,6 +22,7 @@ class Member(NamedTuple):
     stored: int | None = None  # in a zip archive: the bytes that it takes there, with its headers
     crc: int | None = None  # in a zip archive
     packed: Callable[[], Iterator[bytes]] | None = None  # in a zip archive: the method's number, then the stored bytes
+    inode: tuple[int, int] | None = None  # in a directory, for a file with several names: its device and number
 
 
 @dataclass
@@ -40,8 +41,12 @@ class Container:
 
     @property
     def sizes(self) -> dict[str, int]:
-        """Of the files that are no links, unpacked."""
-        return {name: member.size for name, member in self.files.items() if name not in self.links}
+        """Of the files that are no links, unpacked. One with several names counts under the first."""
+        first: dict[object, str] = {}
+        for name, member in self.files.items():
+            if name not in self.links:
+                first.setdefault(member.inode or name, name)
+        return {name: self.files[name].size for name in first.values()}
 
     @property
     def size(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import io
 import posixpath
 import tarfile
@@ -17,7 +18,16 @@ from ...base.findings import Span, error
 
 CHUNK = 2**20
 KINDS = "give a wheel, a .run installer, a zip or tar archive, or a built or installed directory"
-GZIP = b"\x1f\x8b"
+_COMPRESSORS = {  # by the bytes that their output starts with; makeself offers all of these
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ": "xz",
+    b"BZh": "bzip2",
+    b"BZ3": "bzip3",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x04\x22\x4d\x18": "lz4",
+    b"\x89LZO": "lzop",
+    b"\x1f\x9d": "compress",
+}
 
 # What the standard library's archive readers raise on damaged data.
 _DAMAGE = (OSError, EOFError, ValueError, OverflowError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
@@ -73,17 +83,27 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, CHUNK), b"")
 
 
+def compressor_of(head: bytes) -> str | None:
+    return next((name for magic, name in _COMPRESSORS.items() if head.startswith(magic)), None)
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar"
+
+
 def decompressed(stream: IO[bytes], path: str) -> IO[bytes]:
     """The tar archive that a stream holds."""
     head = stream.read(512)
     stream.seek(0)
-    if head.startswith(GZIP):
-        import gzip
-
-        return cast("IO[bytes]", gzip.GzipFile(fileobj=stream))
-    if head[257:262] == b"ustar":
+    if is_tar(head):
         return stream
-    raise error("unreadable-input", "this holds no zip archive, and no plain or gzip tar archive", Span(path), KINDS)
+    compressor = compressor_of(head)
+    if compressor == "gzip":
+        return cast("IO[bytes]", gzip.GzipFile(fileobj=stream))
+    if compressor:
+        message = f"the archive is packed with {compressor}, and binopt reads only gzip"
+        raise error("unreadable-input", message, Span(path), "pack it with gzip; or unpack it, and give the directory")
+    raise error("unreadable-input", "this holds no zip archive and no tar archive", Span(path), KINDS)
 
 
 def plain_path(name: str) -> str:

@@ -17,9 +17,8 @@ def output_path(package: str, output: str) -> str:
     if not output or "\0" in output:
         raise error("bad-setting", "the output is not a valid path")
     if not os.path.isdir(package):
-        is_folder_name = output.endswith(("/", os.sep)) or (
-            package.endswith(".whl") and not os.path.splitext(output)[1]
-        )
+        is_no_wheel_name = package.endswith(".whl") and not output.lower().endswith((".whl", ".zip"))
+        is_folder_name = output.endswith(("/", os.sep)) or is_no_wheel_name
         if os.path.isdir(output) or (is_folder_name and not os.path.isfile(output)):
             output = os.path.join(output, os.path.basename(package))
     real = os.path.realpath(output)

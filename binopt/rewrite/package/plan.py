@@ -32,7 +32,9 @@ _UNINDEXED = _Reason(
 )
 _LINKED = _Reason("an object or its sidecar is a link", "pack files in place of the links")
 _ODD = _Reason("a sidecar names other files than its own object, or a path has a further suffix in it", _FROM_SOURCE)
-_PICKED = _Reason("CANN's overflow check picks this operator's binary by the type that was compiled", "leave it as it is")
+_PICKED = _Reason(
+    "CANN's overflow check picks this operator's binary by the type that was compiled", "leave it as it is"
+)
 _UNLIKE = _Reason("the same code was built for other modes, attributes or shapes", _FROM_SOURCE)
 
 

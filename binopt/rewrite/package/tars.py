@@ -3,32 +3,31 @@
 from __future__ import annotations
 
 import gzip
-import io
 import os
 import shutil
 import tarfile
 import tempfile
 from collections.abc import Mapping
 from contextlib import nullcontext
-from typing import IO, cast
+from typing import IO
 
 from ...read.package.makeself import assignment, describe_payload, is_unset
 from ...read.package.members import Container
-from ...read.package.streams import GZIP, chunks, decompressed, part_of, plain_path
+from ...read.package.streams import chunks, compressor_of, decompressed, part_of, plain_path
 
 _RECORDED_LEVELS = {b"\2": 9, b"\4": 1}  # a gzip header tells only these two
 
 
-def gzip_level(container: Container) -> int | None:
-    """That of the package, or None if it is not compressed. CANN packs installers at 4, and gzip's default is 6."""
+def _gzip_level(container: Container) -> int | None:
+    """None if the package is not compressed. A level that is not recorded is taken for gzip's default."""
     with open(container.path, "rb") as file:
         file.seek(container.installer.parts[0][0] if container.installer else 0)
         head = file.read(9)
-    return _RECORDED_LEVELS.get(head[8:], 4 if container.installer else 6) if head.startswith(GZIP) else None
+    return _RECORDED_LEVELS.get(head[8:], 6) if compressor_of(head) else None
 
 
 def write_tar(container: Container, source: IO[bytes], changes: Mapping[str, bytes | None], out: IO[bytes]) -> None:
-    path, installer, level = container.path, container.installer, gzip_level(container)
+    path, installer, level = container.path, container.installer, _gzip_level(container)
     if installer is None:
         _copy(decompressed(source, path), changes, level, out)
         return
@@ -53,21 +52,30 @@ def _with_setting(header: bytes, name: str, words: list[str]) -> bytes:
 
 
 def _copy(tar: IO[bytes], changes: Mapping[str, bytes | None], level: int | None, out: IO[bytes]) -> None:
-    with (
-        gzip.GzipFile("", "wb", level, out, mtime=0) if level else nullcontext(out) as packed,
-        tarfile.TarFile(fileobj=tar) as old,
-        tarfile.TarFile(fileobj=cast("IO[bytes]", packed), mode="w", format=tarfile.PAX_FORMAT) as new,
-    ):
-        for info in old:
-            name = plain_path(info.name)
-            if name not in changes:
-                content = old.extractfile(info) if info.isfile() else None
-            elif (data := changes[name]) is not None:
-                info.size, content = len(data), io.BytesIO(data)
-                info.pax_headers = {key: value for key, value in info.pax_headers.items() if key != "size"}
-            else:
-                continue
-            new.addfile(info, content)
+    """All that does not change is copied as it is stored, so sparse files and any kind of header stay what they are."""
+    splices = []
+    with tarfile.TarFile(fileobj=tar) as archive:
+        for info in archive:
+            if (name := plain_path(info.name)) in changes:
+                splices.append((info.offset, archive.offset, _stored(info, changes[name])))
+    with gzip.GzipFile("", "wb", level, out, mtime=0) if level else nullcontext(out) as packed:
+        copied = 0
+        for start, end, replacement in splices:
+            packed.writelines(chunks(part_of(tar, copied, start - copied, "")))
+            packed.write(replacement)
+            copied = end
+        tar.seek(copied)
+        packed.writelines(chunks(tar))
+
+
+def _stored(info: tarfile.TarInfo, data: bytes | None) -> bytes:
+    """The member's blocks with this content; none if it goes."""
+    if data is None:
+        return b""
+    info.size, info.type = len(data), tarfile.REGTYPE
+    outdated = "size", "path", "GNU.sparse."
+    info.pax_headers = {key: value for key, value in info.pax_headers.items() if not key.startswith(outdated)}
+    return info.tobuf(tarfile.PAX_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
 
 
 def checksum_fault(container: Container) -> str | None:

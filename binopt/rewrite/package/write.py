@@ -67,7 +67,7 @@ def _repointed(index: Index, moves: Moves) -> str:
 def write_package(container: Container, changes: Changes, target: str) -> None:
     """`target` does not exist yet. Raises OSError or BinoptError."""
     if container.kind == "directory":
-        _write_directory(container.path, changes, target)
+        _write_directory(container.path, changes, target, {})
         return
     with open(container.path, "rb") as source, open(target, "wb") as out:
         if not changes:
@@ -79,17 +79,28 @@ def write_package(container: Container, changes: Changes, target: str) -> None:
     shutil.copymode(container.path, target)
 
 
-def _write_directory(source: str, changes: Changes, target: str, inside: str = "") -> None:
-    """Links are copied as links, and nothing is written through one."""
+def _write_directory(source: str, changes: Changes, target: str, copies: dict[object, str], inside: str = "") -> None:
+    """Links are copied as links, and nothing is written through one. `copies` has the files so far, by inode."""
     os.mkdir(target)
     for entry in list(os.scandir(source)):
         name, new = inside + entry.name, os.path.join(target, entry.name)
+        data = changes.get(name)
         if entry.is_dir(follow_symlinks=False):
-            _write_directory(entry.path, changes, new, name + "/")
-        elif name not in changes:
-            shutil.copy2(entry.path, new, follow_symlinks=False)
-        elif (data := changes[name]) is not None:
-            with open(new, "xb") as file:
-                file.write(data)
-            shutil.copystat(entry.path, new)
+            _write_directory(entry.path, changes, new, copies, name + "/")
+        elif name not in changes or data is not None:
+            _write_file(entry, data, new, copies)
     shutil.copystat(source, target)
+
+
+def _write_file(entry: os.DirEntry[str], data: bytes | None, new: str, copies: dict[object, str]) -> None:
+    """Two names of one file stay that, unless they get different contents. With no `data`, it keeps its own."""
+    status = entry.stat(follow_symlinks=False)
+    first = copies.setdefault((status.st_dev, status.st_ino, data), new)
+    if first != new and status.st_nlink > 1:
+        os.link(first, new, follow_symlinks=False)
+    elif data is None:
+        shutil.copy2(entry.path, new, follow_symlinks=False)
+    else:
+        with open(new, "xb") as file:
+            file.write(data)
+        shutil.copystat(entry.path, new)

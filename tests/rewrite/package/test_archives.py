@@ -1,8 +1,11 @@
 """Wheels, tar archives and installers of every shape are written again as their own tools expect."""
 
+import bz2
 import gzip
 import hashlib
 import io
+import lzma
+import os
 import random
 import subprocess
 import sys
@@ -10,7 +13,17 @@ import tarfile
 import zipfile
 
 import pytest
-from support.package import RECORD, indexed, installed, kernel, read_package, tar_bytes, with_record, write_wheel
+from support.package import (
+    RECORD,
+    indexed,
+    installed,
+    kernel,
+    read_package,
+    tar_bytes,
+    with_record,
+    write_directory,
+    write_wheel,
+)
 from support.shrinking import FLIP, loaded, objects
 
 from binopt import BinoptError, audit
@@ -165,15 +178,52 @@ def test_a_signed_wheel_is_refused(tmp_path, name):
 
 
 @pytest.mark.parametrize("across_socs", [False, True])
-@pytest.mark.parametrize("kind", ["wheel", "installer"])
-def test_audit_estimates_what_shrink_takes_off(tmp_path, kind, across_socs):
+@pytest.mark.parametrize("level", [None, 1, 4, 6, 9], ids=lambda level: f"installer at {level}" if level else "wheel")
+def test_audit_estimates_what_shrink_takes_off(tmp_path, level, across_socs):
     code = random.Random(1).randbytes(40_000) + bytes(40_000)
     kernels = [kernel("Flip", {"x": dtype}, code=code) for dtype in ("int8", "bool")]
     files = indexed(installed("flip", *kernels) | installed("flip", *kernels, soc="ascend910_93"))
     package = write_wheel(tmp_path / "in", files)
-    if kind == "installer":
-        package.write_bytes(installer(gzip.compress(tar_bytes(files), 4)))
+    if level:
+        package.write_bytes(installer(gzip.compress(tar_bytes(files), level)))
     download, result = audit(package).download, shrink(package, tmp_path / "out", across_socs=across_socs)
     real = package.stat().st_size - (tmp_path / "out").stat().st_size
     assert (download.bytes, result.bytes_before - result.bytes_after) == (package.stat().st_size, real)
     assert (download.saved_across_socs if across_socs else download.saved) == pytest.approx(real, rel=0.02)
+
+
+@pytest.mark.parametrize("form", ["gnu", "posix"])
+def test_a_sparse_file_in_a_tar_archive_stays_sparse(tmp_path, form):
+    with open(write_directory(tmp_path / "tree", FLIP) / "holes.bin", "wb") as file:
+        file.seek(2**20)
+        file.write(b"end")
+    subprocess.run(["tar", "-cSf", "in.tar", f"--format={form}", "-C", "tree", "."], cwd=tmp_path, check=True)
+    result = shrink(tmp_path / "in.tar", tmp_path / "out.tar")
+    (tmp_path / "out").mkdir()
+    subprocess.run(["tar", "-xf", "out.tar", "-C", "out"], cwd=tmp_path, check=True)
+    after = read_package(tmp_path / "out")
+    assert (after["holes.bin"], loaded(after)) == (bytes(2**20) + b"end", loaded(FLIP))
+    assert result.bytes_after < result.bytes_before
+
+
+def test_hard_links_in_a_directory_stay_and_count_once(tmp_path):
+    def on_disk(folder):
+        return sum({each.stat().st_ino: each.stat().st_size for each in folder.rglob("*") if each.is_file()}.values())
+
+    package = write_directory(tmp_path / "in", FLIP | {"lib/one.so": bytes(100_000)})
+    os.link(package / "lib/one.so", package / "two.so")
+    result = shrink(package, tmp_path / "out")
+    assert (tmp_path / "out/two.so").samefile(tmp_path / "out/lib/one.so")
+    assert (result.bytes_before, result.bytes_after) == (on_disk(package), on_disk(tmp_path / "out"))
+    assert audit(package).download.saved == result.bytes_before - result.bytes_after > 0
+
+
+@pytest.mark.parametrize(("compress", "name"), [(lzma.compress, "xz"), (bz2.compress, "bzip2")])
+def test_another_compressor_is_named(shrunk, compress, name):
+    with pytest.raises(BinoptError, match=f"packed with {name}, and binopt reads only gzip"):
+        shrunk(installer(compress(tar_bytes(FLIP))))
+
+
+def test_a_name_that_is_no_wheel_s_is_a_directory(tmp_path):
+    output = shrink(write_wheel(tmp_path / WHEEL, FLIP), tmp_path / "dist-1.0").output
+    assert output == str(tmp_path / "dist-1.0" / WHEEL) and os.path.isfile(output)
