@@ -18,7 +18,7 @@ import sys
 import time
 from pathlib import Path
 
-from support.package import elf_object, installed, tar_bytes, under, write_directory
+from support.package import elf_object, installed, ops_info, tar_bytes, under, write_directory
 
 FAULT = os.environ.get("STANDIN_FAULT")
 CHIPS = {"ascend910b": "Ascend910B1", "ascend310p": "Ascend310P3"}
@@ -119,6 +119,9 @@ def compile_operators(folder, soc, build):
                 print(f"[{soc}] Generating {name} Done", flush=True)
         made = {path.name: path.read_bytes() for path in build.glob(f"{soc}/{snake}/*")}
         files |= installed(snake, made, soc=soc)
+        if FAULT == "no-index":
+            declared = {"prebuildPattern": {"value": "Opaque"}, "input0": {"name": "x", "dtype": "int16"}}
+            files |= ops_info({op: declared}, soc)
     return files
 
 

@@ -103,6 +103,10 @@ RULES = {
     "lookup-incomplete": Rule("note", "The pasted error does not say enough."),
     # packages
     "object-damaged": Rule("error", "A kernel object or its sidecar cannot be read."),
+    "kernel-missing": Rule("error", "A call does not reach a kernel object and a sidecar that fit each other."),
+    "column-not-built": Rule("error", "A package declares a column that none of its indexes has."),
+    "columns-unchecked": Rule("warning", "A package does not say which columns an operator has."),
+    "calls-lost": Rule("warning", "An older package served calls that this one does not."),
     "package-signed": Rule("error", "A package is signed, so `shrink` does not change it.", True),
     "not-shrunk": Rule("note", "`shrink` leaves a duplicate, or a package inside the package, as it is."),
     "socs-share-files": Rule("note", "After `shrink --across-socs`, one SoC needs the directory of another."),

@@ -82,6 +82,9 @@ FORMATS: tuple[str, ...] = (
     "FRACTAL_NZ_C0_2", "FRACTAL_NZ_C0_4", "FRACTAL_NZ_C0_8",
 )  # fmt: skip
 
+# Layouts that store a tensor as ND does. A lookup may take them for ND.
+PLAIN_FORMATS = frozenset({"NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NC", "NCL"})
+
 # Types and formats that the toolchain's key generator has no entry for.
 KEYLESS: frozenset[str] = frozenset(
     {"uint2", "hifloat4", "variant", "undefined"}

@@ -24,7 +24,7 @@ _EXAMPLES = """
   binopt suggest op.json             print builder code with the fewest binaries
   binopt suggest . --write           edit the files, wherever a saving is proven
   binopt explain op_host/add.cpp     see why a column keeps its own binary
-  binopt audit package.whl           see where the bytes of a built package go
+  binopt audit package.whl           check a built package, and see where its bytes go
   binopt shrink package.whl -o dist  write it again, with each distinct kernel stored once"""
 
 

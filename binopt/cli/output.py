@@ -28,6 +28,7 @@ class Output:
     operators: Callable[[], Sequence[Json]] = list
     extra: Mapping[str, object] = field(default_factory=dict)  # further top-level keys in JSON
     page: Shown = ()  # what the HTML page is about
+    markdown: Callable[[], str] | None = None  # by default, it is made from `page`
 
 
 def show(output: Output, args: Namespace) -> int:
@@ -44,7 +45,8 @@ def show(output: Output, args: Namespace) -> int:
         from ..report.markdown import render_markdown
 
         shown = output.page if isinstance(output.page, Sequence) else ()
-        sys.stdout.buffer.write(render_markdown(shown, output.findings, changes).encode("utf-8", "replace"))
+        text = output.markdown() if output.markdown else render_markdown(shown, output.findings, changes)
+        sys.stdout.buffer.write(text.encode("utf-8", "replace"))
     elif args.format == "sarif":
         from ..report.sarif import render_sarif
 

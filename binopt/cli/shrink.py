@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..report.findings import print_findings
 from ..report.terminal import Terminal
-from .audit import add_package, shown_findings
+from .audit import add_package
 from .output import Output
 
 JOB = "write a built package again, with each distinct kernel stored once"
@@ -41,10 +41,10 @@ def run(args: Namespace) -> Output:
 
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job cleans up like Ctrl-C
     try:
-        result = shrink(args.package, args.output, across_socs=args.across_socs)
+        result = shrink(args.package, args.output, across_socs=args.across_socs, ignore=args.ignore)
     finally:
         signal.signal(signal.SIGTERM, previous)
-    findings = shown_findings(result.findings, args)
+    findings = result.findings
 
     def text(out: Terminal) -> None:
         print_findings(out, findings)

@@ -1,4 +1,4 @@
-"""An audit as JSON and as text."""
+"""An audit as JSON, as text and as Markdown."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from ..base.findings import Finding
 from ..base.wording import count, printable, series, size
-from .sizes import next_steps, print_sizes
+from .since import print_since, release_note, since_json
+from .sizes import OPERATOR_HEADINGS, next_steps, operator_rows, print_sizes, verdict
 from .terminal import Terminal
 
 if TYPE_CHECKING:
@@ -46,10 +48,29 @@ def audit_json(result: Audit | Shrunk) -> list[dict[str, object]]:
 def package_json(result: Audit) -> dict[str, object]:
     """The top-level keys."""
     libraries = [each._asdict() for each in result.host_libraries]
-    return {"download": result.download._asdict(), "contents": result.contents._asdict(), "host_libraries": libraries}
+    return {
+        "download": result.download._asdict(),
+        "contents": result.contents._asdict(),
+        "host_libraries": libraries,
+        "columns_checked": result.columns_checked,
+        **({"since": since_json(result.since)} if result.since else {}),
+    }
+
+
+def audit_markdown(result: Audit, findings: Sequence[Finding]) -> str:
+    from .markdown import Section, render_sections
+
+    if result.since:
+        return release_note(result.since, findings)
+    largest = Section("Largest operators", OPERATOR_HEADINGS, operator_rows(result)[:_MOST_ROWS])
+    return render_sections("Package audit", [verdict(result), *_summary(result)], [largest], findings)
 
 
 def print_audit(out: Terminal, result: Audit) -> None:
+    if result.since:
+        print_since(out, result.since)
+        out.line(verdict(result))
+        return
     wasteful = [operator for operator in result.operators if operator.removable]
     if wasteful:
         _print_ranking(out, wasteful[:_MOST_ROWS])
@@ -57,7 +78,7 @@ def print_audit(out: Terminal, result: Audit) -> None:
             out.line(f"... and {len(wasteful) - _MOST_ROWS} more; --format json lists them all")
         out.line()
     print_sizes(out, result)
-    for line in _summary(result):
+    for line in (*_summary(result), verdict(result)):
         out.line(line)
     if steps := list(next_steps(result)):
         out.line()

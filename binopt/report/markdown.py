@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base.findings import Finding
 from ..base.paths import where
@@ -30,6 +30,22 @@ def render_markdown(
     return "\n\n".join(filter(None, (*head, *_findings(findings)))) + "\n"
 
 
+class Section(NamedTuple):
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def render_sections(title: str, lines: Iterable[str], sections: Sequence[Section], findings: Sequence[Finding]) -> str:
+    """A paragraph for each line, then each table that has rows. The tables share the room of one."""
+    parts = [f"## {title}", *map(_text, lines)]
+    filled = [section for section in sections if section.rows]
+    for name, headings, rows in filled:
+        head = f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"
+        parts += [f"### {name}", _table(*head, rows, _TABLE_CHARACTERS // len(filled))]
+    return "\n\n".join((*parts, *_findings(findings))) + "\n"
+
+
 def _text(text: str) -> str:
     """Users' text stays text: no markup, link, mention or reference to an issue."""
     escaped = _ACTIVE.sub(r"\\\g<0>", printable(text))
@@ -52,9 +68,9 @@ def _within(lines: Sequence[str], most: int) -> str:
     return "\n".join(kept)
 
 
-def _table(headings: str, alignment: str, rows: Iterable[Sequence[str]]) -> str:
+def _table(headings: str, alignment: str, rows: Iterable[Sequence[str]], most: int = _TABLE_CHARACTERS) -> str:
     lines = [f"| {' | '.join(map(_text, row))} |" for row in rows]
-    return _within([headings, alignment, *lines], _TABLE_CHARACTERS) if lines else ""
+    return _within([headings, alignment, *lines], most) if lines else ""
 
 
 def _savings(suggestions: Sequence[Suggestion]) -> Iterator[str]:

@@ -6,33 +6,43 @@ import posixpath
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from ..base.bitset import positions
 from ..base.wording import count, series, size
+from ..commands.package.audit import GAP_CODES, Audit, AuditedOperator
+from ..commands.package.download import Library
 from .terminal import Terminal
 
-if TYPE_CHECKING:
-    from ..commands.package.audit import Audit, AuditedOperator
-    from ..commands.package.download import Library
+OPERATOR_HEADINGS = "largest operators", "SoC", "size", "share", "objects", "entry points", "repeated code"
 
 _MOST_ROWS = 8
 _MANY_ENTRY_POINTS = 16
 _NOTABLE = 0.05  # of all bytes of its kind: less gets no advice
 
 
-def print_sizes(out: Terminal, result: Audit) -> None:
+def verdict(result: Audit) -> str:
+    """That of the gate."""
+    if failed := {finding.op for finding in result.findings if finding.code in GAP_CODES}:
+        return f"Calls of {count(len(failed), 'operator')} find no binary."
+    if not result.columns_checked:
+        return "No declared column was checked: that needs the package's ops-info and indexes."
+    return f"Checked {count(result.columns_checked, 'declared column')}: each reaches its object and sidecar."
+
+
+def operator_rows(result: Audit) -> list[Sequence[str]]:
     largest = sorted((each for each in result.operators if each.objects), key=lambda each: -each.bytes)
     total = sum(each.bytes for each in largest)
-    headings = "largest operators", "SoC", "size", "share", "objects", "entry points", "repeated code"
-    rows = [
+    return [
         (
             *(each.op, each.soc or "-", size(each.bytes), f"{each.bytes / total:.1%}"),
             *(f"{each.objects:,}", f"{each.entry_points:,}", size(each.repeated_bytes) if each.repeated_bytes else "-"),
         )
         for each in largest
     ]
-    _print_table(out, headings, rows, right=range(2, 7))
+
+
+def print_sizes(out: Terminal, result: Audit) -> None:
+    _print_table(out, OPERATOR_HEADINGS, operator_rows(result), right=range(2, 7))
     libraries = [(name, size(each.bytes), str(len(each.paths))) for name, each in named(result.host_libraries)]
     _print_table(out, ("host libraries", "size", "copies"), libraries, right=(1, 2))
 
@@ -65,6 +75,8 @@ def extra_copies(libraries: Sequence[Library]) -> int:
 
 def next_steps(result: Audit) -> Iterator[str]:
     package, (whole, saved, across) = shlex.quote(result.package), result.download
+    if any(finding.code in GAP_CODES for finding in result.findings):
+        yield "Do not publish this package before the calls that find no binary are mended."
     if saved:
         yield f"To take about {size(saved)} ({saved / whole:.1%}) off the package: `binopt shrink {package} -o PATH`"
     if across > saved:

@@ -72,8 +72,9 @@ def test_text(tmp_path):
         "libapi.so (in a)               1.5 kB       1",
         "libapi.so (in b)               1.5 kB       1",
         "",
-        "The package is PACKED. Unpacked: 14.6 kB of kernel objects, 9.0 kB of host libraries, 9.8 kB of other files.",
+        "The package is PACKED. Unpacked: 14.6 kB of kernel objects, 9.0 kB of host libraries, 10.9 kB of other files.",
         "5 objects of 3 operators, 14.6 kB. Duplicates: 2 objects, 6.8 kB (46.9%).",
+        "Checked 5 declared columns: each reaches its object and sidecar.",
         "",
         "- To take about PACKED off the package: `binopt shrink 'my ops.whl' -o PATH`",
         "- To stop compiling the duplicates, with PATH the source tree: `binopt suggest PATH --objects 'my ops.whl'`",
@@ -83,7 +84,7 @@ def test_text(tmp_path):
 
 
 def test_a_package_without_duplicates_gets_no_advice(tmp_path):
-    assert printed(tmp_path, installed("flip", HALF))[-1].endswith("No duplicates.")
+    assert printed(tmp_path, installed("flip", HALF))[-2].endswith("No duplicates.")
 
 
 def templated(keys, code):

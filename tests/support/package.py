@@ -128,7 +128,10 @@ def installed(op: str, *kernels: Files, soc: str = SOC, vendor: str = "acme") ->
 
 
 def indexed(files: Files, one_key_each: bool = False) -> Files:
-    """The files with the indexes that CANN makes from their sidecars. `one_key_each` gives the older form."""
+    """With the indexes that CANN makes from the sidecars, and an ops-info that declares their columns.
+
+    `one_key_each` gives the older form.
+    """
     indexes: dict[str, Any] = {}
     for name in sorted(name for name in files if "/tbe/kernel/" in name and name.endswith(".o")):
         root, _, path = name.removesuffix(".o").rpartition("/kernel/")
@@ -142,7 +145,19 @@ def indexed(files: Files, one_key_each: bool = False) -> Files:
         if not is_twin:
             columns = indexes.setdefault(f"{config}/{op}.json", {"binList": []})
             columns["binList"].append(support | {"binInfo": {"jsonFilePath": f"{path}.json"}})
+            _declare(indexes.setdefault(f"{root}/config/{soc}/aic-{soc}-ops-info.json", {}), file, op, support)
     return files | {name: json.dumps(index, indent=2).encode() for name, index in indexes.items()}
+
+
+def _declare(operators: dict[str, Any], file: str, op: str, support: Mapping[str, Any]) -> None:
+    info = operators.setdefault(file.split("_")[0], {"opFile": {"value": op}, "prebuildPattern": {"value": "Opaque"}})
+    for side in ("input", "output"):
+        for place, entry in enumerate(support[f"{side}s"]):
+            each = entry[0] if isinstance(entry, list) else entry
+            declared = info.setdefault(f"{side}{place}", {"name": each["name"], "paramType": each["paramType"]})
+            types = each.get("dtypeForBinQuery", [each["dtype"]])
+            for key, words in (("dtype", types), ("format", [each["format"]] * len(types))):
+                declared[key] = ",".join(filter(None, (declared.get(key), *words)))
 
 
 def with_record(files: Files, line_end: str = "\r\n") -> Files:

@@ -36,3 +36,15 @@ def loaded(files):
         for name, data in files.items()
         if "/kernel/config/" in name
     }
+
+
+def edited(files, name, change):
+    """The files, after `change` has edited one JSON document in place."""
+    document = json.loads(files[name])
+    change(document)
+    return files | {name: json.dumps(document).encode()}
+
+
+def without(files, *words):
+    """The files whose names have none of the words."""
+    return {name: data for name, data in files.items() if not any(word in name for word in words)}

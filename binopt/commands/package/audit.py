@@ -1,24 +1,30 @@
-"""Find the kernel objects of a built package that are the same code, and say where its bytes go."""
+"""Check that every call of a built package finds a binary, and say where its bytes go."""
 
 from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.arguments import text, texts
 from ...base.findings import Finding, Span, error
-from ...base.wording import hint
+from ...base.wording import hint, plain_name
 from ...model import Column
 from .download import Contents, Download, Library, contents, estimate, host_libraries
+from .since import Comparison, Offers, changes_between, loss_findings, offers
 
 if TYPE_CHECKING:
     from ...read.package.folders import Folder
+    from ...read.package.indexes import Indexes
     from ...read.package.kernels import BuiltOperator
     from ...read.package.members import Container
     from .crosscheck import Prediction
+    from .gate import Gate
+
+GAP_CODES = ("kernel-missing", "column-not-built")  # of the findings about a call with no binary
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,8 @@ class Audit:
     download: Download = field(default=Download(0, 0, 0))
     contents: Contents = field(default=Contents(0, 0, 0))
     host_libraries: tuple[Library, ...] = ()
+    columns_checked: int = 0  # the declared columns that were followed to their files
+    since: Comparison | None = None
 
     def __fspath__(self) -> str:
         """So that it can stand for its package, as in `objects=audit`."""
@@ -67,43 +75,118 @@ def audit(
     cross_check: bool = False,
     soc: str | None = None,
     op: str | Iterable[str] | None = None,
+    since: str | os.PathLike[str] | None = None,
 ) -> Audit:
     """Audit a wheel, a `.run` installer, or a built or installed directory; nothing in it is run.
 
     `soc` and `op` (one or more types or directory names) narrow the audit. `cross_check` also predicts the duplicates
-    from the kernel sources in the package, and compares that with the objects. A damaged object is a finding. Raises
-    BinoptError if the package cannot be opened or holds no kernel objects.
+    from the kernel sources in the package, and compares that with the objects. `since` is an older package to compare
+    with. A call with no binary and a damaged object are findings. Raises BinoptError if a package cannot be opened or
+    holds no kernel objects.
     """
-    from ...read.package.containers import open_container
-    from ...read.package.folders import is_object_or_sidecar
-    from ...read.package.indexes import Indexes
-    from ...read.package.kernels import kernel_folders, read_operator
-    from ...read.package.sources import is_object_or_source
-
-    path, soc, ops = text("package", package), soc and text("soc", soc), () if op is None else texts("op", op)
+    path = text("package", package)
+    choice = _Choice(soc and text("soc", soc), () if op is None else texts("op", op))
     predictions: dict[str, Prediction] = {}
-    total = None
-    with open_container(path, is_object_or_source if cross_check else is_object_or_sidecar) as container:
-        indexes = Indexes(container)
-        folders = kernel_folders(container, indexes)
-        built = [read_operator(container, folder, indexes) for folder in _chosen(folders, soc, ops, path)]
-        findings = [*container.findings, *(finding for each in built for finding in each.findings)]
+    total = comparison = None
+    reading_older = nullcontext() if since is None else _reading(text("since", since), choice)
+    with reading_older as older, _reading(path, choice, with_sources=cross_check) as read:
+        container, built = read.container, read.built
+        choice.require([*read.places, *(older.places if older else ())], path)
+        findings = [*container.findings, *(finding for each in built for finding in each.findings), *read.gate.findings]
         if cross_check:
             from . import crosscheck
 
             predictions, contradictions = crosscheck.cross_check(container, [each for each in built if each.objects])
             findings += contradictions
             total = sum(predictions.values(), crosscheck.Prediction())
+        if older:
+            changes = changes_between(_offers_of(older), _offers_of(read))
+            comparison = Comparison(older.container.path, older.container.size, container.size, changes)
+            findings += loss_findings(comparison, path)
         return Audit(
             path,
             ranked_operators(container, built, predictions),
             tuple(findings),
             total,
             os.path.abspath(path),
-            download=estimate(container, indexes, built),
-            contents=contents(container, folders),
+            download=estimate(container, read.indexes, built),
+            contents=contents(container, read.folders),
             host_libraries=host_libraries(container),
+            columns_checked=read.gate.columns_checked,
+            since=comparison,
         )
+
+
+class _Place(NamedTuple):
+    """An operator that a package holds or declares."""
+
+    soc: str | None
+    names: tuple[str, ...]  # its directory and its type, as far as it has them
+
+
+class _Choice(NamedTuple):
+    soc: str | None
+    ops: Sequence[str]
+
+    def takes(self, place: _Place) -> bool:
+        on_soc = self.soc is None or (place.soc or "").lower() == self.soc.lower()
+        return on_soc and (not self.ops or not {*map(plain_name, self.ops)}.isdisjoint(map(plain_name, place.names)))
+
+    def require(self, places: Sequence[_Place], path: str) -> None:
+        """Raises BinoptError if a name matches nothing."""
+        on_soc = list(filter(self._replace(ops=()).takes, places))
+        if self.soc is not None and not on_soc:
+            advice = hint(self.soc, (place.soc for place in places if place.soc))
+            raise error("bad-setting", f"the package has no objects for the SoC {self.soc!r}", Span(path), advice)
+        for op in self.ops:
+            if not any(map(self._replace(ops=[op]).takes, on_soc)):
+                message = f"the package has no objects of the operator {op!r}" + (
+                    f" for {self.soc}" if self.soc else ""
+                )
+                advice = hint(op, (place.names[0] for place in reversed(on_soc)))
+                raise error("bad-setting", message, Span(path), advice)
+
+
+class _Read(NamedTuple):
+    container: Container
+    indexes: Indexes
+    folders: list[Folder]
+    places: list[_Place]
+    built: list[BuiltOperator]  # the chosen ones
+    gate: Gate
+
+
+@contextmanager
+def _reading(path: str, choice: _Choice, with_sources: bool = False) -> Iterator[_Read]:
+    from ...read.package.catalog import shelves
+    from ...read.package.containers import open_container
+    from ...read.package.folders import is_object_or_sidecar
+    from ...read.package.indexes import Indexes
+    from ...read.package.kernels import kernel_folders, read_operator
+    from ...read.package.lookups import Kernels
+    from ...read.package.sources import is_object_or_source
+    from .gate import run_gate
+
+    with open_container(path, is_object_or_source if with_sources else is_object_or_sidecar) as container:
+        indexes = Indexes(container)
+        folders = kernel_folders(container, indexes)
+        places = [_Place(folder.soc, (folder.op, folder.op_type)) for folder in folders]
+        chosen = [folder for folder, place in zip(folders, places) if choice.takes(place)]
+        built = [read_operator(container, folder, indexes) for folder in chosen]
+        kernels = Kernels(container, [each for operator in built for each in operator.objects])
+        catalog = shelves(kernels, indexes) if folders[0].vendor else []  # a build's own output has no indexes yet
+        if choice.ops:  # a directory's name stands for the type too
+            choice = choice._replace(ops=[*choice.ops, *(folder.op_type for folder in chosen)])
+        gate = run_gate(container, catalog, lambda name, soc: choice.takes(_Place(soc, (name,))))
+        places += [_Place(each.soc, (each.name,)) for each in gate.operators]
+        yield _Read(container, indexes, folders, places, built, gate)
+
+
+def _offers_of(read: _Read) -> Offers:
+    if not read.indexes.files:
+        message = "the package has no indexes in kernel/config/, so its calls cannot be compared"
+        raise error("bad-setting", message, read.container.span(""), "give the whole package")
+    return offers(read.gate.operators, read.built)
 
 
 def ranked_operators(
@@ -115,18 +198,6 @@ def ranked_operators(
         if each.compiled
     )
     return tuple(sorted(operators, key=lambda each: (-each.bytes_saved, each.op, each.soc or "", each.directory)))
-
-
-def _chosen(folders: list[Folder], soc: str | None, ops: Sequence[str], path: str) -> list[Folder]:
-    on_soc = [folder for folder in folders if soc is None or (folder.soc or "").lower() == soc.lower()]
-    if soc is not None and not on_soc:
-        known = (folder.soc for folder in folders if folder.soc)
-        raise error("bad-setting", f"the package has no objects for the SoC {soc!r}", Span(path), hint(soc, known))
-    for op in ops:
-        if not any(folder.holds(op) for folder in on_soc):
-            message = f"the package has no objects of the operator {op!r}" + (f" for {soc}" if soc else "")
-            raise error("bad-setting", message, Span(path), hint(op, (folder.op for folder in on_soc)))
-    return [folder for folder in on_soc if not ops or any(map(folder.holds, ops))]
 
 
 def _summary(built: BuiltOperator, directory: str, prediction: Prediction | None) -> AuditedOperator:

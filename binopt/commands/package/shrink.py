@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ...base.arguments import flag, text
+from ...base.arguments import flag, text, texts
 from ...base.codes import RULES
 from ...base.findings import BinoptError, Finding, Span
 from ...base.wording import count
-from .audit import AuditedOperator, ranked_operators
+from .audit import GAP_CODES, AuditedOperator, ranked_operators
 
 if TYPE_CHECKING:
     from ...read.package.members import Container
@@ -36,12 +37,20 @@ class Shrunk:
         return self.objects_before - len(self.replaced)
 
 
-def shrink(package: str | os.PathLike[str], output: str | os.PathLike[str], *, across_socs: bool = False) -> Shrunk:
+def shrink(
+    package: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    across_socs: bool = False,
+    ignore: str | Iterable[str] = (),
+) -> Shrunk:
     """Write a wheel, a `.run` installer or a directory to `output`, without the objects that are duplicates.
 
     For an archive, `output` may be a directory. `across_socs` also stores once what several SoCs have in common.
-    The package is not changed, and nothing in it is run. Raises BinoptError, and then nothing is written.
+    The package is not changed, and nothing in it is run. Raises BinoptError, and then nothing is written: also if a
+    call finds no binary, unless `ignore` has that finding's code.
     """
+    from ...read.package.catalog import shelves
     from ...read.package.containers import open_container
     from ...read.package.folders import is_object_or_sidecar
     from ...read.package.indexes import Indexes
@@ -52,9 +61,10 @@ def shrink(package: str | os.PathLike[str], output: str | os.PathLike[str], *, a
     from ...rewrite.package.readback import read_back
     from ...rewrite.package.record import is_record
     from ...rewrite.package.write import changes_for, require_rewritable, write_package
+    from .gate import run_gate
 
     flag("across_socs", across_socs)
-    path = text("package", package)
+    path, ignored = text("package", package), texts("ignore", ignore)
     with open_container(path, lambda name: is_object_or_sidecar(name) or is_record(name)) as container:
         target = output_path(path, text("output", output))
         require_rewritable(container)
@@ -64,18 +74,28 @@ def shrink(package: str | os.PathLike[str], output: str | os.PathLike[str], *, a
         for finding in findings:
             if RULES[finding.code].stops:
                 raise BinoptError(finding)
+        original = Kernels(container, [each for operator in built for each in operator.objects])
         planner = Planner(container, indexes, built)
         planner.hold_mentioned(container.files, across_socs)
         moves = planner.moves(across_socs)
         changes = changes_for(container, indexes, moves)
-        original = Kernels(container, [each for operator in built for each in operator.objects])
+        if built[0].folder.vendor:
+            findings += run_gate(container, shelves(original, indexes), lambda *_: True).findings
+        _require_intact([finding for finding in findings if finding.code not in ignored], path)
         with staged(target) as scratch:
             write_package(container, changes, scratch)
             bytes_after = read_back(original, indexes, scratch)
         replaced = {container.relative(old) + ".o": container.relative(new) + ".o" for old, new in moves.items()}
         findings += [*planner.findings(), *_notes(container, replaced, target)]
         operators = ranked_operators(container, built)
-        return Shrunk(path, target, operators, tuple(findings), container.size, bytes_after, replaced)
+        kept = tuple(finding for finding in findings if finding.code not in ignored)
+        return Shrunk(path, target, operators, kept, container.size, bytes_after, replaced)
+
+
+def _require_intact(findings: Sequence[Finding], package: str) -> None:
+    if gaps := [finding for finding in findings if finding.code in GAP_CODES]:
+        more = f", and `binopt audit {shlex.quote(package)}` shows {len(gaps) - 1:,} more" if gaps[1:] else ""
+        raise BinoptError(replace(gaps[0], help=f"nothing was written{more}; {gaps[0].help}"))
 
 
 def _notes(container: Container, replaced: Mapping[str, str], target: str) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from ...base.findings import BinoptError, Finding
+from ...base.lazy import cached_property
 from ..files.text import Text
 from .folders import TBE
 from .members import Container
@@ -18,8 +19,9 @@ from .sidecar import Operand, operands, parse_json_object, read_member_text, sim
 
 Kind = Literal["keys", "relocatable", "columns"]  # binary_info_config.json, its twin for super kernels, <op>.json
 
-_INDEX = re.compile(rf"(?P<root>{TBE}/kernel/)config/(?P<soc>[^/]+)/(?:[^/]+/)?(?P<stem>[^/]+)\.json", re.S)
-_KINDS: dict[str, Kind] = {"binary_info_config": "keys", "relocatable_kernel_info_config": "relocatable"}
+INDEX = re.compile(rf"{TBE}/kernel/config/(?P<soc>[^/]+)/(?P<library>[^/]+/)?[^/]+\.json", re.S)
+KEYED_FILES: dict[Kind, str] = {"keys": "binary_info_config.json", "relocatable": "relocatable_kernel_info_config.json"}
+
 _PATH = re.compile(r'("(?:binPath|jsonPath|jsonFilePath)"\s*:\s*)("(?:[^"\\]|\\.)*")')
 _MODES = ("high_performance", "high_precision", "support_out_of_bound_index")
 
@@ -37,6 +39,8 @@ class Index(NamedTuple):
     text: Text
     entries: tuple[Entry, ...]
     frame: dict[str, Any]  # all that it says outside of the entries
+    library: str  # "ops_nn/" in the toolkit's own packages, whose paths may leave that directory out
+    whole: bool  # it has no path outside of the entries
 
     def with_paths(self, change: Callable[[str], str]) -> str:
         """The text, in which only the paths are changed."""
@@ -60,6 +64,10 @@ class Use(NamedTuple):
     operands: tuple[Operand, ...]  # empty if the indexes do not say
 
 
+def kind_of(name: str) -> Kind:
+    return next((kind for kind, file in KEYED_FILES.items() if posixpath.basename(name) == file), "columns")
+
+
 def below_kernel(name: str) -> str:
     """A file's name as an index would have it."""
     return name.rpartition("/tbe/kernel/")[2]
@@ -71,33 +79,54 @@ def mode_in(path: str) -> str | None:
 
 
 class Indexes:
-    """Those that binopt understands in full. Any other is left out, and counts as a file like any other."""
-
     def __init__(self, container: Container) -> None:
-        self.files: dict[str, Index] = {}
-        self.damaged: dict[tuple[str, str | None], Finding] = {}  # by `kernel/` and SoC: one that is not even JSON
-        for match in filter(None, map(_INDEX.fullmatch, container.members)):
-            try:
-                with suppress(ValueError):
-                    self.files[match[0]] = _index(match, read_member_text(container, match[0]))
-            except BinoptError as problem:
-                self.damaged[match["root"], match["soc"]] = problem.finding
-        self.objects = {  # all that are named, without `.o`
-            index.object_of(path)
-            for index in self.files.values()
-            for entry in index.entries
-            for path in entry.paths.values()
-        }
-        self.uses = self._uses(container)  # by the directory of the operator, on the SoC of the index
+        self._container = container
+        self._matches = {match[0]: match for match in map(INDEX.fullmatch, container.members) if match}
+        self._read: dict[str, Index | Finding | None] = {}
 
-    def _uses(self, container: Container) -> dict[str, list[Use]]:
-        """Only <op>.json has the columns. A relocatable twin has the keys and the rank of its ordinary object."""
+    def read(self, name: str) -> Index | Finding | None:
+        """A finding if the file is not even JSON, and None if it is not laid out as an index."""
+        if name not in self._read:
+            try:
+                self._read[name] = _index(self._matches[name], read_member_text(self._container, name))
+            except BinoptError as problem:
+                self._read[name] = problem.finding
+            except ValueError:
+                self._read[name] = None
+        return self._read[name]
+
+    @cached_property
+    def files(self) -> dict[str, Index]:
+        """Those that binopt understands in full. To `shrink`, any other is a file like any other."""
+        return {name: index for name in self._matches if isinstance(index := self.read(name), Index) and index.whole}
+
+    @cached_property
+    def damaged(self) -> dict[tuple[str, str | None], Finding]:
+        """By `kernel/` and SoC: one that is not even JSON."""
+        return {
+            (f"{match['tbe']}/kernel/", match["soc"]): finding
+            for name, match in self._matches.items()
+            if isinstance(finding := self.read(name), Finding)
+        }
+
+    @cached_property
+    def objects(self) -> set[str]:
+        """All that are named, without `.o`."""
+        entries = ((index, entry) for index in self.files.values() for entry in index.entries)
+        return {index.object_of(path) for index, entry in entries for path in entry.paths.values()}
+
+    @cached_property
+    def uses(self) -> dict[str, list[Use]]:
+        """By the directory of the operator, on the SoC of the index.
+
+        Only <op>.json has the columns. A relocatable twin has the keys and the rank of its ordinary object.
+        """
         uses: dict[str, list[Use]] = defaultdict(list)
         columns: dict[tuple[str, tuple[str, ...]], list[Use]] = defaultdict(list)
         twins: dict[tuple[str, tuple[str, ...]], list[Use]] = defaultdict(list)
         for index in self.files.values():
             for home, use in _named(index):
-                if use.path + ".o" not in container.members:
+                if use.path + ".o" not in self._container.members:
                     continue
                 if index.kind == "relocatable":
                     twins[home, use.keys].append(use)
@@ -121,7 +150,7 @@ def _named(index: Index) -> Iterator[tuple[str, Use]]:
 
 def _index(match: re.Match[str], text: Text) -> Index:
     """Raises ValueError or BinoptError."""
-    frame, kind = parse_json_object(text), _KINDS.get(match["stem"], "columns")
+    frame, kind = parse_json_object(text), kind_of(match[0])
     entries = []
     if kind == "columns":
         for entry in _objects(frame.pop("binList", None)):
@@ -132,9 +161,9 @@ def _index(match: re.Match[str], text: Text) -> Index:
             listed = _objects(table.pop("binaryList", []))
             entries += [Entry(name, _take(entry, "binPath", "jsonPath"), entry) for entry in listed]
     written = sorted(json.loads(path) for _, path in _PATH.findall(text.text))
-    if written != sorted(path for entry in entries for path in entry.paths.values()):
-        raise ValueError("it has paths in other places")
-    return Index(match["root"], match["soc"], kind, text, tuple(entries), frame)
+    whole = written == sorted(path for entry in entries for path in entry.paths.values())
+    root = f"{match['tbe']}/kernel/"
+    return Index(root, match["soc"], kind, text, tuple(entries), frame, match["library"] or "", whole)
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span, error
 from ...model import Param
@@ -17,9 +17,7 @@ from . import elf
 from .folders import Folder, find_folders, installed_folder
 from .indexes import Indexes, Use, below_kernel
 from .members import Container
-from .sidecar import Sidecar, read_sidecar
-
-_KINDS: dict[str | None, Literal["required", "dynamic", "optional"]] = {"required": "required", "dynamic": "dynamic"}
+from .sidecar import Sidecar, param_of, read_sidecar
 
 
 class BuiltObject(NamedTuple):
@@ -29,6 +27,7 @@ class BuiltObject(NamedTuple):
     size: int
     sidecar: Sidecar
     fingerprint: elf.Fingerprint
+    sha256: str
 
 
 class BuiltOperator(NamedTuple):
@@ -46,7 +45,7 @@ class BuiltOperator(NamedTuple):
         params = []
         for row in zip_longest(*(each.sidecar.operands for each in self.compiled)):
             known = max(filter(None, row), key=lambda operand: operand.name is not None)
-            params.append(Param(known.name or "", known.io, _KINDS.get(known.param_type, "optional")))
+            params.append(param_of(known.io, known.name or "", known.param_type))
         return tuple(params)
 
 
@@ -54,6 +53,7 @@ class _Read(NamedTuple):
     size: int
     sidecar: Sidecar
     fingerprint: elf.Fingerprint
+    sha256: str
 
 
 def kernel_folders(container: Container, indexes: Indexes) -> list[Folder]:
@@ -121,11 +121,12 @@ class _FolderReader:
         fingerprint = elf.fingerprint(data, sidecar.kernel_name, span)
         if fingerprint.contents not in self._repeats:
             self._repeats[fingerprint.contents] = elf.repeats(data, span)
-        if sidecar.sha256 and sidecar.sha256.lower() != hashlib.sha256(data).hexdigest():
+        sha256 = hashlib.sha256(data).hexdigest()
+        if not sidecar.fits(sha256):
             message = "the object's SHA-256 is not the one in its sidecar, so it changed after it was compiled"
             advice = "it is compared as it is; build the package again"
             self._report(path, Finding("object-damaged", message, span, advice))
-        return _Read(len(data), sidecar, fingerprint)
+        return _Read(len(data), sidecar, fingerprint, sha256)
 
     def _identities(self, read: dict[str, _Read]) -> dict[str, Hashable]:
         alike = defaultdict(list)

@@ -8,7 +8,7 @@ import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ...base.findings import BinoptError, Span
 from ...model import Column
@@ -22,6 +22,22 @@ from .sidecar import Sidecar, read_sidecar
 ROUTES = ("generated", "launcher", "graph engine", "super kernel")
 
 _Digest = TypeVar("_Digest")
+
+
+class Load(NamedTuple):
+    """The files that one route loads for an entry."""
+
+    route: str
+    field: str  # of the entry
+    code: str
+    sidecar: str
+
+
+class Fault(NamedTuple):
+    """Why a call does not reach a kernel."""
+
+    cause: str  # the file's name completes it
+    file: str
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,26 @@ class Kernels:
         self.container = container
         self._sidecars: dict[str, Sidecar | None] = {each.path + ".json": each.sidecar for each in known}
         self._fingerprints = {(each.path + ".o", each.sidecar.kernel_name): each.fingerprint for each in known}
+        self._hashes: dict[str, str | None] = {each.path + ".o": each.sha256 for each in known}
+
+    def fault(self, code: str, name: str) -> Fault | None:
+        """What keeps an object and a sidecar from being loaded together."""
+        if name not in self.container.members:
+            return Fault("the package lacks", name)
+        if (sidecar := self.sidecar(name)) is None:
+            return Fault("binopt cannot read", name)
+        if code not in self.container.members:
+            return Fault("the package lacks", code)
+        if (sha256 := self._hash(code)) is None:
+            return Fault("binopt cannot read", code)
+        return None if sidecar.fits(sha256) else Fault("the sidecar's SHA-256 is not that of", code)
+
+    def _hash(self, code: str) -> str | None:
+        if code not in self._hashes:
+            self._hashes[code] = None
+            with suppress(BinoptError):
+                self._hashes[code] = hashlib.sha256(self.container.read(code)).hexdigest()
+        return self._hashes[code]
 
     def sidecar(self, name: str) -> Sidecar | None:
         """None if it is missing or damaged."""
@@ -90,11 +126,6 @@ class Kernels:
 
 def indexed_build(kernels: Kernels, indexes: Indexes) -> IndexedBuild:
     """An entry whose files are missing finds no binary."""
-
-    def object_named_by(name: str) -> str:
-        sidecar = kernels.sidecar(name)
-        return posixpath.join(posixpath.dirname(name), sidecar.object_file if sidecar else "")
-
     container = kernels.container
     calls, found = [], {}
     numbers: dict[tuple[str, str], int] = {}
@@ -102,31 +133,37 @@ def indexed_build(kernels: Kernels, indexes: Indexes) -> IndexedBuild:
         frame = _digest(index.frame)
         for position, entry in enumerate(index.entries):
             said = _digest([frame, entry.table, entry.rest])
-            for route, field_name, code, sidecar in _loads(index, entry):
+            for route, field_name, code, sidecar in loads(kernels, index, entry):
                 mode = mode_in(entry.paths[field_name]) if route == "launcher" else None
                 place = f"{field_name} of entry {position + 1} in {container.relative(name)}"
                 calls.append(call := Column((place,), (f"{route} {mode} {said}",)))
-                sidecar = posixpath.normpath(index.root + sidecar)
-                code = posixpath.normpath(index.root + code if code else object_named_by(sidecar))
                 if code in container.members and sidecar in container.members:
                     found[call, route] = numbers.setdefault((code, sidecar), len(numbers))
     binaries = tuple(Binary(Column((code,), (name,)), details=kernels.launch(name)) for code, name in numbers)
     return IndexedBuild(binaries, tuple(calls), found=found)
 
 
-def _loads(index: Index, entry: Entry) -> Iterator[tuple[str, str, str | None, str]]:
-    """A route, the field that it reads, and the object and sidecar that it loads. None: what the sidecar names.
+def loads(kernels: Kernels, index: Index, entry: Entry) -> Iterator[Load]:
+    """CANN changes a suffix at its first occurrence in the path."""
 
-    CANN changes a suffix at its first occurrence in the path.
-    """
+    def placed(path: str) -> str:
+        soc, _, rest = path.partition("/")
+        if not rest.startswith(index.library):
+            path = f"{soc}/{index.library}{rest}"
+        return posixpath.normpath(index.root + path)
+
+    def named_by(name: str) -> str:
+        sidecar = kernels.sidecar(name)
+        return posixpath.normpath(posixpath.join(posixpath.dirname(name), sidecar.object_file if sidecar else ""))
+
     for name, path in entry.paths.items():
         route = "super kernel" if index.kind == "relocatable" else "generated" if name == "binPath" else "graph engine"
         if name == "binPath":
-            yield route, name, path, path.partition(".o")[0] + ".json"
+            yield Load(route, name, placed(path), placed(path.partition(".o")[0] + ".json"))
         else:
-            yield route, name, None, path
+            yield Load(route, name, named_by(placed(path)), placed(path))
         if name == "jsonFilePath":
-            yield "launcher", name, path.partition(".json")[0] + ".o", path
+            yield Load("launcher", name, placed(path.partition(".json")[0] + ".o"), placed(path))
 
 
 def _digest(value: object) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
@@ -90,6 +91,17 @@ class Container:
                 if all(one == other for one, other in zip_longest(new.packed(), old.packed())):
                     return True
         return self._unpacked_checksum(name) == verified.checksum(name)
+
+    def following(self, links: Iterable[str]) -> Container:
+        """A view in which the members below a directory also lie below each of these links to it."""
+        members = dict(self.members)
+        for link in links:
+            target = self.links[link]
+            if self.kind == "directory":  # a tar archive's targets are whole names already
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
+            below = [name for name in members if name.startswith(f"{target}/")]
+            members |= {link + name.removeprefix(target): members[name] for name in below}
+        return replace(self, members=members, files=self.files | members)
 
     def add(self, name: str, member: Member, wanted: bool) -> None:
         if name in self.members:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...base import limits
 from ...base.dtypes import find_format, find_type
 from ...base.findings import Span, error
-from ...model import Column, Io
+from ...model import Column, Io, Param
 from ...toolchain.build import Binary
 from ..files.text import Text, decode
 from .members import Container
@@ -49,6 +50,10 @@ class Sidecar(NamedTuple):
     object_file: str  # what the graph engine loads
     further_files: bool  # the kernel consists of more than one object and its sidecar
 
+    def fits(self, sha256: str) -> bool:
+        """Whether it was written for the object with this hash, as far as it says."""
+        return not self.sha256 or self.sha256.lower() == sha256
+
     @property
     def column(self) -> Column:
         return Column(tuple(each.type for each in self.operands), tuple(each.format for each in self.operands))
@@ -56,25 +61,35 @@ class Sidecar(NamedTuple):
     @property
     def serves(self) -> tuple[Column, ...]:
         """The column compiled, then the others that its queries name."""
-
-        def nth(values: tuple[str, ...], index: int, own: str | None) -> str | None:
-            return values[index] if index < len(values) else own
-
-        length = max((max(len(each.served_types), len(each.served_formats)) for each in self.operands), default=0)
-        queried = (
-            Column(
-                tuple(nth(each.served_types, index, each.type) for each in self.operands),
-                tuple(nth(each.served_formats, index, each.format) for each in self.operands),
-            )
-            for index in range(min(length, limits.CELLS // max(len(self.operands), 1)))
-        )
-        return tuple(dict.fromkeys((self.column, *queried))) if self.operands else ()
+        return tuple(dict.fromkeys((self.column, *binary_of(self.operands).listed))) if self.operands else ()
 
     @property
     def binary(self) -> Binary:
-        by_width = frozenset(row for row, each in enumerate(self.operands) if each.by_width)
-        optional = frozenset(row for row, each in enumerate(self.operands) if each.param_type == "optional")
-        return Binary(self.column, self.serves, by_width, optional, name=self.kernel_name)
+        return binary_of(self.operands)._replace(listed=self.serves, name=self.kernel_name)
+
+
+def binary_of(operands: Sequence[Operand]) -> Binary:
+    def nth(values: tuple[str, ...], index: int, own: str | None) -> str | None:
+        return values[index] if index < len(values) else own
+
+    column = Column(tuple(each.type for each in operands), tuple(each.format for each in operands))
+    length = max((max(len(each.served_types), len(each.served_formats)) for each in operands), default=0)
+    queried = (
+        Column(
+            tuple(nth(each.served_types, index, each.type) for each in operands),
+            tuple(nth(each.served_formats, index, each.format) for each in operands),
+        )
+        for index in range(min(length, limits.CELLS // max(len(operands), 1)))
+    )
+    by_width = frozenset(row for row, each in enumerate(operands) if each.by_width)
+    optional = frozenset(row for row, each in enumerate(operands) if each.param_type == "optional")
+    return Binary(column, tuple(dict.fromkeys(queried)), by_width, optional)
+
+
+def param_of(io: Io, name: str, param_type: object) -> Param:
+    if param_type == "required":
+        return Param(name, io, "required")
+    return Param(name, io, "dynamic" if param_type == "dynamic" else "optional")
 
 
 def read_json_object(container: Container, name: str) -> dict[str, Any]:

@@ -8,14 +8,13 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from typing import Any
 
 from ...base import limits
 from ...base.findings import BinoptError
 from ..files.text import decode
 from .folders import TBE, Folder, Vendor, is_object_or_sidecar
 from .members import Container
-from .sidecar import read_json_object
+from .opsinfo import OPS_INFO, Declaration, read_ops_info
 
 _SHIPPED = re.compile(rf"{TBE}/(?:[^/]+_impl|impl/(?P<library>[^/]+))/(?P<name>.+)", re.S)
 _SETTING = re.compile(r'^ +ascendc_src_(file|dir|dir_ex) = "([^"\n]+)"', re.M)
@@ -75,7 +74,7 @@ class ShippedSources:
         self._container = container
         matches = filter(None, map(_SHIPPED.fullmatch, container.members))
         self._members = {match["name"]: match[0] for match in matches if (match["tbe"], match["library"]) == vendor}
-        self._ops_info: dict[str | None, dict[str, Any]] = {}
+        self._ops_info: dict[str | None, dict[str, Declaration]] = {}
         self.names = [name for name in self._members if not name.endswith((".py", ".pyc"))]
 
     def read(self, name: str) -> bytes:
@@ -95,9 +94,7 @@ class ShippedSources:
 
     def entry(self, folder: Folder) -> str | None:
         """The file that the operator was compiled from, looked for as its compile script does."""
-        op_file = self._info(folder).get("opFile")
-        stem = op_file.get("value") if isinstance(op_file, dict) else None
-        stem = stem if isinstance(stem, str) else folder.op
+        stem = self._declaration(folder).setting("opFile") or folder.op
         settings = {}
         if (script := f"dynamic/{stem}.py") in self._members:
             with suppress(BinoptError):
@@ -109,22 +106,18 @@ class ShippedSources:
 
     def cleared_outputs(self, folder: Folder) -> set[str]:
         """The names of the outputs that have an InitValue."""
-        tensors = (value for key, value in self._info(folder).items() if key.startswith("output"))
-        return {str(tensor.get("name")) for tensor in tensors if isinstance(tensor, dict) and "initValue" in tensor}
+        tensors = self._declaration(folder).tensors
+        return {str(tensor.get("name")) for io, tensor in tensors if io == "output" and "initValue" in tensor}
 
-    def _info(self, folder: Folder) -> dict[str, Any]:
-        """The operator's part of ops-info; empty if there is none that can be read."""
-        if folder.vendor is None:
-            return {}
+    def _declaration(self, folder: Folder) -> Declaration:
+        """An empty one if there is none that can be read."""
         if folder.soc not in self._ops_info:
             merged = self._ops_info[folder.soc] = {}
-            start = f"{folder.vendor.tbe}/config/{folder.soc}/"
-            for name in self._container.members:
-                if name.startswith(start) and "ops-info" in name[len(start) :]:
+            for match in filter(None, map(OPS_INFO.fullmatch, self._container.members)):
+                if folder.vendor and (match["tbe"], match["soc"]) == (folder.vendor.tbe, folder.soc):
                     with suppress(BinoptError):
-                        merged.update(read_json_object(self._container, name))
-        info = self._ops_info[folder.soc].get(folder.op_type)
-        return info if isinstance(info, dict) else {}
+                        merged.update(read_ops_info(self._container, match[0]))
+        return self._ops_info[folder.soc].get(folder.op_type, Declaration("", {}))
 
 
 def _write(directory: str, name: str, data: bytes) -> None:

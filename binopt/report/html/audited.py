@@ -11,7 +11,8 @@ from ...commands.package.audit import Audit, AuditedOperator
 from ...commands.package.download import Library
 from ...model import Basis, Column, Param
 from ..grid import grid
-from ..sizes import extra_copies, named, next_steps
+from ..since import change_rows, summary
+from ..sizes import extra_copies, named, next_steps, verdict
 from .chart import Bar, bars
 from .markup import Html, join, tag
 from .outline import Badge, Flow, PageItem, Report, Stage, Tile, Tone, change, draws_all, soc_names
@@ -48,9 +49,29 @@ def audit_report(result: Audit) -> Report:
         "The largest operators",
         _LEGEND,
         [_entry(group, draws_all(len(groups))) for group in groups],
-        ["The package is ", tag("code", "", result.package)],
-        breakdown=[_steps(result), bars("Where the bytes go, unpacked", _LEGEND, list(_breakdown(result)))],
+        ["The package is ", tag("code", "", result.package), f". {verdict(result)}"],
+        breakdown=[
+            _changes(result),
+            _steps(result),
+            bars("Where the bytes go, unpacked", _LEGEND, list(_breakdown(result))),
+        ],
     )
+
+
+def _changes(result: Audit) -> Html | None:
+    if result.since is None:
+        return None
+    items = [
+        tag(
+            "li",
+            "",
+            tag("b", "", op),
+            f" {soc}: calls {calls or 'unchanged'}, size {grown or 'unchanged'}, instances {keys}",
+        )
+        for op, soc, calls, grown, keys, _ in change_rows(result.since)
+    ]
+    heading = tag("h2", "", "Changes")
+    return tag("section", "card overview", heading, tag("p", "", summary(result.since)), tag("ul", "findings", items))
 
 
 def _steps(result: Audit) -> Html | None:
@@ -128,14 +149,14 @@ def _section(operator: AuditedOperator, always_draw: bool) -> Html:
         for row, name in enumerate(operator.tensors)
     ]
     stages = [Stage("now", operator.objects, now)]
-    verdict = f"{change(operator.objects, len(operator.groups))}, {size(operator.bytes)}"
+    figures = f"{change(operator.objects, len(operator.groups))}, {size(operator.bytes)}"
     if operator.removable:
         stages.append(Stage("distinct", len(operator.groups), after))
-        verdict += f", of which {size(operator.bytes_saved)} in duplicates"
+        figures += f", of which {size(operator.bytes_saved)} in duplicates"
     evidence: list[Basis | None] = [None if one == other else "objects" for one, other in zip(now, after)]
     flow = Flow(grid(params, columns), stages, evidence)
     return section(
-        soc_names([operator.soc]), verdict, flow, _facts(operator), {"object": names}, always_draw=always_draw
+        soc_names([operator.soc]), figures, flow, _facts(operator), {"object": names}, always_draw=always_draw
     )
 
 

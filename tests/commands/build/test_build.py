@@ -249,6 +249,11 @@ def test_a_toolkit_that_ignores_the_queries_contradicts_the_prediction(run, samp
     assert "NOT as predicted" in text_of(result)
 
 
+def test_the_package_must_pass_the_gate_of_audit(run, sample, monkeypatch):
+    monkeypatch.setenv("STANDIN_FAULT", "no-index")
+    assert problems(run(sample)) == ["column-not-built"]
+
+
 def test_objects_count_under_other_names(run, sample, monkeypatch):
     monkeypatch.setenv("STANDIN_FAULT", "other-names")
     result = run(sample)

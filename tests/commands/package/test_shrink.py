@@ -137,7 +137,7 @@ LEFT_ALONE = {
 
 @pytest.mark.parametrize(("files", "cause"), LEFT_ALONE.values(), ids=LEFT_ALONE)
 def test_a_duplicate_that_is_not_safe_to_remove_stays_with_the_reason(shrunk, files, cause):
-    result, after = shrunk(files)
+    result, after = shrunk(files, ignore="kernel-missing")
     (note,) = result.findings
     assert (after, note.code, note.soc) == (files, "not-shrunk", SOC)
     assert cause in note.message
@@ -154,7 +154,7 @@ def test_a_name_without_a_hash_is_found_too(shrunk):
 
 def test_a_damaged_object_stays_and_the_rest_is_shrunk(shrunk):
     files = indexed(installed("flip", HALF, SHORT, odd := flip("int8", launch={"sha256": "0" * 64})))
-    result, after = shrunk(files)
+    result, after = shrunk(files, ignore="kernel-missing")
     assert [finding.code for finding in result.findings] == ["object-damaged", "not-shrunk"]
     assert (len(objects(after)), any(stem(odd) in name for name in after)) == (2, True)
 

@@ -112,7 +112,7 @@ def test_an_index_with_any_value_anywhere_is_shrunk_rightly_or_left_alone(tmp_pa
     holder, key = data.draw(st.sampled_from(list(places(document := json.loads(files[name])))))
     holder[key] = data.draw(JSON)
     files[name] = json.dumps(document).encode()
-    result = shrink(write_wheel(folder / "in", files), folder / "out")
+    result = shrink(write_wheel(folder / "in", files), folder / "out", ignore=["kernel-missing", "column-not-built"])
     after = read_package(folder / "out")
     gone = [os.path.basename(old).removesuffix(".o").encode() for old in result.replaced]
     assert not any(old in content for old in gone for content in after.values())
