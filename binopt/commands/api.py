@@ -41,11 +41,17 @@ def suggest_paths(paths: Path | Iterable[Path], **options: object) -> Run[Sugges
     return run_suggest(_paths(paths), settings_from(options, needs_edits=True))
 
 
-def explain_error(paths: Path | Iterable[Path], error_text: str, **options: object) -> tuple[Finding, ...]:
-    """`binopt explain --error`. Raises BinoptError for a wrong option."""
+def explain_error(paths: Path | Iterable[Path] | None, error_text: Path, **options: object) -> tuple[Finding, ...]:
+    """`binopt explain --error`. Raises BinoptError for a wrong option.
+
+    None for `paths` stands for the installed operators. A path object as `error_text` names a log file.
+    """
+    from ..read.errors.pasted import read_log
     from .explain_error import explain_error
 
-    return tuple(explain_error(_paths(paths), text("error_text", error_text), settings_from(options)))
+    given = text("error_text", error_text)
+    pasted = given if isinstance(error_text, str) else read_log(given)
+    return tuple(explain_error(() if paths is None else _paths(paths), pasted, settings_from(options)))
 
 
 def build(

@@ -9,6 +9,8 @@ import pytest
 from support.lists import entry, library
 from support.operators import chain, codes, copy_cpp, definition, query, run, run_json, write
 
+import binopt
+from binopt.read.errors import excerpts
 from binopt.read.errors.wordings import find_failures
 
 KEY = "EZ9999: [PID: 41] 2026-01-05-10:00:00.000.001 Cannot find bin of op {}, integral key 0/1/|{}."
@@ -28,6 +30,8 @@ GRAPH = (
 )
 OLD_GRAPH = "[Check][OpSupported]Op type Copy of ops kernel AIcoreEngine is unsupported, reason : {}"
 TYPE = "data type {} of input [x] is not supported. All supported data type of tensor input0.x is: Data Type: {{{}}}"
+NOT_IN_PACKAGE = "Get regInfo failed, The binary_info_config.json of socVersion [{}] does not support opType [{}]."
+NO_ENGINE = "EZ3003: No supported Ops kernel and engine are found for [layer2/Blend_0], optype [Copy].\n"
 ENTRY = "aclrtBinaryGetFunctionByEntry failed, kernel name: Copy, tiling key: 4021"
 
 
@@ -117,6 +121,13 @@ WORDINGS = pytest.mark.parametrize(
         ("aclnnCopy or aclnnCopyGetWorkspaceSize not in libopapi.so", "lookup-installation", "call itself"),
         ("Cannot find binary for op Copy.", "lookup-incomplete", "lines above"),
         (KEY.format("Cpy", "float/ND/"), "not-an-operator", "Cpy, which is not defined here"),
+        (NOT_IN_PACKAGE.format("ascend910b", "Copy"), "lookup-installation", "ascend910b is declared, so the loaded"),
+        (NOT_IN_PACKAGE.format("ascend310p", "Copy"), "lookup-soc-unsupported", "not declared for ascend310p"),
+        (NOT_IN_PACKAGE.format("ascend310p", "Relu"), "lookup-installation", "has Relu for ascend310p"),
+        (NO_ENGINE, "lookup-installation", "no loaded package has a kernel"),
+        (NO_ENGINE + GRAPH.format(TYPE.format("DT_INT8", "DT_FLOAT")), "lookup-not-declared", "int8 is not declared"),
+        ("Node[Copy]: failed to initialize data type and format", "lookup-incomplete", "no definition here"),
+        ("Cannot find tilingKey[7] in kernel json file of it.", "lookup-tiling-key", "tiling key 7"),
         ("Segmentation fault", "bad-setting", "no lookup error"),
     ],
 )
@@ -151,6 +162,57 @@ def test_a_paste_reads_the_same_however_it_was_logged_or_wrapped(text, code, wor
     ]
     for pasted in pastes if "\r" not in text and "|true" not in text else ():
         assert read(pasted) == read(text), pasted
+
+
+NOISE = "[INFO] RUNTIME(7,python):2026-01-05-10:00:00.000.001 KernelLaunch: stream_id=2 ok\n" * 160
+
+
+@WORDINGS
+def test_a_long_log_reads_like_its_errors_alone(monkeypatch, text, code, words):
+    pastes = [text, *(prefixed("> ", cut(text, width)) for width in range(40, 100, 7))]
+    expected = list(map(find_failures, pastes))
+    monkeypatch.setattr(excerpts, "LONG", 0)
+    assert [find_failures(f"{NOISE}{pasted}\n{NOISE}") for pasted in pastes] == expected
+
+
+def test_a_long_log_is_cut_to_its_distinct_errors(monkeypatch):
+    log = "".join(f"{CALL.format(op)}\nThe binary bin not found!\n{NOISE * 2}" for op in ["Copy"] * 60 + ["Blend"])
+    assert [failure.nearby for failure in find_failures(log)] == [("Copy",), ("Blend",)]
+    assert len(excerpts.excerpts(log, ["The binary bin"])) < len(log) / 5
+
+
+def test_the_error_may_be_a_file(tree, capsys):
+    log = tree / "运行.log"
+    log.write_bytes(f"错误 {KEY.format('Copy', 'int8/ND/int8/ND/')}\r\n".encode("gbk"))
+    assert codes(run_json(capsys, "explain", tree, "--error", log)[1]) == ["lookup-not-declared"]
+    assert [finding.code for finding in binopt.explain_error(tree, log)] == ["lookup-not-declared"]
+    assert codes(run_json(capsys, "explain", tree, "--error", tree)[1]) == ["unreadable-input"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        KEY.format("Copy", "float/FRACTAL_NZ/float/ND/"),
+        GRAPH.format("origin format NC1HWC0 of output [y] is not supported."),
+        GRAPH.format("The format and dtype is not precisely equivalent"),
+        OLD_GRAPH.format(TYPE.format("DT_FLOAT", "DT_FLOAT")),
+    ],
+)
+def test_where_only_the_format_differs_the_help_names_the_match_mode(tree, text):
+    (finding,) = binopt.explain_error(tree, text)
+    assert "FormatAgnostic" in finding.help
+
+
+def test_an_operator_of_cann_s_libraries_gets_no_advice_to_add_a_config(tmp_path):
+    library(tmp_path, [entry("float16")], "launcher")
+    (finding,) = binopt.explain_error(tmp_path, NOT_IN_PACKAGE.format("ascend310p", "Copy"))
+    assert finding.code == "lookup-soc-unsupported"
+    assert "AddConfig" not in finding.help and "CANN's kernel package" in finding.help
+
+
+def test_an_unknown_operator_may_be_cann_s_own_before_it_is_a_typo(tree):
+    (finding,) = binopt.explain_error(tree, KEY.format("Cpy", "float/ND/"))
+    assert finding.help.index("CANN's own") < finding.help.index("nearest name here is Copy")
 
 
 def test_several_errors_each_get_their_own_operator(tree, capsys):

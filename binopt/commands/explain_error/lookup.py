@@ -5,21 +5,21 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 
-from ...base.findings import Finding, Span
+from ...base.dtypes import PLAIN_FORMATS
+from ...base.findings import Finding
 from ...base.wording import count, numbered, series
 from ...model import Column, label, spell
 from ...read.errors.wordings import Failure, Operand
 from ...toolchain.build import WIDTH_CLASS
-from ...toolchain.project import Builds, SocBuild
-from ...validate.mapping import query_span
 from .names import rows_named
-from .plain import OTHER_CAUSES
+from .plain import ANY_FORMAT
+from .subject import Loss, Subject
 
 Reading = dict[int, Operand]  # the operands of a call, by row
 
 _MOST_READINGS = 5_000
 _MOST_SHOWN = 4
-_PLAIN_FORMATS = ("NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NC", "NCL")
+_ROUTES = {"keyed": "launcher", "named": "generated", "no-file": "generated", "soc": "generated"}  # by the wording
 # A tensor that is matched by width has its byte size printed as if it were a type's code.
 _PRINTED_WIDTHS = {"float16": "int8", "int8": "int16", "uint8": "int32", "uint32": "int64"}
 # The names that hand-written calls take from PyTorch.
@@ -29,30 +29,34 @@ _PLACES = {"self": "input 0", "other": "input 1", "out": "output 0"}
 class Lookup:
     """One failure against one SoC's table. Only a launcher prints a key."""
 
-    def __init__(self, failure: Failure, builds: Builds, build: SocBuild) -> None:
-        self._failure, self._built = failure, build.built(builds.generator.ignores_queries)
-        self._table, _, self._listing = build
+    def __init__(self, failure: Failure, subject: Subject) -> None:
+        self._failure, self._subject = failure, subject
         self._launcher = failure.kind == "keyed"
-        self._tensors = [(param.name, param.io) for param in self._table.params]
-        self._by_width = self._built.flags if self._launcher else frozenset()
-        self._formats = [set(row) for row in zip(*(column.formats for column in self._table.columns))]
+        self._tensors = [(param.name, param.io) for param in subject.params]
+        self._key_rows = [row for row, param in enumerate(subject.params) if param.param_type != "optional"]
+        self._by_width = subject.by_width if self._launcher else frozenset()
+        self._formats = [set(row) for row in zip(*(column.formats for column in subject.columns))]
+
+    def lost_columns(self) -> Finding | None:
+        lost = [column for column in range(len(self._subject.columns)) if self._loss(column)]
+        return self._lost(lost, "")
 
     def verdict(self) -> Finding:
-        columns = self._table.columns
-        if self._failure.kind == "soc":
-            return self._installation(f"{self._table.soc} is declared")
-        if self._failure.kind == "no-file":
-            lost = [column for column in range(len(columns)) if self._loss(column)]
-            return self._lost(lost, "") if lost else self._installation("every declared column has a binary")
+        columns = self._subject.columns
+        if self._failure.kind == "soc" and self._subject.holder == "definition":
+            grounds = f"{self._subject.soc} is declared, so the loaded package is another one, or was built without it"
+            return self._installation(grounds)
+        if not self._failure.operands:
+            return self.lost_columns() or self._installation("every declared column has a binary")
         if self._failure.kind in ("graph", "refused"):
             return self._one_tensor(self._failure.operands[0])
         readings = list(itertools.islice(self._readings(), _MOST_READINGS))
         if not readings:
             message = (
-                f"the error has {count(len(self._failure.operands), 'tensor')}, which do not fit this definition: "
-                "unless the paste is cut short, the installed operator was built from another one"
+                f"the error has {count(len(self._failure.operands), 'tensor')}, which do not fit this "
+                f"{self._subject.holder}: unless the paste is cut short, the loaded operator was built from another one"
             )
-            return self._finding("lookup-installation", message, OTHER_CAUSES)
+            return self._subject.finding("lookup-installation", message, self._subject.other_causes)
         fits = [
             (r, found) for r in readings if (found := [c for c, each in enumerate(columns) if not self._gaps(r, each)])
         ]
@@ -61,16 +65,16 @@ class Lookup:
         call = series((self._spell(reading) for reading, _ in fits), _MOST_SHOWN, "or")
         matches = sorted({column for _, found in fits for column in found})
         lost = [column for column in matches if self._loss(column)]
-        if len(lost) == len(matches) or (lost and len(fits) > 1):
-            return self._lost(lost, f"the call has {call}, and ")
-        if unsaid := [label(self._table.params, row) for row in self._table.key_rows if row not in fits[0][0]]:
+        if (loss := self._lost(lost, f"the call has {call}, and ")) and (lost == matches or len(fits) > 1):
+            return loss
+        if unsaid := [label(self._subject.params, row) for row in self._key_rows if row not in fits[0][0]]:
             message = f"the call has {call}, as {numbered(matches)} does, but the paste lacks {series(unsaid)}"
-            return self._finding("lookup-incomplete", message, "paste the whole error")
+            return self._subject.finding("lookup-incomplete", message, "paste the whole error")
         return self._installation(f"the call has {call}, which {numbered(matches)} declares and a binary serves")
 
     def _one_tensor(self, operand: Operand) -> Finding:
         """The graph engine and a hand-written call stop at the first type or format that they do not know."""
-        params, columns, refused = self._table.params, self._table.columns, self._failure.kind == "refused"
+        params, columns, refused = self._subject.params, self._subject.columns, self._failure.kind == "refused"
         side, _, place = _PLACES.get(operand.name, operand.name).partition(" ")
         on_side = [row for row, param in enumerate(params) if param.io == side and place.isdecimal()]
         rows = (rows_named(self._tensors, operand.name) or (on_side and on_side[int(place) :]))[:1]
@@ -82,22 +86,28 @@ class Lookup:
         if value not in declared:
             message = f"the {part} {value} is not declared for {name}, which has {series(declared, 16)}"
             advice = f"convert the tensor, or add a column with {value} to the definition and the kernel"
-            return self._finding(
-                "lookup-not-declared", message, advice + (", and to the aclnn call's list" if refused else "")
-            )
+            if refused:
+                advice += ", and to the aclnn call's list"
+            elif part == "format":
+                advice += ANY_FORMAT
+            return self._subject.finding("lookup-not-declared", message, advice)
         if refused:
             message = f"{value} is declared for {name}, but the hand-written aclnn call refuses it before any lookup"
             advice = f"cast the tensor; or, if the kernel is right for it, add {value} to the call's list in op_api/"
-            return self._finding("lookup-refused", message + (f"; it allows {allowed}" if allowed else ""), advice)
+            return self._subject.finding(
+                "lookup-refused", message + (f"; it allows {allowed}" if allowed else ""), advice
+            )
         if value in allowed.split(", "):
             layouts = series(dict.fromkeys(c.formats[rows[0]] for c in columns if c.types[rows[0]] == value))
             message = f"{value} is declared and installed for {name}, so look at the format: it must be {layouts}"
-            return self._finding("lookup-not-declared", message, "convert the tensor, or declare its format")
+            return self._subject.finding(
+                "lookup-not-declared", message, "convert the tensor, or declare its format" + ANY_FORMAT
+            )
         installed = f", but the installed one has {allowed}" if allowed else ""
         return self._installation(f"{value} is declared for {name}{installed}")
 
     def _readings(self) -> Iterator[Reading]:
-        params, operands = self._table.params, self._failure.operands
+        params, operands = self._subject.params, self._failure.operands
         if not self._launcher:
             reading: Reading = {}
             for place, operand in enumerate(operands):  # a name may stand on both sides, and a list repeats its own
@@ -113,9 +123,9 @@ class Lookup:
             yield reading
             return
         optional = [row for row, param in enumerate(params) if param.param_type == "optional"]
-        present = len(operands) - len(self._table.key_rows)
+        present = len(operands) - len(self._key_rows)
         for extra in itertools.combinations(optional, present) if present >= 0 else ():
-            yield dict(zip(sorted((*self._table.key_rows, *extra)), operands))
+            yield dict(zip(sorted((*self._key_rows, *extra)), operands))
 
     def _types(self, row: int, operand: Operand) -> Sequence[str | None]:
         """The types that the operand may stand for."""
@@ -136,7 +146,7 @@ class Lookup:
 
     def _format(self, row: int, operand: Operand) -> str | None:
         """A plain layout that the tensor does not declare counts as ND. A launcher prints it as ND itself."""
-        plain = not self._launcher and operand.format in _PLAIN_FORMATS and operand.format not in self._formats[row]
+        plain = not self._launcher and operand.format in PLAIN_FORMATS and operand.format not in self._formats[row]
         return "ND" if plain else operand.format
 
     def _spell(self, reading: Reading) -> str:
@@ -145,31 +155,22 @@ class Lookup:
             text = str(operand.type) if len(types) == 1 else f"any type as wide as {types[0]}"
             return text if operand.format == "ND" else f"{text}/{operand.format}"
 
-        return ", ".join(f"{label(self._table.params, row)}={name(row, operand)}" for row, operand in reading.items())
+        return ", ".join(f"{label(self._subject.params, row)}={name(row, operand)}" for row, operand in reading.items())
 
-    def _loss(self, column: int) -> str | None:
-        """Why a declared column has no binary on this route."""
-        routes = self._built.routes_serving(self._table.columns[column])
-        if ("launcher" if self._launcher else "generated") in routes:
+    def _loss(self, column: int) -> Loss | None:
+        return self._subject.loss(self._subject.columns[column], _ROUTES.get(self._failure.kind))
+
+    def _lost(self, columns: list[int], opening: str) -> Finding | None:
+        loss = self._loss(columns[0]) if columns else None
+        if loss is None:
             return None
-        if not routes:
-            return "the build list has no entry for it" if self._listing else "the queries leave it with no binary"
-        mechanism = "a query, which a launcher" if self._launcher else "DtypeByte, which the generated call"
-        return f"it is served only through {mechanism} does not read"
-
-    def _lost(self, columns: list[int], opening: str) -> Finding:
-        first = columns[0]
-        types = spell(self._table.params, self._table.columns[first])
+        types = spell(self._subject.params, self._subject.columns[columns[0]])
         more = f"; likewise {numbered(columns[1:])}" if columns[1:] else ""
-        message = f"{opening}column {first + 1} ({types}) is declared but lost: {self._loss(first)}{more}"
-        span = self._listing.start if self._listing else query_span(self._table)
-        advice = (
-            "give the column an entry of its own" if self._listing else "set its query entries back to its own types"
-        )
-        return self._finding("lookup-column-lost", message, f"{advice}, then rebuild", span, columns)
+        message = f"{opening}column {columns[0] + 1} ({types}) is declared but lost: {loss.cause}{more}"
+        return self._subject.finding("lookup-column-lost", message, loss.advice, loss.span, columns)
 
     def _not_declared(self, readings: list[Reading]) -> Finding:
-        table = self._table
+        table = self._subject
         for reading in readings[:200]:
             gaps_of = {at: self._gaps(reading, c) for at, c in enumerate(table.columns) if self._has_types(reading, c)}
             if gaps_of:
@@ -194,27 +195,21 @@ class Lookup:
         advice += (
             ". The key has the types after the aclnn call's own casts, which may not be yours" if self._launcher else ""
         )
-        return self._finding("lookup-not-declared", message, advice, columns=list(dict.fromkeys(nearest)))
+        return self._subject.finding("lookup-not-declared", message, advice, columns=list(dict.fromkeys(nearest)))
 
     def _wrong_format(self, reading: Reading, at: int) -> Finding:
-        params, column = self._table.params, self._table.columns[at]
+        params, column = self._subject.params, self._subject.columns[at]
         rows = self._gaps(reading, column)
         wanted = series(f"{column.formats[row]} for {label(params, row)}" for row in rows)
         message = f"the types are declared, and only a format differs: the call has {self._spell(reading)}, "
         message += f"but column {at + 1} has the format {wanted}, not {series(reading[row].format for row in rows)}"
-        advice = "convert the format first, as torch_npu.npu_format_cast does; or add a column with this format"
-        return self._finding("lookup-not-declared", message, advice, columns=[at])
+        advice = (
+            "convert the format first, as torch_npu.npu_format_cast does; or add a column with this format" + ANY_FORMAT
+        )
+        return self._subject.finding("lookup-not-declared", message, advice, columns=[at])
 
     def _installation(self, grounds: str) -> Finding:
-        message = f"nothing is wrong in the definition: {grounds}"
+        message = f"nothing is wrong in the {self._subject.holder}: {grounds}"
         if self._launcher and self._failure.detail:
             message += f"; the key also holds the attribute values {self._failure.detail}, which an entry must match"
-        if self._listing and self._listing.key_mode != "0":
-            message += f"; in its key mode, {self._listing.key_mode}, a call must also match an entry's other values"
-        return self._finding("lookup-installation", message, OTHER_CAUSES)
-
-    def _finding(
-        self, code: str, message: str, advice: str, span: Span | None = None, columns: Sequence[int] = ()
-    ) -> Finding:
-        op = self._table.op
-        return Finding(code, message, span or op.span, advice, op.name, self._table.soc, None, tuple(columns))
+        return self._subject.finding("lookup-installation", message + self._subject.caveat, self._subject.other_causes)

@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from ...base.findings import Finding
 from ...base.wording import series
 from ...model import spell, varying_rows
 from ...read.errors.wordings import Failure
-from ...toolchain.project import Builds, SocBuild
+from .subject import Subject
 
 OTHER_CAUSES = (
     "run `binopt audit` on the installed package: a build script may have left this operator, SoC or binary out, and "
     "a key mode other than 0 also needs optional tensors and attributes to match. Check that ASCEND_CUSTOM_OPP_PATH "
     "names the package, and no older one. Only then rebuild and reinstall"
 )
+ANY_FORMAT = (
+    '; or, if the kernel ignores the layout, build it for ND, with "format_match_mode": "FormatAgnostic" on that '
+    "tensor in the build list"
+)
 _MOST_COLUMNS = 12
 
 
-def needs_definition(failure: Failure) -> bool:
-    return bool(failure.operands) or failure.kind == "soc"
-
-
-def answer_alone(failure: Failure) -> Finding:
-    """What can be said with no definition at hand."""
+def answer_alone(failure: Failure, elsewhere: str = "") -> Finding:
+    """What can be said without the operator. `elsewhere` says where to look for one that was not found."""
     code, message, advice = "lookup-installation", f"not about types: {failure.detail}", OTHER_CAUSES
     if failure.kind == "package":
-        advice = f"a built-in operator needs CANN's kernel package for this very chip. For your own, {OTHER_CAUSES}"
+        advice = f"CANN's own operators need its kernel package for this very chip. For others, {OTHER_CAUSES}"
+    elif failure.kind == "soc":
+        name = failure.op or next(iter(failure.nearby), "the operator")
+        message = f"no package that was loaded has {name} for {failure.detail or 'the chip'}, and it is not here"
+        advice = f"{elsewhere}. CANN's own operators need its kernel package for this very chip"
     elif failure.kind == "no-file":
         message = "the call's types are declared, but the installed package has no binary for them"
         advice = f"run this in the operator's project, since a query or a build list may lose them. Else {OTHER_CAUSES}"
@@ -47,27 +48,17 @@ def answer_alone(failure: Failure) -> Finding:
         advice = (
             "paste the whole error and the lines above it; or print the dtype and format of each tensor at the call"
         )
+        if "format" in failure.detail:
+            advice += f". If only a format differs, convert the tensor{ANY_FORMAT}"
     return Finding(code, message, None, advice, failure.op)
 
 
-def answer_for(failure: Failure, builds: Builds, build: SocBuild) -> Iterator[Finding]:
+def answer_for(failure: Failure, subject: Subject, more: str = "") -> Finding:
     """The same, with what one SoC's table adds to it."""
-    table, alone = build.table, answer_alone(failure)
-    if failure.kind == "lengths":
-        yield from (finding for finding in table.findings if finding.code == "unknown-shape-format-length")
-        return
-    more = ""
+    alone = answer_alone(failure)
     if failure.kind == "no-types":
-        columns = list(dict.fromkeys(table.columns))
+        columns = list(dict.fromkeys(subject.columns))
         rows = varying_rows(columns)
-        spelled = (f"({spell(table.params, column, rows)})" for column in columns)
+        spelled = (f"({spell(subject.params, column, rows)})" for column in columns)
         more = f". The declared columns are {series(spelled, _MOST_COLUMNS)}"
-    elif failure.kind == "tiling-key":
-        built = build.built(builds.generator.ignores_queries)
-        folds = built.flags or any(column != each.column for each in built.binaries for column in each.served)
-        more = (
-            ". The operator has folds: a binary has only the keys of the types that it was compiled for"
-            if folds
-            else ""
-        )
-    yield replace(alone, message=alone.message + more, span=table.op.span, op=table.op.name, soc=table.soc)
+    return subject.finding(alone.code, alone.message + more, alone.help)

@@ -5,6 +5,9 @@ from __future__ import annotations
 import html
 import re
 
+from ...base.findings import Span, error
+from ..files.text import decode
+
 # The escape character may have been spelled out, or lost, on the way.
 _ESCAPE = re.compile(r"(?:\x1b|\\x1b|\\u001b|[\\#]033|\^\[|\ufffd|␛)\[[0-9;]*[A-Za-z]|\[\d+(?:;\d+)*m(?![\w]*\])")
 _LEVEL = r"(?:ERROR|WARNING|WARN|INFO|DEBUG|CRITICAL)"
@@ -18,6 +21,15 @@ _PREFIXES = (
 )
 _PREFIX = re.compile(rf"^(?:[ \t]*(?:{'|'.join(_PREFIXES)}))*[ \t]*", re.M)
 _PART = re.compile(r"<(\w+)>|(.)", re.S)
+
+
+def read_log(path: str) -> str:
+    """A file of any size, or a pipe. Raises BinoptError."""
+    try:
+        with open(path, "rb") as file:
+            return decode(path, file.read()).text
+    except OSError as cause:
+        raise error("unreadable-input", f"cannot read the log: {cause.strerror}", Span(path)) from None
 
 
 def without_escapes(text: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ...base.dtypes import FORMATS, find_format, find_type
+from .excerpts import excerpts
 from .pasted import cleaned, phrase, unwrapped
 
 Kind = Literal[
@@ -51,6 +52,7 @@ _PARTS = {
     "number": r"\d+(?:\n\d+)?",
     "key": r"(?P<detail>\d+(?:\n\d+(?=[\s,.\]]|\Z)(?![\s]*[a-z]))?)",
     "side": f"(?P<side>{phrase('input')}|{phrase('output')})",
+    "node": r"[\s\S]{0,500}?",
     "few": r"[^\[\]]{0,80}?",
 }
 
@@ -61,11 +63,13 @@ def _pattern(template: str, **parts: str) -> re.Pattern[str]:
 
 _NO_BINARY = "the installed package has no binary at all for this operator"
 _NO_CONFIG = "the kernel package is missing or cannot be read"
+_NO_ENGINE = "no loaded package has a kernel of this operator for the chip, or for the types and formats of the node"
 # Each wording that needs no more than its operator and one detail.
 _PLAIN: tuple[tuple[Kind, str, str], ...] = (
     ("no-file", "Cannot find kernel file for operator <last_op>", ""),
     ("no-file", "The binary bin not found", ""),
     ("soc", "Op <op> not support soc version <chip>", ""),
+    ("soc", "socVersion [<detail>] does not support opType [<op>]", ""),
     ("hccl", "through the HcclServerType", ""),
     ("hccl", "HcclServerType verification failed", ""),
     ("tiling-key", "BinaryGetFunctionByEntry failed<few>funcEntry=<key>", ""),
@@ -86,6 +90,7 @@ _PLAIN: tuple[tuple[Kind, str, str], ...] = (
     ("package", "Op <op> does not has any binary", _NO_BINARY),
     ("package", "does not has any binary", _NO_BINARY),
     ("package", "Cannot find and bin for op <last_op>", _NO_BINARY),
+    ("package", "No supported Ops kernel and engine are found for <node>optype [<op>]", _NO_ENGINE),
     ("package", "not in libopapi.so", "the aclnn call itself is not in the installed library"),
     ("no-types", "Cannot find binary for op <last_op>", "this line has no key; the cause is in the lines above it"),
 )
@@ -135,10 +140,23 @@ _MENTION = re.compile(
 _WRAPPED_CALL = re.compile(phrase("call aclnn<op> failed", **_PARTS))
 _EXACT: tuple[Kind, ...] = ("keyed", "named", "graph", "refused")
 
+# A long log is read only around these. Each wording has two, since a wrapped line may cut one.
+_LANDMARKS = (
+    "Cannot find ", "integral key", "file for operator", "in kernel json file", "bin for op", "binary for op",
+    "[storage format", "The binary bin", "not found!", "not support soc", "soc version ", "does not support op",
+    "of socVersion", "HcclServerType", "verification failed", "AddConfig", "BinaryGetFunction", "ByEntry failed",
+    "The dtype size of", "] of op ", "]: failed to init", "unknown shape dtype", "data type and format",
+    "Inconsistent format", "format size [", "binary_info_config.json", "Parse dynamic", "kernel config fail",
+    "does not has", "any binary", "libopapi.so", "Size not in", "No supported Ops", "engine are found",
+    "that defined in the", "prototype OpDef", "details of parameter", "format is not supported", "get io input info",
+    "should be in dtype", "support list", "ps kernel ", "is unsupported",
+)  # fmt: skip
+
 
 def find_failures(pasted: str) -> list[Failure]:
     """Each distinct failure, in order. One is left out if another says more about the same call."""
-    text = _WRAPPED_CALL.sub(lambda match: f"call aclnn{unwrapped(match['op'])} failed", cleaned(pasted))
+    text = cleaned(excerpts(pasted, _LANDMARKS))
+    text = _WRAPPED_CALL.sub(lambda match: f"call aclnn{unwrapped(match['op'])} failed", text)
     names = _Names(text)
     found = sorted((*_lookups(text), *_graph_failures(text), *_plain_failures(text)), key=lambda each: each[0])
     failures = list(dict.fromkeys(each if each.op else each._replace(nearby=names.near(at)) for at, each in found))
@@ -149,6 +167,8 @@ def _says_more(one: Failure, other: Failure) -> bool:
     names, other_names = ({each.op} if each.op else set(each.nearby) for each in (one, other))
     if names and other_names and names.isdisjoint(other_names):
         return False
+    if _NO_ENGINE in (one.detail, other.detail):  # it sums up the reasons that the engines gave
+        return one.detail != _NO_ENGINE
     if other.kind == "no-types":
         return one.kind != "no-types" or bool(one.op and not other.op)
     if one.kind == other.kind and one.kind not in _EXACT:
