@@ -5,6 +5,7 @@ In a file's text or name, `<<a||b>>` is `a` in the first project and `b` in the 
 
 import json
 import re
+import shutil
 
 import pytest
 from support.operators import chain, copy_cpp, copy_json, definition, kernel, write
@@ -102,6 +103,12 @@ MENTIONS = {
     "another entry file": {"variants/copy.cpp": kernel(f"{TYPE} value;")},
     "a submodule that a script stages": including("kernel_utils.h")
     | {".gitmodules": "path = third/shared\n", "build.sh": "<<cp third/shared/*.h out/||>>\n"},
+    "a macro added to CANN's compile script": {
+        "cmake/util/ascendc_impl_build.py": 'add("-DDTYPE_{n}={t}")\nif t == "half":\n    add("-D<<Elem||A>>=half")\n'
+    },
+    "an archive that a script names and that cannot be read": {
+        "vendor/tuned.tar.gz": "version https://git-lfs", "build.sh": "<<tar xzf vendor/tuned.tar.gz||>>\n"
+    },
     "a header cut after #pragma once": including("a.h") | {"op_kernel/a.h": "#pragma once\n<<||int a;>>\n"},
     "a template's placeholder": {KERNEL: kernel("Run<<<{{ dtype }}||half>>>();".replace("<<<", "< <<"))},
     "an entry of another name": {KERNEL: kernel("Elem value;", "<<fill||copy>>")},
@@ -125,6 +132,8 @@ ROUTES = {
         "api/b.cmake": "add_definitions(-DOP=<<Copy||Fill>>)",
     },
     "a launcher that a script writes": {"gen.py": 'write(f"OP_TYPE_REGISTER(<<{name}||Fill>>);")\n'},
+    "a launcher from a template of another style": {"gen.py": 'T = "OP_TYPE_REGISTER(<<%(op)s||Fill>>);"\n'},
+    "a launcher that a script joins": {"gen.py": 'write("OP_TYPE_REGISTER(<<" + op + "||Fill>>);")\n'},
     "the environment of a CI job": {".gitlab-ci.yml": 'OPS_ACLNN_GEN: "<<0||1>>"\n'},
     "a target from a function": {
         "op_host/CMakeLists.txt": "function(f k)\ntarget_sources(op_host_${k} PRIVATE copy.cpp)\nendfunction()\n"
@@ -233,6 +242,13 @@ LISTS = {
     "a list that is copied": {
         "copy/op_host/CMakeLists.txt": "<<file(COPY config/ascend910b/ DESTINATION ${OUT}/ascend950)||>>"
     },
+    "a list that a script copies": {
+        "build.sh": "for c in */op_host/config; do\n  <<cp -r $c/ascend910b $c/ascend950||ls $c>>\ndone\n"
+    },
+    "a list that a script filters": {
+        "slim.yml": "<<run: jq -f slim copy_binary.json||paths:\n  - copy/op_host/config/\nrun: cp a b>>\n"
+    },
+    "a binary that a script names": {"pack.sh": "cp out/<<Copy_bfloat16||Copy_float16>>.o dist/\n"},
     "a key mode in a command of the project": {
         "CMakeLists.txt": "macro(add_modules_sources)\nadd_kernel_sources(SIMPLIFIED_KEY <<2||0>>)\nendmacro()\n"
         + LIBRARY["CMakeLists.txt"]
@@ -316,3 +332,21 @@ def test_a_none_in_the_prototype_holds_when_only_the_definition_is_named(both):
     prototype = json.dumps(copy_json("float16 bfloat16", share="<<none||width>>"))
     files = below("copy", OPERATOR) | {"copy.json": prototype}
     assert [bool(run.diff()) for run in both(files, f"copy/{HOST}")] == [False, True]
+
+
+@pytest.mark.parametrize("form", ["gztar", "zip"])
+@pytest.mark.parametrize(
+    ("name", "type_name", "saved"), [("copy", "DTYPE_X", 0), ("copy", "half", 1), ("a", "DTYPE_X", 1)]
+)
+def test_an_archive_may_be_unpacked_over_the_kernel(tmp_path, form, name, type_name, saved):
+    for path, text in PROJECT.items():
+        write(tmp_path / "project" / path, text)
+    write(tmp_path / f"tuned/op_kernel/{name}.cpp", kernel(f"{type_name} value;"))
+    shutil.make_archive(tmp_path / "project/vendor/tuned", form, tmp_path / "tuned")
+    shutil.rmtree(tmp_path / "tuned")
+    (best,) = binopt.suggest_paths(tmp_path / "project").operators
+    blamed = {each.how for each in best.obstacles if "tuned" in each.span.path}
+    assert (best.saved, "may get DTYPE_X from an archive that the build may unpack over its files" in blamed) == (
+        saved,
+        not saved,
+    )

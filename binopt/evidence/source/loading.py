@@ -35,8 +35,10 @@ def point_at(span: Span, word: str) -> Span:
 
 def quote(span: Span) -> str:
     """The line as its author wrote it."""
+    if not span.line:
+        return ""
     lines = _lines(span.path, version(span.path))
-    return lines[span.line - 1].strip()[:300] if span.line and span.line <= len(lines) else ""
+    return lines[span.line - 1].strip()[:300] if span.line <= len(lines) else ""
 
 
 @lru_cache(maxsize=512)

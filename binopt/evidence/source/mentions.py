@@ -22,6 +22,7 @@ from ...read.files.index import code_of, index_below
 from ...read.files.kinds import is_cmake, kind_of
 from ...read.files.layout import is_of_another_operator, kernel_directory, project_around
 from ...read.files.text import Lines
+from .supplied import archives_with_types, macros_per_type
 from .unit import Unit
 
 ANY_TENSOR = ""  # stands for a name that a variable completes, and for the markers of tiling keys
@@ -48,6 +49,11 @@ def unexplained_mentions(tree: SourceTree, home: str, unit: Unit) -> dict[str, M
             for name, span in _mentions(tree, path):
                 if _command_at(tree, span) not in unit.options.followed:
                     found.setdefault(name, Mention(span, where))
+    top = project_around(tree, home).top
+    for span in archives_with_types(tree, top, home, unit):
+        found.setdefault(ANY_TENSOR, Mention(span, "an archive that the build may unpack over its files"))
+    for span in macros_per_type(tree, top, home, unit):
+        found.setdefault(ANY_TENSOR, Mention(span, "a macro that the project has added to CANN's compile script"))
     return found
 
 

@@ -15,7 +15,7 @@ from ...base.findings import Span
 from ...base.wording import plain_name
 from ..files.cxx import blanked
 from ..files.index import Index
-from ..files.kinds import kind_of
+from ..files.kinds import COMPILED_SUFFIXES, HEADER_SUFFIXES, kind_of
 from ..files.layout import host_of, split_at_kernels
 from ..files.text import content, span_of
 
@@ -24,6 +24,7 @@ _DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(?:\(([^)]*)\))?")
 _ALIAS = re.compile(rb"#\s*define\s+(\w+)(?:\(\))?[ \t]+\W{0,2}(\w+)")
 _STRING = re.compile(rb'"([A-Z]\w*)"')
 _PLACEHOLDER = re.compile(r"@\w+@|\$?\{+[\w. ]*\}+|\$\w+|%s")
+_PLAIN_ARGUMENT = re.compile(r'[\s\\]*\([\w\s\\#:.]*|\s*\(\s*"\d*"\s*')
 _PARAMETER = re.compile(r"\bchar\s*\*\s*\w*\s*$")
 _PIECES = re.compile(r"[\w*]+(?:\s*##\s*\w+)*")
 
@@ -70,6 +71,9 @@ class Named:
                 continue
             if is_call and name in self._functions and not re.match(r'\s*\(\s*["#]', argument):
                 self._passed_on = self._passed_on or span_of(path, call)
+            is_filled_in = is_call and not (_PLAIN_ARGUMENT.fullmatch(argument) or _PLACEHOLDER.search(argument))
+            if is_filled_in and not is_wrapper and _is_template(path):  # in a way that is not known
+                self._places.setdefault("*", []).append(span_of(path, call))
             for word in _PIECES.findall(_PLACEHOLDER.sub("*", argument.replace("*", " "))):
                 pieces = ["*" if piece in parameters else piece for piece in re.split(r"\s*##\s*", word)]
                 if word not in parameters:
@@ -99,3 +103,7 @@ class Named:
             if kind_of(path) in ("source", "fragment") and (is_elsewhere or path in calling):
                 for string in _STRING.finditer(content(path)):
                     self._places.setdefault(string[1].decode(), []).append(span_of(path, string))
+
+
+def _is_template(path: str) -> bool:
+    return not path.lower().endswith((*COMPILED_SUFFIXES, *HEADER_SUFFIXES))

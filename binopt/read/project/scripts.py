@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ...base.findings import Span
@@ -17,10 +18,11 @@ from ..files.text import content, span_of
 
 
 class _Search(NamedTuple):
-    """A word counts if its line has the other pattern before it."""
+    """A word counts if `line` is before it on its line, and `file` is anywhere."""
 
     word: re.Pattern[bytes]
     line: re.Pattern[bytes] = re.compile(b"")
+    file: re.Pattern[bytes] = re.compile(b"")
 
 
 _SOC = _Search(re.compile(rb"(?i)\b(?:ascend|kirin)x?\d\w+"))
@@ -28,6 +30,11 @@ _EDITS_HOST = _Search(re.compile(f"{HOST}|AddConfig".encode()), re.compile(rb"\b
 _NO_ACLNN = _Search(re.compile(rb"OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]"))
 _COPIES_LISTS = _Search(
     re.compile(rb"config/(?:ascend|kirin)"), re.compile(rb"(?i)\bcp\b|\bln\b|copy|rename|configure_file|link")
+)
+_WORKS_ON_LISTS = _Search(
+    re.compile(rb"_binary\.json|op_host\W{1,6}config\b|config/(?:ascend|kirin)"),
+    re.compile(rb"[\w=(][\"']?[\s=(]"),  # a path that stands alone on its line is an item of a configuration
+    re.compile(rb"(?m)^[^#\n]*\b(?:cp|ln|mv|jq|sed|rsync|copy\w*|symlink\w*|dumps?|Copy-Item)[ (]"),
 )
 
 
@@ -43,9 +50,16 @@ def generated_call_switched_off(tree: SourceTree, op: Operator) -> Span | None:
     return next((span for _, span in _found(tree, op, _NO_ACLNN) if not is_cmake(span.path)), None)
 
 
-def build_lists_copied(tree: SourceTree, op: Operator) -> Span | None:
-    """Where a list may be given to another SoC or operator."""
-    return _first(tree, op, _COPIES_LISTS)
+def build_lists_reused(tree: SourceTree, op: Operator) -> Span | None:
+    """Where a list may be filtered, or given to another SoC or operator."""
+    by_script = (span for _, span in _found(tree, op, _WORKS_ON_LISTS) if not is_cmake(span.path))
+    return _first(tree, op, _COPIES_LISTS) or next(by_script, None)
+
+
+def binary_named(tree: SourceTree, op: Operator, names: Collection[str]) -> Span | None:
+    """Where a script names one of the operator's binaries."""
+    search = _Search(re.compile(rb"\b" + re.escape(op.name.encode()) + rb"_\w+"))
+    return next((span for text, span in _found(tree, op, search) if text in names), None)
 
 
 def _first(tree: SourceTree, op: Operator, search: _Search) -> Span | None:
@@ -69,4 +83,4 @@ def _matches(tree: SourceTree, path: str, search: _Search) -> list[tuple[str, Sp
         before = data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()]
         if match[0] not in found and not before.lstrip().startswith(b"#") and search.line.search(before):
             found[match[0]] = span_of(path, match)
-    return [(text.decode("latin-1"), span) for text, span in found.items()]
+    return [(text.decode("latin-1"), span) for text, span in found.items() if search.file.search(data)]
