@@ -55,6 +55,9 @@ def _results(findings: Sequence[Finding]) -> Iterator[Json]:
         digest = hashlib.sha256(identity.encode()).hexdigest()[:32]
         facts = {"op": finding.op, "socs": socs, "tensor": finding.tensor, "columns": finding.columns}
         fingerprint = f"{digest}:{occurrences[identity]}"
+        fingerprints = {"binopt/v1": fingerprint}
+        if not finding.line:  # where there is a line, GitHub's upload works this one out, and warns if ours differs
+            fingerprints["primaryLocationLineHash"] = fingerprint
         related = [
             {"id": at, **_location(label.span), "message": {"text": _plain(label.text)}}
             for at, label in enumerate(finding.labels)
@@ -66,7 +69,7 @@ def _results(findings: Sequence[Finding]) -> Iterator[Json]:
             "message": {"text": _message(finding, socs)},
             "locations": [_location(finding.span)],
             **({"relatedLocations": related} if related else {}),
-            "partialFingerprints": {"primaryLocationLineHash": fingerprint, "binopt/v1": fingerprint},
+            "partialFingerprints": fingerprints,
             "properties": {key: value for key, value in facts.items() if value},
         }
 
