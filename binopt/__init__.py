@@ -4,10 +4,9 @@ The names in `__all__` are the public API. Every module, and every name with a l
 """
 
 from .base.findings import BinoptError, Finding
-from .commands.api import build, check, check_paths, column_graph, explain_error, load, suggest, suggest_paths
+from .commands.api import Run, build, check, check_paths, column_graph, explain_error, load, suggest, suggest_paths
 from .commands.package.audit import Audit, audit
 from .commands.package.shrink import Shrunk, shrink
-from .commands.run import Run
 from .model import Operator, Tensor
 from .pipeline.results import CheckedTable, CheckResult, Suggestion
 

@@ -91,6 +91,7 @@ RULES = {
     "saving-blocked": Rule("note", "A safe saving has no mechanism that works here."),
     "no-safe-edit": Rule("note", "A saving cannot be written to the file automatically."),
     "write-refused": Rule("warning", "An edit is not made, since the saving is in doubt."),
+    "record-unbound": Rule("note", "A record of a fold does not say which code it accepts."),
     "record-needed": Rule("note", "An edit rests on --share alone, and the next check will reject it."),
     "too-many-binaries": Rule("error", "More binaries are built than --max-binaries or --max-growth allows."),
     # lookups

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
 from .codes import RULES, Severity
@@ -38,6 +38,13 @@ class FoldAtFault(NamedTuple):
     vetoed: bool  # a `none` forbids it
 
 
+class KernelCode(NamedTuple):
+    """The code that an operator's binaries for one SoC are compiled from."""
+
+    home: str  # the operator's directory
+    digests: tuple[tuple[str, str], ...]  # for each file, its name from there and its digest
+
+
 def folds_subject(folds: Sequence[FoldAtFault]) -> str:
     """How the message of a finding about these folds starts."""
     more = f" (and {count(len(folds) - 1, 'more fold')} like it)" if len(folds) > 1 else ""
@@ -59,6 +66,7 @@ class Finding:
     _: KW_ONLY
     labels: tuple[Label, ...] = ()
     folds: tuple[FoldAtFault, ...] = ()
+    kernel: KernelCode | None = field(default=None, repr=False, compare=False)  # what the `folds` run, if it matters
     raised: bool = False  # a note that counts as a warning here, as under --strict
     prominent: bool = False  # a note that is shown even where others are only counted
 

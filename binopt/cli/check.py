@@ -5,7 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..base.codes import RULES
-from ..commands.run import Writing, run_check
+from ..commands.run import run_check
+from ..commands.writing import Writing
 from ..report.terminal import Terminal, progress_bar
 from ..report.text import print_check
 from .arguments import ALL_FORMATS, settings_of
@@ -39,10 +40,11 @@ def run(args: Namespace) -> Output:
         def text(out: Terminal) -> None:
             print_check(out, done.operators, findings, args.verbose)
             if report.recorded:
-                out.line((report.recorded, "bold"), _NOT_RECORDED * any(f.severity != "note" for f in findings))
+                has_faults = any(finding.severity != "note" for finding in findings)
+                out.line((report.recorded, "bold"), _NOT_RECORDED if has_faults else "")
 
         has_text = done.operators or not any(RULES[finding.code].stops for finding in findings)
-        extra = {"written": report.files} if args.record else done._extra
-        return Output(findings, text if has_text else None, done._rows, extra, done.operators)
+        extra = {"written": report.files} if args.record else done.extra
+        return Output(findings, text if has_text else None, done.rows, extra, done.operators)
 
-    return write_and_report(done, output) if args.record else output(Writing())
+    return write_and_report(done.changes, output) if args.record else output(Writing())

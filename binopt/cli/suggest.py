@@ -10,7 +10,8 @@ from dataclasses import replace
 from ..base.codes import RULES
 from ..base.findings import error
 from ..base.wording import count
-from ..commands.run import Run, Writing, run_suggest
+from ..commands.run import Outcome, run_suggest
+from ..commands.writing import Writing
 from ..pipeline.results import Suggestion
 from ..report.findings import print_brief_findings, print_findings
 from ..report.terminal import Terminal, progress_bar
@@ -63,24 +64,25 @@ def run(args: Namespace) -> Output:
 
         has_text = done.operators or (args.min_saving and not any(RULES[f.code].stops for f in findings))
         extra = {"written": report.files} if args.write else {}
-        return Output(findings, text if has_text else None, done._rows, extra, done.operators)
+        return Output(findings, text if has_text else None, done.rows, extra, done.operators)
 
-    return write_and_report(done, output) if args.write else output(Writing())
+    return write_and_report(done.changes, output) if args.write else output(Writing())
 
 
 def _print_written(out: Terminal, report: Writing) -> None:
     what = report.files[0] if len(report.files) == 1 else count(len(report.files), "file")
     failed = sum(finding.code == "write-failed" for finding in report.findings)
-    lost = f" {count(failed, 'file')} could not be written, so that part of the change is not made." * bool(failed)
-    recorded = f" {report.recorded}" * bool(report.recorded)
+    lost = f" {count(failed, 'file')} could not be written, so that part of the change is not made." if failed else ""
+    recorded = f" {report.recorded}" if report.recorded else ""
     out.line((f"Wrote {what}." if report.files else "Nothing was written.", "bold"), recorded, (lost, "red"))
 
 
-def _print_patch(done: Run[Suggestion], every_note: bool) -> None:
+def _print_patch(done: Outcome[Suggestion], every_note: bool) -> None:
     """Only the patch goes to standard output."""
-    sys.stdout.buffer.write(done.diff().encode(errors="surrogateescape"))
+    changes = done.changes
+    sys.stdout.buffer.write(changes.patch())
     sys.stdout.flush()
     err = Terminal(sys.stderr)
     print_brief_findings(err, done.findings, every_note)
-    place = "" if done._base == os.path.realpath(".") else f"; apply it in {done._base}"
-    err.line(f"The patch changes {count(len(done._edits), 'file')}{place}." if done._edits else "The patch is empty.")
+    place = "" if changes.base == os.path.realpath(".") else f"; apply it in {changes.base}"
+    err.line(f"The patch changes {count(changes.count, 'file')}{place}." if changes.count else "The patch is empty.")

@@ -6,18 +6,17 @@ import contextlib
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from ..base.interrupts import interrupts_handled_by, uninterrupted
 from ..base.wording import printable
-from ..commands.run import Run, Writing
+from ..commands.writing import Changes, Writing
 from .output import Output
 
 
-def write_and_report(done: Run[Any], output: Callable[[Writing], Output]) -> Output:
+def write_and_report(changes: Changes, output: Callable[[Writing], Output]) -> Output:
     report = Writing()
     with _interruptible(report):
-        done._write(report)
+        changes.write(report)
         result = output(report)
     result.text = result.text and _interruptible(report)(result.text)
     return result

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from ..base.arguments import Path, flag, text, texts
 from ..base.codes import RULES
 from ..base.findings import BinoptError, Finding, error
-from ..base.wording import hint
+from ..base.wording import count, hint
 from ..evidence.declared import parse_share, require_tensors, tensor_names
 from ..model import Loading, Operator, anchored
 from ..pipeline.context import OperatorContext
@@ -23,7 +23,9 @@ from ..read.files.cache import SourceTree
 from ..read.files.text import read_text
 from ..read.project.settings import config_of
 from ..toolchain.table import expand, socs
-from .run import Run, run_check, run_suggest
+from .json import Json, render_json
+from .run import Outcome, run_check, run_suggest
+from .writing import Writing
 
 if TYPE_CHECKING:
     from networkx import DiGraph
@@ -31,14 +33,54 @@ if TYPE_CHECKING:
     from .build import BuildResult
 
 
+_Result = TypeVar("_Result", CheckedTable, Suggestion)
+
+
+class Run(Generic[_Result]):
+    """The results for each operator and SoC, and all findings."""
+
+    def __init__(self, outcome: Outcome[_Result]) -> None:
+        self._outcome: Outcome[_Result] = outcome
+        self.operators: tuple[_Result, ...] = outcome.operators
+        self.findings = outcome.findings
+
+    def __repr__(self) -> str:
+        return f"Run(operators={self.operators!r}, findings={self.findings!r})"
+
+    @property
+    def changes(self) -> list[Json] | None:
+        """With `since`: `path`, `op`, `soc`, `before` and `after`, wherever the number of binaries differs."""
+        return cast("list[Json] | None", self._outcome.extra.get("changes"))
+
+    def to_json(self) -> str:
+        """What `--format json` prints."""
+        return render_json(self._outcome.rows(), self.findings, self._outcome.extra)
+
+    def diff(self) -> str:
+        """What `--diff` prints. Bytes that are not UTF-8 come back with `encode(errors="surrogateescape")`."""
+        return self._outcome.changes.patch().decode(errors="surrogateescape")
+
+    def write(self) -> list[str]:
+        """Make the edits, and return the files changed. Raises BinoptError at the end if one failed."""
+        report = Writing()
+        try:
+            self._outcome.changes.write(report)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(report.so_far()) from None
+        for failure in report.failures:
+            others = f" ({count(len(report.files), 'other file')} written, {len(report.failures) - 1} more failed)"
+            raise BinoptError(replace(failure, message=failure.message + others))
+        return report.files
+
+
 def check_paths(paths: Path | Iterable[Path] = ".", **options: object) -> Run[CheckedTable]:
     """`binopt check`. A file that cannot be read is a finding; a wrong option raises BinoptError."""
-    return run_check(_paths(paths), settings_from(options))
+    return Run(run_check(_paths(paths), settings_from(options)))
 
 
 def suggest_paths(paths: Path | Iterable[Path], **options: object) -> Run[Suggestion]:
     """`binopt suggest`, with the largest saving first. Nothing is written before `write` is called."""
-    return run_suggest(_paths(paths), settings_from(options, needs_edits=True))
+    return Run(run_suggest(_paths(paths), settings_from(options, needs_edits=True)))
 
 
 def explain_error(paths: Path | Iterable[Path] | None, error_text: Path, **options: object) -> tuple[Finding, ...]:

@@ -150,6 +150,17 @@ class OperatorContext:
         """The keywords by which each kind of evidence finds the kernel's files."""
         return {"kernel": kernel, "include_paths": self.read_options.include_paths, "tree": self.tree}
 
+    def kernel_sources(self, soc: str | None) -> tuple[list[str], list[str]]:
+        """The files that the kernel is compiled from, and the build's options for it, as directives."""
+        from ..evidence.source import kernel_sources
+
+        found = [each.kernel_sources(table.soc) for each in self.definitions for table, _, _ in each.builds.tables]
+        if not found:
+            given = self._given_kernel(soc)
+            kernels = [given] if given or not self._generated.kernels else self._generated.kernels
+            found = [kernel_sources(self.op, soc or self.settings.soc, **self._where(each)) for each in kernels]
+        return [path for paths, _ in found for path in paths], [line for _, lines in found for line in lines]
+
     def costs(self) -> list[Finding]:
         """Notes on costs that the columns do not show. They need the whole kernel, so they come on request."""
         if not (self.settings.verbose or self.settings.explaining):

@@ -18,6 +18,7 @@ from ..read.project.settings import config_of
 from ..toolchain.table import socs
 from .compiling import unrecorded
 from .context import OperatorContext, read_options
+from .kernel_code import with_kernel_code
 from .options import Settings
 from .results import RunResult, Seen
 from .suppress import suppress
@@ -88,6 +89,8 @@ class Worker:
             from .suggest import suggest_operators
 
             result.add(suggest_operators(contexts, source))
+        for context in contexts:
+            result.findings = with_kernel_code(result.findings, context)
         return result
 
     def _check(self, context: OperatorContext) -> RunResult:

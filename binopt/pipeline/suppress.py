@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from ..base.codes import RULES
 from ..base.findings import Finding
 from ..read.files.text import Text
 from ..read.project.config import Config
-from .known import Parts
+from .known import Known, Parts
 from .options import Settings
 from .results import RunResult
 
@@ -22,10 +22,27 @@ def suppress(result: RunResult, source: Text | None, config: Config, settings: S
     """Drop from the results of one file the findings that are switched off. `--record` needs the recorded ones."""
     kept = _switched_on(result.findings, source, config, settings.ignore)
     if source and config.records and not settings.record:
-        new = list(Parts(os.path.abspath(source.path), result).without(kept, config.records))
-        faulty = {(finding.op, finding.soc) for finding in new if finding.severity != "note"}
-        kept = [f for f in new if f.code != "entries-to-blame" or (f.op, f.soc) in faulty or len(new) == len(kept)]
+        path = os.path.abspath(source.path)
+        records = {here: config.records[stored] for here, stored in config.records_for(path).items()}
+        kept = without_known(kept, Parts(path, result), Known(records, binding=True))
     result.findings = kept
+
+
+def without_known(findings: Sequence[Finding], parts: Parts, records: Known) -> list[Finding]:
+    new = list(parts.without(findings, records))
+    faulty = {(finding.op, finding.soc) for finding in new if finding.severity != "note"}
+    new = [f for f in new if f.code != "entries-to-blame" or (f.op, f.soc) in faulty or new == findings]
+    return [*new, *_unbound_notes(findings, parts, records)]
+
+
+def _unbound_notes(findings: Iterable[Finding], parts: Parts, records: Known) -> list[Finding]:
+    notes = {}
+    for finding in (finding for finding in findings if finding.folds):
+        if any(record.kernel is None for part in parts.of(finding) for record in records.like(part)):
+            message = "a record of a fold does not say which code it accepts, so a change to the kernel would pass"
+            advice = "run `binopt check --record` once, and commit the settings"
+            notes[finding.op] = Finding("record-unbound", message, finding.span, advice, finding.op, prominent=True)
+    return list(notes.values())
 
 
 def _switched_on(

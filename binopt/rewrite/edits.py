@@ -42,6 +42,17 @@ def apply_edit(edit: Edit) -> None:
             os.unlink(scratch)
 
 
+def undo_edit(edit: Edit) -> None:
+    """Raises BinoptError."""
+    if not edit.creates:
+        apply_edit(Edit(edit.path, edit.new, edit.old))
+        return
+    try:
+        os.unlink(edit.path)
+    except OSError as cause:
+        raise error("write-failed", f"cannot remove the file: {cause.strerror}", Span(edit.path)) from None
+
+
 def _copy_attributes(source: str, target: str) -> None:
     """The owner, the mode and the extended attributes, which include access lists."""
     import shutil

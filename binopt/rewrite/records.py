@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tomlkit
@@ -23,14 +23,18 @@ _RECORD = re.compile(r"[ \t]*\[\[[ \t]*(?:tool\.binopt\.)?accepted[ \t]*\]\].*\n
 _INTRODUCTION = "# Folds and warnings that `binopt check` accepts. `binopt check --record` updates them.\n"
 
 
-def with_records(source: Text, wanted: Counter[Accepted]) -> str:
-    """The text with just these records. Raises BinoptError if it does not read back like that."""
+def with_records(source: Text, wanted: Counter[Accepted], renewed: Mapping[Accepted, Accepted]) -> str:
+    """The text with just these records. Raises BinoptError if it does not read back like that.
+
+    A record that is `renewed` as another is changed where it stands, so it keeps its comments.
+    """
     is_crlf = source.text.count("\r\n") == source.text.count("\n") > 0
     missing, pieces = wanted.copy(), _HEADER.split(source.text.replace("\r\n", "\n") if is_crlf else source.text)
-    groups = _grouped(wanted)
     had_records = any(map(_RECORD.match, pieces))
     try:
-        text = "".join(_updated(piece, source.path, groups, missing) for piece in pieces)
+        held = {renewed.get(record, record) for record in _split(source)[1]}
+        fresh = _grouped(Counter(record for record in wanted if record not in held))
+        text = "".join(_updated(piece, source.path, renewed, fresh, missing) for piece in pieces)
         prefix = "tool.binopt." if os.path.basename(source.path) == "pyproject.toml" else ""
         if tables := [f"[[{prefix}accepted]]\n{_body(g, source.path)}" for g in _grouped(+missing).values()]:
             gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
@@ -43,30 +47,35 @@ def with_records(source: Text, wanted: Counter[Accepted]) -> str:
     raise error("write-failed", "the records cannot be edited in this layout", Span(source.path), advice)
 
 
-def _updated(piece: str, path: str, groups: dict[Accepted, list[Accepted]], missing: Counter[Accepted]) -> str:
-    """One table. It takes all the missing records that belong in it."""
+def _updated(
+    piece: str,
+    path: str,
+    renewed: Mapping[Accepted, Accepted],
+    fresh: dict[Accepted, list[Accepted]],
+    missing: Counter[Accepted],
+) -> str:
+    """One table. It takes its own records out of `missing`, and the `fresh` ones that belong with them."""
     if not (header := _RECORD.match(piece)):
         return piece
     table = tomlkit.parse(piece[header.end() :])
     old = records_in(table.unwrap(), path)
-    new = (
-        [record for record in dict.fromkeys(groups.get(_head(old[0]), ())) for _ in range(missing.pop(record, 0))]
-        if old
-        else []
-    )
-    if Counter(old) == Counter(new) and new:
-        return piece
+    own = [renewed.get(record, record) for record in old]
+    heads = [_head(record) for record in sorted(own, key=lambda record: record not in missing)]
+    belonging = [record for head in heads[:1] for record in (*own, *fresh.get(head, ())) if _head(record) == head]
+    new = [record for record in belonging for _ in range(missing.pop(record, 0))]
     if not new:  # the user's comments stay
         return "".join(re.findall(r"^[ \t]*#.*\n?", piece, re.M))
-    fields = _fields(new, path)
-    for name in ("folds", "columns", "count"):
+    if Counter(old) == Counter(new):
+        return piece
+    before, after = _fields(old, path), _fields(new, path)
+    for name in (name for name in {**before, **after} if before.get(name) != after.get(name)):
         key = next((key for key in table if spelled(key) == name), name)
-        if name not in fields:
+        if name not in after:
             table.pop(key, None)
-        elif name == "count" or key not in table:
-            table[key] = fields[name]
+        elif key in table and isinstance(after[name], list):
+            _update_list(table[key], after[name])
         else:
-            _update_list(table[key], fields[name])
+            table[key] = after[name]
     return header[0] + table.as_string()
 
 
@@ -83,7 +92,7 @@ def _head(record: Accepted) -> Accepted:
 
 
 def _grouped(records: Counter[Accepted]) -> dict[Accepted, list[Accepted]]:
-    listed = sorted(records.elements(), key=lambda record: [each or "" for each in _head(record)])
+    listed = sorted(records.elements(), key=lambda record: [str(each or "") for each in _head(record)])
     return {head: [listed[at] for at in group] for head, group in positions(map(_head, listed)).items()}
 
 
@@ -102,6 +111,9 @@ def _fields(records: list[Accepted], settings_file: str) -> dict[str, Any]:
         fields["folds" if first.fold else "columns"] = names.multiline(True)
     elif len(records) > 1:
         fields["count"] = len(records)
+    if first.kernel is not None:
+        fields["kernel"] = tomlkit.array().multiline(True)
+        fields["kernel"].extend(f"{name}: {digest}" for name, digest in first.kernel)
     return {key: value for key, value in fields.items() if value is not None}
 
 

@@ -8,16 +8,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...base.bitset import positions
 from ...base.codes import RULES
 from ...base.findings import BinoptError, Finding, Span
 from ...base.paths import is_within, shown
 from ...base.wording import count, plain_name
-from ...pipeline.known import LOST, Parts, covering
+from ...pipeline.known import LOST, NEVER_RECORDED, Known, Parts
 from ...pipeline.options import Settings
 from ...pipeline.results import RunResult
 from ...pipeline.run import Results, make_worker, run_tasks
 from ...pipeline.select.tasks import Tasks
-from ...pipeline.suppress import suppress
+from ...pipeline.suppress import without_known
 from ...read.files.cache import SourceTree
 from ...read.files.layout import is_system_or_home_folder, project_of
 from ...read.files.text import Text, read_text
@@ -47,7 +48,7 @@ def record_existing(tree: SourceTree, results: Results, folders: Sequence[str], 
     for path, result in results.files.items():
         found = _recordable(path, result)
         wanted |= found
-        suppress(result, Text(path, ""), Config(accepted={"": found}), replace(settings, record=False))
+        result.findings = without_known(result.findings, Parts(path, result), Known(found, binding=True))
 
     def was_judged(record: Accepted) -> bool:
         chosen = not settings.op or plain_name(record.op or "") in map(plain_name, settings.op)
@@ -64,7 +65,7 @@ def record_existing(tree: SourceTree, results: Results, folders: Sequence[str], 
 
 def faults_in(paths: Sequence[str], settings: Settings) -> dict[str, RunResult]:
     """What a `check` without the shares of the command line finds in these definitions."""
-    plain = replace(settings, share=(), record=False, editing=False, needs_edits=False)
+    plain = replace(settings, share=(), editing=False, needs_edits=False)
     plain = plain if plain.kernel else replace(plain, soc=None)  # a query may reach other SoCs too
     tree, tasks = SourceTree(), Tasks(partial=True)
     for path in paths:
@@ -96,10 +97,12 @@ def unrecorded_note(made: Counter[Accepted]) -> Finding:
 
 
 def _recordable(path: str, result: RunResult) -> Counter[Accepted]:
-    """Warnings, and folds without evidence. An error is never accepted, nor is a fold that a `none` forbids."""
+    """Warnings, and folds without evidence. An error is never accepted, nor a fault of the lock, nor a `none`."""
     parts, found = Parts(path, result), Counter[Accepted]()
     for finding in result.findings:
-        if (finding.folds or finding.severity == "warning") and not any(fold.vetoed for fold in finding.folds):
+        if finding.code in NEVER_RECORDED or any(fold.vetoed for fold in finding.folds):
+            continue
+        if finding.folds or finding.severity == "warning":
             for part in parts.of(finding):
                 found[part] = 1 if part.fold or part.column else found[part] + 1
     return found
@@ -112,20 +115,48 @@ def _recording(
     from ...rewrite.records import with_records
 
     old = {file: records for c in set(configs) for each in (c, *c.outer) for file, records in each.accepted.items()}
-    new = {file: Counter({r: n for r, n in records.items() if not was_judged(r)}) for file, records in old.items()}
     places = {record: file for file, records in old.items() for record in records}
+    earlier = _earlier_records(tree, wanted)
+    renewed = {before: _renewed(before, part) for part, before in earlier.items()}
+    new = {
+        file: Counter({r: n for r, n in records.items() if r not in renewed and not was_judged(r)})
+        for file, records in old.items()
+    }
     added: Counter[Accepted] = Counter()
     for part, number in wanted.items():
-        record = next((each for each in covering(part) if each in places), part)
-        file = places.get(record) or config_of(tree, record.path).path or _new_file(tree, record.path)
+        before = earlier.get(part, part)
+        record = renewed.get(before, part)
+        file = places.get(before) or config_of(tree, record.path).path or _new_file(tree, record.path)
         new.setdefault(file, Counter())[record] = number
         added[record] = number - old.get(file, Counter())[record]
     edits = []
     for file, records in sorted(new.items()):
         if records != old.get(file):
             source = read_text(file) if file in old else Text(file, "")
-            edits.append(Edit(file, source.encode(), _encoded(source, with_records(source, records)), file not in old))
-    return Recording(edits, +added, sum(len(records - new[file]) for file, records in old.items()))
+            text = with_records(source, records, renewed)
+            edits.append(Edit(file, source.encode(), _encoded(source, text), file not in old))
+    dropped = sum(record not in renewed for file, records in old.items() for record in records - new[file])
+    return Recording(edits, +added, dropped)
+
+
+def _earlier_records(tree: SourceTree, wanted: Counter[Accepted]) -> dict[Accepted, Accepted]:
+    """For each part, the stored record whose place it takes. The operator may have moved, or its kernel changed."""
+    parts, earlier, taken = list(wanted), dict[Accepted, Accepted](), set[Accepted]()
+    for path, places in positions(part.path for part in parts).items():
+        stored = config_of(tree, path).records_for(path)
+        known = Known(dict.fromkeys(stored, 1), binding=True)
+        for part in (parts[at] for at in places):
+            free = [stored[each] for each in known.in_any_state(part) if stored[each] not in taken]
+            if free:
+                earlier[part] = max(free, key=lambda each: (each.kernel == part.kernel, each.path == path))
+                taken.add(earlier[part])
+    return earlier
+
+
+def _renewed(stored: Accepted, part: Accepted) -> Accepted:
+    """A run with less evidence, such as one without --objects, does not weaken a record of the same code."""
+    has_less_evidence = part.code == "fold-unproven" and stored.kernel in (None, part.kernel)
+    return part._replace(code=stored.code) if has_less_evidence else part
 
 
 def _encoded(source: Text, text: str) -> bytes:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from ...base.codes import RULES
 from ...base.findings import Finding
 from ...base.paths import is_within, shown
-from ...pipeline.known import Parts
+from ...pipeline.known import Known, Parts
 from ...pipeline.one_file import Worker
 from ...pipeline.options import Settings
 from ...pipeline.results import CheckedTable, RunResult
@@ -120,7 +120,7 @@ def _added(key: _Key, before: RunResult, after: RunResult) -> Iterator[Finding]:
     messages = {finding.message for finding in before.findings}
     for is_note in (False, True):
         earlier = (f for f in before.findings if f.code not in _ALWAYS and (is_note or f.severity != "note"))
-        known = Counter(part._replace(op=key[1]) for finding in earlier for part in old.of(finding))
+        known = Known(Counter(part._replace(op=key[1]) for each in earlier for part in old.of(each)), binding=False)
         now = [finding for finding in after.findings if (finding.severity == "note") == is_note]
         now.sort(key=lambda finding: finding.message not in messages)  # of two that are alike, the old one is matched
         for finding in new.without(now, known):

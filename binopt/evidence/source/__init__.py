@@ -10,7 +10,9 @@ from functools import lru_cache
 from ...base.findings import BinoptError, Finding, Span
 from ...model import Column, Operator, Param
 from ...read.files.cache import SourceTree
-from ...read.files.layout import kernel_home, operator_directory
+from ...read.files.folders import walk
+from ...read.files.kinds import COMPILED_SUFFIXES, HEADER_SUFFIXES
+from ...read.files.layout import kernel_directory, kernel_home, operator_directory, project_around
 from ...toolchain.table import Table
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
@@ -19,7 +21,9 @@ from .options import Options, compile_options
 from .unit import Unit
 from .view import build_view
 
-__all__ = ["find_kernel", "kernel_costs", "kernel_files", "kernel_unit", "view_kernel"]
+__all__ = ["find_kernel", "kernel_costs", "kernel_files", "kernel_sources", "kernel_unit", "view_kernel"]
+
+_CODE_SUFFIXES = (*COMPILED_SUFFIXES, *HEADER_SUFFIXES)
 
 
 def find_kernel(op: Operator, soc: str | None, tree: SourceTree | None = None) -> str | None:
@@ -112,6 +116,29 @@ def kernel_files(
     except BinoptError:
         return ()
     return tuple(dict.fromkeys((*unit.paths, *unit.unread)))
+
+
+def kernel_sources(
+    op: Operator, soc: str | None, *, kernel: str | None, include_paths: Sequence[str], tree: SourceTree
+) -> tuple[list[str], list[str]]:
+    """The files that may be compiled into the kernel, and those of the build's options that it names, as directives.
+
+    If the includes cannot all be followed, every file among the operator's kernel sources counts.
+    """
+    home = operator_directory(tree, op.span.path) if op.span else os.curdir
+    own = [path for path in walk(tree, kernel_directory(home), []) if path.lower().endswith(_CODE_SUFFIXES)]
+    try:
+        unit = kernel_unit(tree, op, soc, kernel, include_paths)
+    except (BinoptError, RecursionError):
+        return [*own, *filter(os.path.isfile, [kernel or ""])], []
+    has_gaps = any(edge.gap for edges in unit.edges.values() for edge in edges)
+    tensors = tuple(f"DTYPE_{tensor.name.upper()}" for tensor in (*op.inputs, *op.outputs))
+    mentions = (each for name, each in _mentions(tree, home, unit).items() if name.endswith(tensors))
+    strays = [mention.span.path for mention in mentions]
+    options = [line for _, line in unit.options.lines if not line.startswith("#include")]
+    named = [line for line in options if sum(line.split()[1] in file.words for file in unit.edges) > 1]
+    root = project_around(tree, home).root
+    return [*unit.paths, *unit.unread, *strays, *(own if has_gaps else ())], [each.replace(root, "") for each in named]
 
 
 def kernel_unit(

@@ -23,12 +23,14 @@ _FOR_QUERIES = (
 )
 _FOR_EVERY_CHANGE = (
     rules.breaks_the_promise,
+    rules.proof_cannot_be_kept,
     rules.is_a_scaffold,
     rules.has_a_typing_mistake,
     rules.restriction_for_an_unknown_operator,
     rules.veto_that_is_not_in_force,
     rules.share_for_several_operators,
     rules.file_has_other_readers,
+    rules.a_script_uses_the_list,
     rules.definition_is_shared,
 )
 

@@ -16,7 +16,7 @@ from ...read.files.index import file_identity, project_index
 from ...read.files.layout import host_of, is_of_another_operator, operator_directory, project_of
 from ...read.files.text import content, read_text
 from ...read.project.discovery import files_by_operator
-from ...read.project.scripts import build_lists_copied
+from ...read.project.scripts import binary_named, build_lists_reused
 from ...toolchain.build import PICKED_BY_COMPILED_TYPE
 from ...toolchain.project import SocBuild
 from ...validate.mapping import mapping_findings
@@ -92,6 +92,17 @@ def _broken_by_list(proposal: ListProposal) -> Iterator[str]:
         yield f"line {line} of the promise: {what}"
     for code in sorted(fold_faults(build._replace(listing=proposal.after), routes) - fold_faults(build, routes)):
         yield f"line 4 of the promise: it draws {code}"
+
+
+def proof_cannot_be_kept(proposal: Proposal) -> Refusal | None:
+    """Without its entry in the lock, a fold that only compiling proves would have no guard."""
+    if all(evidence.basis(guest, host) != "compiled" for evidence, guest, host in proposal.moves()):
+        return None
+    for context in (*proposal.context.definitions, proposal.context):
+        for finding in (finding for finding in context.findings if finding.code == "lock-unreadable"):
+            cause = f"the fold is not written, since its proof cannot be: {finding.message}"
+            return Refusal("write-refused", cause, finding.span, finding.help)
+    return None
 
 
 def is_a_scaffold(proposal: Proposal) -> Refusal | None:
@@ -199,18 +210,27 @@ def file_has_other_readers(proposal: Proposal) -> Refusal | None:
     lists = [build.listing.path for build in context.builds.tables if build.listing]
     if sum(file_identity(each) == file_identity(path) for each in lists) > 1:
         return blocked("several SoCs read this one file, and a proof holds for one SoC only", "give each SoC a copy")
-    if isinstance(proposal, ListProposal) and (place := build_lists_copied(tree, context.op)):
-        return blocked(
-            "the build may copy this list for another SoC, and a proof holds for one SoC only",
-            "give each SoC a list of its own",
-            place,
-        )
     home = operator_directory(tree, definition)
     for name in (*project_index(tree, home).names_of(path), real_path(tree, path)):
         host = host_of(name)
         if host and real_path(tree, os.path.dirname(host)) != real_path(tree, home):
             cause = f"{shown(name)} is the same file, and the proof does not hold for that operator"
             return blocked(cause, "replace the link with a copy")
+    return None
+
+
+def a_script_uses_the_list(proposal: Proposal) -> Refusal | None:
+    if not isinstance(proposal, ListProposal):
+        return None
+    tree, op = proposal.context.tree, proposal.context.op
+    if place := build_lists_reused(tree, op):
+        cause = "the build may filter this list, or copy it for another SoC, and the proof does not hold for the result"
+        return blocked(cause, "give each SoC a list of its own, and build it as it stands", place)
+    removed = {each.name for each in proposal.listing.binaries} - {each.name for each in proposal.after.binaries}
+    if place := binary_named(tree, op, removed):
+        return blocked(
+            "a script names a binary that would no longer be built", "take the name out of the script", place
+        )
     return None
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ...base.paths import is_within, shown
 from ...read.cmake.survey import keeps_to_itself
+from ...read.files.archives import ARCHIVE_SUFFIXES
 from ...read.files.cache import SourceTree
 from ...read.files.cxx import included_names
 from ...read.files.folders import Listing, walk
@@ -22,6 +23,7 @@ from ...read.project.settings import is_settings_file
 from ..options import Settings
 
 _OPERATOR = re.compile(rb"OP_ADD\b|\bOpDef\b|\.\s*DataType(?:List)?\s*\(\s*\{")
+_RECORDED_FILE = re.compile(rb'"[^"\n]*: [0-9a-f]{16}"')  # in a record of a fold
 _NOT_FOR_KERNELS = frozenset({"docs", "examples", "tests", "op_api", "op_graph", "framework", "op_kernel_aicpu"})
 
 
@@ -56,6 +58,8 @@ def _home(tree: SourceTree, path: str) -> str:
 
 def _folders_reached(tree: SourceTree, top: str, changed: Sequence[str]) -> Iterator[str]:
     """The folders in which every operator may depend on one of the files."""
+    if any(path.lower().endswith(ARCHIVE_SUFFIXES) for path in changed):
+        yield top
     changed = [path for path in changed if kind_of(path) != "inert" or path.endswith("binopt.lock")]
     code = [path for path in changed if kind_of(path) in ("source", "fragment")]
     index = Index(tree, walk(tree, top, [], _may_hold_kernel_code) if code else ())
@@ -64,7 +68,8 @@ def _folders_reached(tree: SourceTree, top: str, changed: Sequence[str]) -> Iter
     includers = Includers(index.by_name, {path: included_names(data) for path, data in texts.items()})
     reached = includers.leading_to((*code, *(name for path in code for name in index.names_of(path))))
     names = {os.fsencode(os.path.basename(path)) for path in reached}
-    naming = (path for path, data in texts.items() if kind_of(path) == "script" and any(name in data for name in names))
+    scripts = ((path, _RECORDED_FILE.sub(b"", data)) for path, data in texts.items() if kind_of(path) == "script")
+    naming = (path for path, data in scripts if any(name in data for name in names))
     for path in dict.fromkeys((*changed, *reached, *naming, *includers.computing)):
         home = operator_around(tree, os.path.dirname(path))
         is_local = home is None and path.endswith("CMakeLists.txt") and keeps_to_itself(tree, os.path.dirname(path))

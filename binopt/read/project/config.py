@@ -43,6 +43,7 @@ class Accepted(NamedTuple):
     tensor: str | None = None
     fold: str | None = None  # by its types
     column: str | None = None  # by its types
+    kernel: tuple[tuple[str, str], ...] | None = None  # the files that the fold runs, each with its digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,20 @@ class Config:
         for config in (self, *self.outer):
             for records in config.accepted.values():
                 found |= records
+        return found
+
+    def records_for(self, path: str) -> dict[Accepted, Accepted]:
+        """Each record that may be for this definition, by how it would read there. Its operator may have moved."""
+        by_path = self._records_by_path
+        return {record._replace(path=path): record for record in (*by_path.get(None, ()), *by_path.get(path, ()))}
+
+    @cached_property
+    def _records_by_path(self) -> dict[str | None, list[Accepted]]:
+        """Under None are those of operators whose file is gone."""
+        found: dict[str | None, list[Accepted]] = {}
+        for record in self.records:
+            is_gone = record.op and not os.path.lexists(record.path)
+            found.setdefault(None if is_gone else record.path, []).append(record)
         return found
 
     def excludes(self, path: str) -> bool:

@@ -25,6 +25,7 @@ _RECORD_KEYS = {
     "folds": list,
     "columns": list,
     "count": int,
+    "kernel": list,
 }
 _COUNTS = range(1, 100_000)
 _KEY = re.compile(r"#.*|([\w-]+)([\"']?[ \t]*[=\].])?")  # or a comment, or another word
@@ -85,6 +86,9 @@ def records_in(table: Mapping[str, Any], settings_file: str) -> list[Accepted]:
     keys = {spelled(key): value for key, value in table.items()}
     path = os.path.normpath(os.path.join(os.path.dirname(settings_file), keys["path"].replace("\\", "/")))
     plain = Accepted(path, keys.get("op"), keys.get("soc"), keys["code"], keys.get("tensor"))
+    if "kernel" in keys:
+        files = (line.rpartition(": ") for line in keys["kernel"])
+        plain = plain._replace(kernel=tuple(sorted((name, digest) for name, _, digest in files)))
     if "folds" not in keys and "columns" not in keys:
         return [plain] * int(keys.get("count", 1))
     folds = [plain._replace(fold=name) for name in keys.get("folds", ())]

@@ -1,5 +1,6 @@
 """`--record`: what is accepted, what is not, and what becomes of the settings file."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -23,9 +24,10 @@ def _in_a_project(tmp_path, monkeypatch):
 
 def test_a_record_accepts_one_fold_wherever_it_moves_and_allows_no_other(capsys):
     assert (problems(capsys), problems(capsys, "--record"), problems(capsys)) == (SEEN, CLEAN, CLEAN)
-    assert SETTINGS.read_text().partition("\n")[2] == (
+    assert re.sub("[0-9a-f]{16}", "DIGEST", SETTINGS.read_text().partition("\n")[2]) == (
         '[[accepted]]\npath = "old/op_host/old_def.cpp"\nop = "Old"\nsoc = "ascend910b"\ncode = "fold-seen-by-kernel"\n'
         'folds = [\n    "x=bfloat16 as float16, y=bfloat16 as float16",\n]\n'
+        'kernel = [\n    "op_kernel/old.cpp: DIGEST",\n]\n'
     )
     (op,) = binopt.load("old")
     assert (binopt.check(op).findings, binopt.suggest(op).saved) == ((), 0)
@@ -49,13 +51,6 @@ def test_a_kernel_edit_still_breaks_a_fold(capsys, includes):
     assert (problems(capsys, "--record"), problems(capsys, "--strict")) == (CLEAN, CLEAN)
     add_operator("old", asks=ONE_FOLD, body=USES_TYPE)
     assert problems(capsys) == SEEN
-
-
-def test_a_record_survives_a_run_without_the_headers(capsys):
-    problems(capsys, "--record")
-    before = SETTINGS.read_text()
-    add_operator("old", asks=ONE_FOLD, includes=["gone/absent.h"])
-    assert (problems(capsys, "--record", "--strict"), SETTINGS.read_text()) == (CLEAN, before)
 
 
 def test_a_none_and_an_error_are_never_accepted(capsys):
