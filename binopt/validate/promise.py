@@ -70,19 +70,14 @@ class _Change:
         return set(self.new_code)
 
     def broken_on(self, route: str) -> Iterator[Broken]:
+        place = _PLACES.get(route, f"on the {route} route")
         for call, old, new in self._lookups(route):
             if not new:
-                fault = Broken(1, "finds no binary")
-            elif not self._competed_before(call, route, new):
-                fault = Broken(1, "finds several binaries")
-            elif not self._is_right(call, route, old, new):
-                fault = Broken(2, "runs on another binary with no evidence")
-            else:
-                continue
-            yield fault._replace(what=f"{_PLACES.get(route, f'on the {route} route')}, {_spell(call)} {fault.what}")
-
-    def _as_compiled(self, binary: Binary) -> Binary:
-        return binary.without_values() if self.inert_attributes and not binary.static else binary
+                yield Broken(1, f"{place}, {_spell(call)} finds no binary")
+            elif len({self.new_code[at] for at in new}) > 1 and not self._competed_before(call, route, new):
+                yield Broken(1, f"{place}, {_spell(call)} finds several binaries")
+            elif not (self._may_move(call, old, new) if old else self._may_gain(call, route, new)):
+                yield Broken(2, f"{place}, {_spell(call)} runs on another binary with no evidence")
 
     def _lookups(self, route: str) -> Iterator[tuple[Column, list[int], list[int]]]:
         """Each call that finds a binary in either build, with what it finds in both.
@@ -102,31 +97,25 @@ class _Change:
                     old, new = ([at for at in side if b.accepts(at, asked, route)] for b, side in zip(builds, sides))
                     yield call, old, new
 
-    def _competed_before(self, call: Column, route: str, new: Sequence[int]) -> bool:
-        """Several binaries may answer one call only if they did so, for the calls of their own columns, before."""
-        codes = {self.new_code[at] for at in new}
-        if len(codes) == 1:
-            return True
-        calls = (call, self.after.binaries[new[0]].column)
-        return any(codes <= {self.old_code[at] for at in self.before.serving(each, route)} for each in calls)
-
-    def _is_right(self, call: Column, route: str, old: Sequence[int], new: Sequence[int]) -> bool:
-        if not old:
-            if any(self.old_code[at] == self.new_code[new[0]] for at in self.before.serving(call, route)):
-                return True  # only the attribute values are new
-            keyed = self.before.serving(call, "keys") if route == "graph" else []
-            if keyed and not self._shared_a_key(call, keyed[0]):  # a graph starts to use the keys that there were
-                return self._is_right(call, route, keyed, new) or self._suits(call, new[0])
-            return any(self._suits(call, at) for at in new)
-        gone = (at for at in old if self.old_code[at] not in self._kept and call in self.before.binaries[at].served)
-        if not all(any(self._replaces(call, lost, at) for at in new) for lost in gone):
-            return False
-        if any(self.new_code[new[0]] == self.old_code[at] for at in (old[:1] if self.before.first_wins else old)):
-            return True
-        own = self.before.binaries[old[0]].column
-        return self._replaces(call, old[0], new[0]) or (
-            self._shared_a_key(call, old[0]) and self._replaces(own, old[0], new[0])
+    def _may_move(self, call: Column, old: Sequence[int], new: Sequence[int]) -> bool:
+        """For a call that finds a binary in both builds."""
+        for at in old:
+            own_binary_is_gone = call in self.before.binaries[at].served and self.old_code[at] not in self._kept
+            if own_binary_is_gone and not any(self._replaces(call, at, each) for each in new):
+                return False
+        return (
+            self._runs_the_same_code(old, new[0])
+            or self._replaces(call, old[0], new[0])
+            or self._moves_with_its_key(call, old[0], new[0])
         )
+
+    def _may_gain(self, call: Column, route: str, new: Sequence[int]) -> bool:
+        """For a call that found no binary before."""
+        if self._only_its_values_are_new(call, route, new[0]):
+            return True
+        if keyed := self._found_by_unused_keys(call, route):
+            return self._may_move(call, keyed, new) or self._suits(call, new[0])
+        return self._suits_one_that_it_finds(call, new)
 
     def _replaces(self, call: Column, old: int, new: int) -> bool:
         one, other = self._as_compiled(self.before.binaries[old]), self._as_compiled(self.after.binaries[new])
@@ -137,8 +126,65 @@ class _Change:
         column, seen = self.after.binaries[at].column, self.after.seen_as(call, at)
         return seen == column or self.may_run_on(seen, column)
 
+    # The exceptions. Each lets a change through with no evidence on the call's types. In the examples, an entry is
+    # (x, bias), and bias is optional, so in key mode 0 it is no part of a lookup key.
+
+    def _as_compiled(self, binary: Binary) -> Binary:
+        """The entries (int8, axis=0) and (int8, axis=1) have open shapes, and the second is deleted.
+
+        A call with axis=1 finds the first. With inert attributes, that is the code that it ran before.
+        """
+        return binary.without_values() if self.inert_attributes and not binary.static else binary
+
+    def _competed_before(self, call: Column, route: str, new: Sequence[int]) -> bool:
+        """The entries (int8, float32) and (int8, float16) share a key, and both stay.
+
+        A call with int8 finds both, as it did before. So does a call with uint8, once it is folded onto them.
+        """
+        codes = {self.new_code[at] for at in new}
+        calls = (call, self.after.binaries[new[0]].column)
+        return any(codes <= {self.old_code[at] for at in self.before.serving(each, route)} for each in calls)
+
+    def _runs_the_same_code(self, old: Sequence[int], new: int) -> bool:
+        """The entries (int8, float32) and (int8, float16) share a key, and keep their order.
+
+        The call (int8, float16) finds the first, right or wrong, as it did before.
+        """
+        winners = old[:1] if self.before.first_wins else old
+        return any(self.new_code[new] == self.old_code[at] for at in winners)
+
+    def _moves_with_its_key(self, call: Column, old: int, new: int) -> bool:
+        """The entry (uint8, float32) is folded onto (int8, float32), with evidence.
+
+        The call (uint8, float16) has no entry, and ran on the first with no evidence. It now finds the second, which is
+        the same code.
+        """
+        return self._shared_a_key(call, old) and self._replaces(self.before.binaries[old].column, old, new)
+
+    def _only_its_values_are_new(self, call: Column, route: str, new: int) -> bool:
+        """The entries (int8, axis=0) and (int8, axis=1) both serve uint8 too, and become one with a null axis.
+
+        The call (uint8, axis=2) found nothing. It now finds the code that uint8 ran on for the other values.
+        """
+        return any(self.old_code[at] == self.new_code[new] for at in self.before.serving(call, route))
+
+    def _found_by_unused_keys(self, call: Column, route: str) -> list[int]:
+        """Two equal entries for int8 serve uint8 too. Their keys repeat, so a graph uses none, until one is deleted.
+
+        In a graph, a call with uint8 found nothing. It is judged as if it had found what those keys led to.
+        """
+        keyed = self.before.serving(call, "keys") if route == "graph" else []
+        return [] if keyed and self._shared_a_key(call, keyed[0]) else keyed
+
+    def _suits_one_that_it_finds(self, call: Column, new: Sequence[int]) -> bool:
+        """The entries (int8, float32) and (int8, float16) share a key, and get DtypeByte.
+
+        The call (uint8, float16) found nothing. It has evidence for the second, and now finds both, as that one's does.
+        """
+        return any(self._suits(call, at) for at in new)
+
     def _shared_a_key(self, call: Column, at: int) -> bool:
-        """A call with no entry of its own and no evidence ran on this one only by its key. It moves with the entry."""
+        """Whether the call ran on an entry that does not name it, with no evidence, only since their keys are equal."""
         binary, rows = self.before.binaries[at], self.before.key_rows[at]
         by_key = call not in binary.served and key_on(call, rows, ()) == key_on(binary.column, rows, ())
         return self.before.first_wins and by_key and not self.may_run_on(self.before.seen_as(call, at), binary.column)

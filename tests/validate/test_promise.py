@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from support.builds import listed, queried
 from support.lists import entry, library, valued
 from support.operators import codes, copy_cpp, kernel, run_json, write
 
@@ -14,8 +15,6 @@ from binopt.pipeline.gate import rules
 from binopt.read.files.text import Text
 from binopt.read.project.lists import read_build_list
 from binopt.solver.list_search import ListPlan
-from binopt.toolchain.build import defined_build
-from binopt.toolchain.queries import evaluate
 from binopt.toolchain.table import expand
 from binopt.validate.promise import broken_promises
 
@@ -32,20 +31,6 @@ def verdict(before, after, evidence=True, routes=("generated", "launcher"), **op
 
 def on(line, *places):
     return {(line, place) for place in places}
-
-
-def queried(types, asks="", bias="", bias_asks="", name="Copy"):
-    tensors = [Tensor("x", types.split(), type_query=asks.split())]
-    if bias:
-        tensors.append(Tensor("bias", bias.split(), param_type="optional", type_query=bias_asks.split()))
-    table = expand(Operator(name, tensors), None)
-    return defined_build(table, evaluate(table))
-
-
-def listed(entries, declared="int8 uint8", mode="0", name="Copy", tensors=None, **keys):
-    tensors = tensors or [Tensor("x", declared.split()), Tensor("bias", type_list=["float32"], param_type="optional")]
-    text = json.dumps({"op_type": name, "op_list": entries, **keys})
-    return read_build_list(Text("list.json", text), expand(Operator(name, tensors), None), mode)
 
 
 TWO = [entry("int8"), entry("uint8")]
