@@ -26,6 +26,7 @@ _FOR_EVERY_CHANGE = (
     rules.proof_cannot_be_kept,
     rules.is_a_scaffold,
     rules.has_a_typing_mistake,
+    rules.is_read_in_part,
     rules.restriction_for_an_unknown_operator,
     rules.veto_that_is_not_in_force,
     rules.share_for_several_operators,

@@ -129,6 +129,13 @@ def has_a_typing_mistake(proposal: Proposal) -> Refusal | None:
     return None
 
 
+def is_read_in_part(proposal: Proposal) -> Refusal | None:
+    for finding in proposal.context.op.remarks:
+        if finding.code == "read-in-part":
+            return blocked("the definition is not known for every build", finding.help, finding.span)
+    return None
+
+
 def restriction_for_an_unknown_operator(proposal: Proposal) -> Refusal | None:
     """A `none` or a route under a name that no operator has may be meant for this one."""
     context, config = proposal.context, proposal.context.project_config

@@ -32,8 +32,8 @@ def read_cpp(source: Text, options: ReadOptions | None = None) -> Loaded:
         outcome = evaluate_definition(source, options)
     except BinoptError as failure:
         return Loaded((), (failure.finding,))
-    findings = [*outcome.findings, *_unclaimed(outcome, options.tree)]
-    operators = (built.operator for built in outcome.built.values())
+    findings = [*(f for f in outcome.findings if f.op not in outcome.in_part), *_unclaimed(outcome, options.tree)]
+    operators = (*(built.operator for built in outcome.built.values()), *outcome.in_part.values())
     return Loaded(tuple(op for op in operators if not _is_repeated(op, outcome, options)), tuple(findings))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .....base.findings import Finding
 from .....base.wording import series
+from .....model import Operator
 from ....files.index import index_below
 from ....files.layout import project_of
 from ...options import ReadOptions
@@ -18,6 +19,7 @@ from ..preprocess.headers import Headers
 from ..preprocess.preprocessor import preprocess
 from ..preprocess.unit import Question, Unit
 from ..source import File
+from .additions import added_socs, has_all_of
 from .operators import Built, joined
 from .outcome import Outcome
 from .program import run
@@ -112,11 +114,40 @@ def join(readings: Readings) -> Outcome:
         whole.findings += first.findings
     failed = {finding.op for finding in whole.findings}
     whole.built = {name: built for name, built in whole.built.items() if not failed & {name, None}}
+    if None not in failed and not readings.unanswered:
+        partly = {name: _read_in_part(name, usable) for name in sorted(filter(None, failed))}
+        whole.in_part = {name: op for name, op in partly.items() if op}
     whole.unanswered = readings.unanswered
     for name, built in whole.built.items() if readings.unanswered else ():
         message = f"the build's macros combine in more than {faults.BUILD_VARIANTS} ways, and not all were read"
         whole.built[name] = _remark(built, message, [whole.unanswered] if whole.unanswered else [], None)
     return whole
+
+
+def _read_in_part(name: str, readings: Sequence[Reading]) -> Operator | None:
+    """The operator of the build that has the most, if the macros only add columns or SoCs; with a note."""
+    if any("ForBinQuery" in outcome.unit.text for outcome, _ in readings):
+        return None  # a query may be right in one build and wrong in another
+    read = [(each.outcome.built[name].operator, each) for each in readings if name in each.outcome.built]
+    widest = next((pair for pair in read if all(has_all_of(pair[0], other) for other, _ in read)), None)
+    if widest is None:
+        return None
+    op, reading = widest
+    unread = [each for each in readings if any(finding.op == name for finding in each.outcome.findings)]
+    added = [added_socs(reading.outcome.unit.text, each.outcome.unit.text) for each in unread]
+    if not all(added):
+        return None
+    if unread:
+        questions, socs = unread[0].questions, series(dict.fromkeys(soc for each in added for soc in each))
+        message = f"{socs} is not checked: the value of {_subject(questions)} decides whether it is there"
+    else:
+        questions = reading.questions or readings[-1].questions
+        message = f"the columns depend on {_subject(questions)}; the build with the most of them is checked"
+    if not questions:
+        return None
+    message += ", and nothing is edited"
+    note = Finding("read-in-part", message, questions[-1].span, advice(questions), op.name, prominent=True)
+    return replace(op, remarks=(*op.remarks, note))
 
 
 def _macros(questions: Sequence[Question]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .....base.findings import Finding
+from .....model import Operator
 from ..preprocess.unit import Question, Unit
 from .operators import Built, joined
 
@@ -15,6 +16,7 @@ class Outcome:
         self.units = [unit]  # of all the readings
         self.built: dict[str, Built] = {}  # by the name in OP_ADD
         self.findings: list[Finding] = []
+        self.in_part: dict[str, Operator] = {}  # those with a finding that are still good for a report
         self.registered: dict[str, Built] = {}  # the configs for operators of other files
         self.called: set[str] = set()  # the functions and constructors that ran
         self.defined: set[str] = set()  # all that have a body
