@@ -86,7 +86,10 @@ def whole_file(name, text):
     if name == "op.json":
         return name, prototype(({"format": ["ND"]} if "type" in tensor else {}) | tensor for tensor in items)
     if name == "copy_binary.json":
-        entries = [{"attrs": x.pop("attrs", []), "inputs": [{"name": "x", "format": "ND", **x}]} for x in items]
+        entries = [
+            {"bin_filename": f"Copy_{at}", "attrs": x.pop("attrs", []), "inputs": [{"name": "x", "format": "ND", **x}]}
+            for at, x in enumerate(items)
+        ]
         return f"op_host/config/ascend910b/{name}", {"op_type": "Copy", "op_list": entries}
     return name, "using namespace ge;\n" + definition(text) if name == "op_host/copy.cpp" else text
 

@@ -69,6 +69,7 @@ class Finding:
     kernel: KernelCode | None = field(default=None, repr=False, compare=False)  # what the `folds` run, if it matters
     raised: bool = False  # a note that counts as a warning here, as under --strict
     prominent: bool = False  # a note that is shown even where others are only counted
+    quiet: bool = False  # a note on a setting that makes no difference: it is only counted, unless with --verbose
 
     @property
     def severity(self) -> Severity:

@@ -24,10 +24,14 @@ def print_findings(out: Terminal, findings: Sequence[Finding]) -> None:
         _print_fault(out, fault, sources)
 
 
-def print_brief_findings(out: Terminal, findings: Sequence[Finding], everything: bool) -> None:
-    """Problems in full, and most notes as counts, unless `everything` is asked for."""
-    print_findings(out, [finding for finding in findings if everything or is_pressing(finding)])
-    brief = faults([finding for finding in findings if not (everything or is_pressing(finding))])
+def print_brief_findings(out: Terminal, findings: Sequence[Finding], everything: bool, few: bool = False) -> None:
+    """Problems in full, and most notes as counts, unless `everything` is asked for or the operators are `few`."""
+
+    def in_full(finding: Finding) -> bool:
+        return everything or is_pressing(finding) or (few and not finding.quiet)
+
+    print_findings(out, list(filter(in_full, findings)))
+    brief = faults([finding for finding in findings if not in_full(finding)])
     if notes := Counter(fault.first.code for fault in brief):
         out.line((f"Notes, shown with --verbose: {', '.join(f'{n} {code}' for code, n in notes.most_common())}", "dim"))
 

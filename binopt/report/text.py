@@ -56,7 +56,7 @@ def print_check(out: Terminal, tables: Sequence[CheckedTable], findings: Sequenc
                 extra["evidence"] = [basis or "" for basis in table.evidence]
             print_columns(out, table, extra, MOST_COLUMNS)
             out.line()
-    print_brief_findings(out, findings, few or verbose)
+    print_brief_findings(out, findings, verbose, few)
     operators = len({(table.path, table.op) for table in tables})
     built = f"Checked {count(operators, 'operator')}, {count(sum(table.built for table in tables), 'binary')}. "
     out.line(built if tables else "", tally(findings))

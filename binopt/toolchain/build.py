@@ -162,6 +162,10 @@ class Build:
                     found.add(at)
         return sorted(found)
 
+    def found_by(self, call: Column, route: str) -> list[int]:
+        """Like `serving`, for a call as it is made: with its own formats, and perhaps without optional tensors."""
+        return self.serving(call, route)
+
     def routes_serving(self, declared: Column) -> set[str]:
         return {route for route in ("generated", "launcher") if self.serving(declared, route, self.any_format)}
 

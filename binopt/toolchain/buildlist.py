@@ -13,6 +13,8 @@ from . import index
 from .build import Binary, GraphFault, key_on
 from .entries import NULL, AttributeValue, Members
 
+_PLAIN_FORMATS = ("NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN")  # FormatDefault takes these for ND
+
 
 @dataclass(frozen=True)
 class BuildList(index.Listed):
@@ -37,8 +39,7 @@ class BuildList(index.Listed):
         return self.place("op_list", at, *steps)
 
     def tensor_span(self, at: int, row: int, key: str) -> Span:
-        io = self.table.params[row].io
-        return self.span(at, f"{io}s", sum(param.io == io for param in self.table.params[:row]), key)
+        return self.span(at, f"{self.table.params[row].io}s", self.table.index_of(row), key)
 
     @property
     def optional_in_key(self) -> bool:
@@ -46,6 +47,45 @@ class BuildList(index.Listed):
 
     def key_variant(self, binary: Binary) -> Hashable:
         return self.optional_in_key and tuple(name is None for name in binary.column.types)
+
+    @cached_property
+    def by_certain_keys(self) -> BuildList:
+        """With optional tensors in the lookup keys only if they are certain to be there."""
+        if self.optional_in_key and (self.key_mode != "1" or self.optional_mode == "gen_placeholder"):
+            return replace(self, key_mode="0", optional_mode=None)
+        return self
+
+    def found_by(self, call: Column, route: str) -> list[int]:
+        listing = self.by_certain_keys
+        if route == "graph":
+            found = [at for at in listing.serving(call, route, any_format=True) if not listing.wrong_formats(at, call)]
+        else:
+            found = listing.serving(self.with_offered_formats(call), route)
+        variant = listing.key_variant(Binary(call))
+        return [at for at in found if listing.key_variant(self.binaries[at]) == variant]
+
+    def wrong_formats(self, at: int, column: Column) -> list[int]:
+        """The rows of an entry's key on which, in a graph, it does not answer to the column's format."""
+        entry = self.binaries[at]
+
+        def fits(row: int) -> bool:
+            form, asked = entry.tensors[row], column.formats[row]
+            mode = form and form.format_mode
+            as_nd = mode == "FormatAgnostic" or (mode == "FormatDefault" and asked in _PLAIN_FORMATS)
+            return any(c.formats[row] in (asked, "ND" if as_nd else asked) for c in (entry.column, *entry.listed))
+
+        return [row for row in self.key_rows[at] if not fits(row)]
+
+    @cached_property
+    def offered_formats(self) -> list[set[str | None]]:
+        """Per row, the formats that entries are compiled for."""
+        return [{entry.column.formats[row] for entry in self.binaries} for row in range(len(self.table.params))]
+
+    def with_offered_formats(self, call: Column) -> Column:
+        """A launcher takes a format that no entry offers for ND, if one offers that."""
+        pairs = zip(call.formats, self.offered_formats)
+        formats = ("ND" if name and name not in offered and "ND" in offered else name for name, offered in pairs)
+        return Column(call.types, tuple(formats))
 
     def accepts(self, at: int, attributes: Sequence[AttributeValue], route: str) -> bool:
         if self.ignores_attributes and (at in self.graph_keyed or route not in ("graph", "exact")):
@@ -247,9 +287,8 @@ class BuildList(index.Listed):
     @cached_property
     def looked_up(self) -> list[Column]:
         """The definition's columns as they are looked up: a format that no entry offers is taken for ND."""
-        offered = [set(formats) for formats in zip(*(entry.column.formats for entry in self.binaries))]
         seen_as = {
-            formats: tuple(name if name in known else "ND" for name, known in zip(formats, offered))
+            formats: tuple(name if name in known else "ND" for name, known in zip(formats, self.offered_formats))
             for formats in {column.formats for column in self.table.columns}
         }
         return list(dict.fromkeys([Column(types, seen_as[formats]) for types, formats in self.table.columns]))

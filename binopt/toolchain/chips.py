@@ -16,6 +16,7 @@ _UNITS = (
     (r"350(?:_\w+)?", "ascend350"),
     (r"910(?:a|pro[ab]|premiuma)?", "ascend910"),
 )
+RENAMED_UNITS = {"ascend910_95": "ascend950"}
 
 
 @lru_cache(maxsize=64)

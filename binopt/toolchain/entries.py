@@ -21,9 +21,11 @@ TENSOR_VALUES: dict[str, tuple[str, ...]] = {
     "format_match_mode": ("FormatAgnostic", "FormatDefault", "FormatFixed"),
     "formatMode": ("normal", "nd_agnostic", "static_nd_agnostic"),
 }
+NAMING_KEYS = ("dtype", "dtypeForBinQuery", "format", "formatForBinQuery")  # the build takes one spelling of a name
 ATTRIBUTE_KEYS = ("name", "dtype", "value")
 ANY_SHAPE = "[-2]"
 NULL = "null"
+NO_NAME = ("bin_filename", NULL)  # among the details of an entry that has none
 
 Members = tuple[tuple[str, str], ...]  # of a JSON object: each key, with its value as JSON
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from ..base.bitset import positions
 from ..base.lazy import cached_property
+from ..model import label
 from .build import Binary, Build, GraphFault
 from .entries import NULL, TensorForm
 from .table import Table
@@ -27,6 +28,8 @@ class Listed(Build):
     @cached_property
     def distinct_forms(self) -> dict[tuple[TensorForm | None, ...], int]:
         """Each way in which the tensors are described, with the first entry that has it. Most lists have one."""
+        if self.binaries and all(entry.tensors == self.binaries[0].tensors for entry in self.binaries):
+            return {self.binaries[0].tensors: 0}  # far quicker than hashing each
         return {forms: group[0] for forms, group in positions(entry.tensors for entry in self.binaries).items()}
 
 
@@ -96,17 +99,33 @@ def unlike_entries(listing: Listed) -> GraphFault | None:
     whole = [(at, entry) for at, entry in enumerate(listing.binaries) if None not in entry.column.types]
     if listing.binaries and not whole:
         return GraphFault("no entry has all tensors", "add an entry with all of them", 0, certain=False)
-    if len({(entry.by_width, entry.tensors) for _, entry in whole}) < 2:
+    if len(listing.distinct_forms) < 2 and len({entry.by_width for _, entry in whole}) < 2:
         return None
-    for at, entry in whole[1:]:
-        if _description(entry) != _description(whole[0][1]):
-            cause = "the entries differ in a tensor's name, index, paramType or match mode"
-            certain = len(whole) == len(listing.binaries)
-            return GraphFault(cause, "describe each tensor alike in all entries", at, certain)
+    first, model = whole[0]
+    unlike = {(entry.by_width, entry.tensors): (at, entry) for at, entry in reversed(whole)}
+    for at, entry in sorted(unlike.values(), key=lambda pair: pair[0])[1:]:
+        for row, param in enumerate(listing.table.params):
+            ours, theirs = _description(entry, row), _description(model, row)
+            if key := next((key for key in ours if ours[key] != theirs[key]), None):
+                name = label(listing.table.params, row)
+                cause = f'entries {first + 1} and {at + 1} differ in the "{key}" of {name}'
+                declared = {"name": param.name, "index": listing.table.index_of(row), "paramType": param.param_type}
+                if key in declared:
+                    advice = f'write "{key}": {json.dumps(declared[key])} on {name}, in every entry'
+                else:
+                    advice = f"give {name} one mode in all entries, and add entries for what that no longer matches"
+                return GraphFault(cause, advice, at, certain=len(whole) == len(listing.binaries))
     return None
 
 
-def _description(entry: Binary) -> object:
-    modes = {"FormatFixed": None}
-    forms = (form for form in entry.tensors if form)
-    return entry.by_width, [(*form[:3], modes.get(form.format_mode or "", form.format_mode)) for form in forms]
+def _description(entry: Binary, row: int) -> dict[str, object]:
+    form = entry.tensors[row]
+    if form is None:
+        return {}
+    return {
+        "name": form.name,
+        "index": form.place,
+        "paramType": form.param_type,
+        "dtype_match_mode": row in entry.by_width,
+        "format_match_mode": form.format_mode or "FormatFixed",
+    }

@@ -46,7 +46,7 @@ def lookup_key(table: Table, types_of: Column, formats_of: Column | None = None)
     types, formats = types_of.types, (formats_of or types_of).formats
     if len(table.key_rows) == len(types):
         return types + formats
-    return (*(types[row] for row in table.key_rows), *(formats[row] for row in table.key_rows))
+    return tuple([side[row] for side in (types, formats) for row in table.key_rows])
 
 
 def lookup_keys(table: Table) -> list[Key]:

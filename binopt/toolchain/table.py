@@ -46,6 +46,10 @@ class Table:
         """The rows that enter a lookup key."""
         return tuple(row for row, param in enumerate(self.params) if param.param_type != "optional")
 
+    def index_of(self, row: int) -> int:
+        """A tensor's position among the inputs, or among the outputs."""
+        return sum(param.io == self.params[row].io for param in self.params[:row])
+
 
 def socs(op: Operator) -> list[str | None]:
     return [config.soc for config in op.configs] or [None]

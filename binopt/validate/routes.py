@@ -50,7 +50,7 @@ def lost_in_graphs(build: SocBuild, has_kernel: bool = True) -> list[Finding]:
     fault = built.graph_fault
     if fault is None and listing and listing.graph_flags != listing.flags:
         cause = "the tensor lists of one side get the match mode of the first, and only some have DtypeByte"
-        fault = GraphFault(cause, "put DtypeByte on all of those lists, or on none", 0)
+        fault = GraphFault(cause, "put DtypeByte on all of those lists, if the kernel allows that", 0)
     if fault is None or not fault.certain:
         return []
     own_keys = set() if listing else {lookup_key(table, binary.column) for binary in built.binaries}
@@ -117,5 +117,5 @@ def build_notes(builds: Builds, build: SocBuild) -> list[Finding]:
     if listing and (cause := listing.mismatch):
         message = f"the build list does not fit the definition, so its entries are counted but not judged: {cause}"
         advice = "bring the file in line with the definition"
-        notes.append(Finding("build-list-mismatch", message, listing.start, advice))
+        notes.append(Finding("build-list-mismatch", message, listing.start, advice, prominent=True))
     return [replace(note, op=table.op.name, soc=table.soc) for note in notes]

@@ -50,3 +50,21 @@ def suggested(capsys, root, *options):
     _, report = run_json(capsys, "suggest", root, *options)
     (found,) = report["operators"]
     return (found["binaries_after"], found["blocked"], found["mechanism"]), report
+
+
+def found(capsys, root):
+    """Each finding as 'severity code: message; help'."""
+    findings = run_json(capsys, "check", root)[1]["findings"]
+    return [
+        f"{f['severity']} {f['code']}: {f['message']}; {f['help']}" for f in findings if f["code"] != "equal-columns"
+    ]
+
+
+def assert_one(capsys, root, start, *parts):
+    (text,) = found(capsys, root)
+    assert text.startswith(start) and all(part in text for part in parts), text
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))

@@ -3,30 +3,12 @@
 import json
 
 import pytest
-from support.lists import LIST, entry, library, valued
-from support.operators import run_json, write
+from support.lists import LIST, assert_one, edit, entry, found, library, suggested, valued
+from support.operators import query, run, write
 
 INI = LIST.replace("binary.json", "simplified_key.ini")
 INT8 = [("int8", "float32")]
 BOTH = [*INT8, ("uint8", "float32")]
-
-
-def found(capsys, root):
-    """Each finding as 'severity code: message; help'."""
-    findings = run_json(capsys, "check", root)[1]["findings"]
-    return [
-        f"{f['severity']} {f['code']}: {f['message']}; {f['help']}" for f in findings if f["code"] != "equal-columns"
-    ]
-
-
-def assert_one(capsys, root, start, *parts):
-    (text,) = found(capsys, root)
-    assert text.startswith(start) and all(part in text for part in parts), text
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 def test_a_missing_column_names_the_entry_to_copy(tmp_path, capsys):
@@ -34,9 +16,10 @@ def test_a_missing_column_names_the_entry_to_copy(tmp_path, capsys):
     assert_one(capsys, tmp_path, "warning column-not-listed", "x=uint8", "copy entry 1 with x=uint8")
 
 
-def test_a_missing_column_names_the_entry_that_no_column_asks_for(tmp_path, capsys):
-    library(tmp_path, [entry("int8"), entry("uint16")], declared=BOTH)
-    assert_one(capsys, tmp_path, "warning column-not-listed", "entry 2: give it x=uint8")
+def test_an_entry_that_no_column_asks_for_is_pointed_at_and_kept(tmp_path, capsys):
+    library(tmp_path, [entry("int8"), entry("uint16")], "launcher", declared=BOTH)
+    assert_one(capsys, tmp_path, "warning column-not-listed", "copy entry 1 with x=uint8")
+    assert "a launcher may call it" in run(capsys, "check", tmp_path)[1]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +73,6 @@ def test_nd_serves_another_format_only_by_a_match_mode(tmp_path, capsys, declare
         (lambda a: [], ["lacks the attributes axis and flip"]),
         (lambda a: [*a, a[1]], ["flip more than once"]),
         (lambda a: [{**a[0], "name": "axes"}, a[1]], ["rename axes to axis"]),
-        (lambda a: [{**a[0], "dtype": "float32"}, a[1]], ["axis is float32 here, but int"]),
     ],
 )
 def test_attributes_follow_the_definition(tmp_path, capsys, change, parts):
@@ -102,6 +84,13 @@ def test_attributes_follow_the_definition(tmp_path, capsys, change, parts):
     assert_one(capsys, tmp_path, "warning list-attributes", *parts)
 
 
+@pytest.mark.parametrize(("mode", "severity"), [(0, "note"), (1, "warning")])
+def test_the_type_of_an_attribute_matters_only_where_a_lookup_reads_it(tmp_path, capsys, mode, severity):
+    path = library(tmp_path, [valued(entry("int8"), flip=True)], mode=mode)
+    edit(path, '"dtype": "bool"', '"dtype": "string"')
+    assert_one(capsys, tmp_path, f"{severity} list-attributes", "flip is string here, but bool")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "repair"),
     [
@@ -109,6 +98,8 @@ def test_attributes_follow_the_definition(tmp_path, capsys, change, parts):
         ('"format_match_mode"', '"formatMatchMode"', '"format_match_mode"'),
         ('"FormatAgnostic"', '"FormatAgonstic"', '"FormatAgnostic"'),
         ('"required"', '"Required"', '"required"'),
+        ('"float32"', '"fp32"', '"float32"'),
+        ('"ND"', '"nd"', '"ND"'),
         ('"bin_filename"', '"bin_file_name"', '"bin_filename"'),
         ('"op_type": "Copy"', '"op_type": "Copy", "optional_inputs_mode": 1', '"optional_input_mode"'),
         ('"op_type": "Copy"', '"op_type": "Copy", "optional_input_mode": "gen_placehoder"', '"gen_placeholder"'),
@@ -130,9 +121,51 @@ def test_another_param_type_is_fatal_only_for_the_generated_call(tmp_path, capsy
     assert_one(capsys, tmp_path, f"{severity} list-tensor-differs", '"paramType": "optional" on bias')
 
 
-def test_entries_that_name_a_tensor_differently_lose_the_index(tmp_path, capsys):
-    library(tmp_path, [entry("int8"), entry("uint8", name="input")], "launcher")
-    assert_one(capsys, tmp_path, "warning list-tensor-differs", "out of the index")
+@pytest.mark.parametrize(("route", "severity"), [("generated", "warning"), ("launcher", "note")])
+@pytest.mark.parametrize(("key", "value", "right"), [("name", "input", '"x"'), ("index", 1, "0")])
+def test_entries_that_label_a_tensor_differently_lose_the_index(tmp_path, capsys, route, severity, key, value, right):
+    library(tmp_path, [entry("int8"), entry("uint8", **{key: value})], route)
+    parts = f'entries 1 and 2 differ in the "{key}" of x', "out of the index", f'write "{key}": {right} on x'
+    assert_one(capsys, tmp_path, f"{severity} list-tensor-differs", *parts)
+
+
+@pytest.mark.parametrize(("key", "value", "right"), [("name", "input", '"x"'), ("index", 1, "0")])
+def test_a_wrong_label_in_every_entry_is_a_note(tmp_path, capsys, key, value, right):
+    library(tmp_path, [entry(name, **{key: value}) for name in ("int8", "uint8")])
+    assert_one(capsys, tmp_path, "note list-tensor-label", f'write "{key}": {right}')
+
+
+def test_only_a_required_tensor_may_lack_its_param_type(tmp_path, capsys):
+    path = library(tmp_path, [entry("int8")])
+    edit(path, '"paramType": "required",', "")
+    assert found(capsys, tmp_path) == []
+    edit(path, '"paramType": "optional",', "")
+    assert_one(capsys, tmp_path, "warning list-tensor-differs", 'bias has no "paramType"', '"optional" on bias')
+
+
+def test_a_tensor_that_is_required_to_keep_its_types_apart_is_not_just_made_optional(tmp_path, capsys):
+    edit(library(tmp_path, [entry("int8"), entry("int8", "float16")], "launcher"), '"optional"', '"required"')
+    assert_one(capsys, tmp_path, "note list-tensor-differs", "keeps the types of bias apart")
+
+
+def test_an_entry_needs_a_name(tmp_path, capsys):
+    library(tmp_path, [entry("int8"), {"inputs": entry("uint8")["inputs"]}])
+    assert_one(capsys, tmp_path, "warning list-name-missing", "entry 2 has no bin_filename")
+
+
+@pytest.mark.parametrize(
+    "spoilt", [{"inputs": entry("int8")["inputs"]}, entry("int8", dtype="int8_t")], ids=["no name", "spelling"]
+)
+def test_nothing_is_folded_onto_an_entry_that_no_call_finds(tmp_path, capsys, spoilt):
+    path = library(tmp_path, [entry("int8"), entry("uint8")])
+    assert suggested(capsys, tmp_path)[0][0] == 1
+    write(path, {"op_type": "Copy", "op_list": [spoilt, entry("uint8")]})
+    assert suggested(capsys, tmp_path)[0][0] == 2
+
+
+def test_a_name_of_another_operator_does_not_stop_a_launcher(tmp_path, capsys):
+    library(tmp_path, [{**entry("int8"), "bin_filename": "copy"}], "launcher")
+    assert_one(capsys, tmp_path, "note list-name-prefix")
 
 
 @pytest.mark.parametrize(
@@ -183,6 +216,8 @@ def test_each_entry_needs_a_key_of_its_own(tmp_path, capsys, key, part):
     ("place", "moved", "parts"),
     [
         ("ascend910b/copy_v2_binary.json", True, ["warning list-not-read", "rename it to copy_binary.json"]),
+        ("copy_binary.json", True, ["warning list-not-read", "move it to ascend910b/copy_binary.json"]),
+        ("copy_binary.json", False, ["note list-not-read", "remove it"]),
         ("Ascend910B/copy_binary.json", True, ["warning list-not-read", "move it to ascend910b/"]),
         ("ascend310p/copy_binary.json", True, ["note list-not-read", "move it to ascend910b/"]),
         ("ascend310p/copy_binary.json", False, ["note list-not-read", 'AddConfig("ascend310p")']),
@@ -205,6 +240,8 @@ def test_a_list_that_is_never_read(tmp_path, capsys, place, moved, parts):
         (INI, "[Copy]\r\ndefault=1\r\nascend910b=0\r\n", ["warning key-mode-not-read", "is 1, not 0", "default=0"]),
         (INI, "[Copy]\nascend910b=1\n", ["warning key-mode-not-read", "is 0, not 1"]),
         (INI, "[Copy]\nDefualt=1\n", ["warning key-mode-not-read", "write default=1"]),
+        (INI, "[Copy]\nDEFAULT=1\n", ["warning key-mode-not-read", "in lower case"]),
+        (INI, "[Copy]\ndefault=0\nDEFAULT=1\n", ["warning key-mode-not-read", "is 0, not 1"]),
         (INI, "[COPY]\ndefault=1\n", ["warning key-mode-not-read", "not [COPY]"]),
         (INI, "[COPY]\ndefault=0\n", ["note key-mode-not-read", "all the same"]),
         (INI.replace("copy_simp", "simp"), "[Copy]\ndefault=1\n", ["warning key-mode-not-read", "rename"]),
@@ -212,12 +249,44 @@ def test_a_list_that_is_never_read(tmp_path, capsys, place, moved, parts):
     ],
 )
 def test_a_key_mode_that_is_never_read(tmp_path, capsys, name, text, parts):
-    library(tmp_path, [entry("int8")])
+    library(tmp_path, [entry("int8"), entry("int8", None)])
     write(tmp_path / name, text)
     if parts:
         assert_one(capsys, tmp_path, *parts)
     else:
         assert found(capsys, tmp_path) == []
+
+
+def test_a_list_is_not_put_in_place_if_a_column_would_lose_its_binary(tmp_path, capsys):
+    path = library(tmp_path, [entry("int8")], declared=BOTH)
+    path.rename(path.with_name("copy.json"))
+    assert_one(capsys, tmp_path, "warning list-not-read", "mend it before", "x=uint8, bias=float32 would lose")
+
+
+def test_a_key_mode_is_not_advised_if_a_call_would_lose_its_binary(tmp_path, capsys):
+    library(tmp_path, [entry("int8")])
+    write(tmp_path / INI, "[Copy]\nDEFAULT=1\n")
+    assert_one(capsys, tmp_path, "warning key-mode-not-read", "remove the line", "x=int8, bias=absent would lose")
+
+
+def test_the_build_reads_a_key_mode_that_looks_like_a_comment(tmp_path, capsys):
+    library(tmp_path, [entry("int8")], declared=[*INT8, ("int8", "float16")])
+    write(tmp_path / INI, "[Copy]\n;default=1\n")
+    assert_one(capsys, tmp_path, "warning column-not-listed", "bias=float16")
+
+
+def test_a_key_mode_that_makes_no_difference_is_only_counted(tmp_path, capsys):
+    library(tmp_path, [entry("int8")])
+    write(tmp_path / INI, "[COPY]\ndefault=0\n")
+    out = run(capsys, "check", tmp_path)[1]
+    assert "1 key-mode-not-read" in out and "all the same" not in out
+    assert "all the same" in run(capsys, "check", tmp_path, "--verbose")[1]
+
+
+def test_queries_that_the_build_ignores_are_not_judged(tmp_path, capsys):
+    library(tmp_path, [entry("int8"), entry("uint8")])
+    edit(tmp_path / "math/copy/op_host/copy_def.cpp", "DT_UINT8})", "DT_UINT8})" + query("INT8 INT64"))
+    assert_one(capsys, tmp_path, "note query-ignored")
 
 
 @pytest.mark.parametrize("attrs", [7, [3], {"name": "a"}])

@@ -14,9 +14,11 @@ from ..cmake import operator_build, read_commands, survey
 from ..cmake.cann import OWN_KERNEL
 from ..files.cache import SourceTree, remembered
 from ..files.layout import OPERATOR_PARTS, operator_directory, project_around, project_of
-from ..files.text import read_text
+from ..files.text import Text, read_text
 from .kernelcalls import Arguments, own_kernel_calls
 from .opconfig import config_entries, listed_modes
+
+_DEFAULT = re.compile(r"(?:[^=]*default[^=]*=|default\b)\s*(\w+|.*)")
 
 
 class KeyMode(NamedTuple):
@@ -32,7 +34,7 @@ class ImplementationModes(NamedTuple):
 
 def find_key_mode(tree: SourceTree, path: str, op: Operator, soc: str | None) -> KeyMode:
     """From `add_kernel_sources`, where 0 is the default; with no such call, from the ini file beside the list."""
-    from_ini = _from_ini(path.removesuffix("binary.json") + "simplified_key.ini", op.name)
+    from_ini = _from_ini(tree, path.removesuffix("binary.json") + "simplified_key.ini", op.name)
     try:
         calls = _calls(tree, op, soc, from_ini.value)
         modes = [_mode("".join(each.known("SIMPLIFIED_KEY", "the key mode")[:1]), each.span) for each in calls]
@@ -65,6 +67,11 @@ def implementation_modes(tree: SourceTree, op: Operator, soc: str | None) -> Imp
         if names := tuple(name for name in modes.split(",") if name not in ("", "optional")):
             return ImplementationModes(names, span)
     return ImplementationModes()
+
+
+def has_no_kernel_call(tree: SourceTree, folder: str) -> bool:
+    """Whether the text alone shows that `add_kernel_sources` sets nothing for the operator in this directory."""
+    return _written_modes(tree, folder) == set()
 
 
 def _calls(tree: SourceTree, op: Operator, soc: str | None, mode: str | None) -> list[Arguments]:
@@ -110,12 +117,20 @@ def _mode(text: str, span: Span) -> KeyMode:
     return KeyMode(value, span) if value in ("0", "1", "2", "None") else KeyMode(None, span, f"{text} is no key mode")
 
 
-def _from_ini(ini: str, op_type: str) -> KeyMode:
+@remembered
+def read_ini(tree: SourceTree, path: str) -> Text:
+    """A key-mode file is read for its mode, and then for its mistakes."""
+    return read_text(path)
+
+
+def _from_ini(tree: SourceTree, ini: str, op_type: str) -> KeyMode:
+    """The build takes any line of the section that has the word `default`, even one that looks like a comment."""
     section, modes = None, []
-    for number, line in enumerate(map(str.strip, read_text(ini).text.splitlines() if os.path.lexists(ini) else ()), 1):
+    lines = read_ini(tree, ini).text.splitlines() if os.path.lexists(ini) else []
+    for number, line in enumerate(map(str.strip, lines), 1):
         if line.startswith("["):
             section = line[1:].partition("]")[0].strip()
-        elif section == op_type and (default := re.match(r"default\b\s*=?\s*(\w+|.*)", line)):
+        elif section == op_type and (default := _DEFAULT.match(line)):
             modes.append(_mode(default[1], Span(ini, number)))
     if len({mode.value for mode in modes}) > 1:
         return KeyMode(None, modes[-1].span, "the file gives several key modes")

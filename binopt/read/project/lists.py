@@ -10,14 +10,17 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from ...base.dtypes import find_format, find_type
+from ...base.dtypes import DTYPES, FORMATS, find_format, find_type
 from ...base.findings import Span, error
 from ...model import Column, Operator, Param
 from ...toolchain.build import Binary
 from ...toolchain.buildlist import BuildList
 from ...toolchain.entries import (
+    ANY_SHAPE,
     ATTRIBUTE_KEYS,
     ENTRY_KEYS,
+    NAMING_KEYS,
+    NO_NAME,
     TENSOR_KEYS,
     TENSOR_VALUES,
     AttributeValue,
@@ -27,11 +30,12 @@ from ...toolchain.entries import (
 from ...toolchain.table import Table
 from ..files.cache import SourceTree
 from ..files.json import Node, parse_json
-from ..files.layout import operator_directory
+from ..files.layout import lists_directory, operator_directory
 from ..files.text import Text
 
 _QUERIES = ("dtypeForBinQuery", "formatForBinQuery")
 _as_json = json.JSONEncoder(sort_keys=True).encode
+_BUILD_NAMES = frozenset({*DTYPES, *FORMATS})
 _ENTRY_KEYS = frozenset(ENTRY_KEYS)
 
 
@@ -44,7 +48,7 @@ def find_build_list(tree: SourceTree, op: Operator, soc: str | None) -> str | No
     if op.span is None or soc is None:
         return None
     folder = operator_directory(tree, op.span.path)
-    path = os.path.join(folder, "op_host", "config", soc, f"{os.path.basename(folder)}_binary.json")
+    path = os.path.join(lists_directory(folder), soc, f"{os.path.basename(folder)}_binary.json")
     return path if os.path.lexists(path) else None
 
 
@@ -138,13 +142,14 @@ class _EntryReader:
         tensors = self._side(entry.get("inputs", []), "input") + self._side(entry.get("outputs", []), "output")
         types, formats, forms, by_width, optional, queries = zip(*tensors) if tensors else [()] * 6
         column, name = Column(types, formats), entry.get("bin_filename")
+        details = () if entry.keys() <= _ENTRY_KEYS else _members(entry, entry.keys() - _ENTRY_KEYS)
         return Binary(
             column,
             _listed(column, {row: each for row, each in enumerate(queries) if each}) if any(queries) else (),
             _rows(by_width),
             _rows(optional),
             _attributes(_frozen(entry.get("attrs") or [])),
-            () if entry.keys() <= _ENTRY_KEYS else _members(entry, entry.keys() - _ENTRY_KEYS),
+            (*details, NO_NAME) if name is None else details,
             default_name if name is None else str(name),
             forms,
             str(entry.get("simplified_key") or ""),
@@ -183,6 +188,7 @@ def _tensor(frozen: bytes) -> _Tensor | None:
     shapes = [each.get("shape") for each in (first, *further) if isinstance(each, dict)]
     unknown_values = (key for key, known in TENSOR_VALUES.items() if first.get(key) not in (None, *known))
     edited = ("dtype", "dtype_match_mode", *_QUERIES)
+    rest = [first.get("formatMode"), *(_without(each, edited, first) for each in further)]
     form = TensorForm(
         _word(first.get("name")),
         _numbers(first.get("index")),
@@ -191,8 +197,8 @@ def _tensor(frozen: bytes) -> _Tensor | None:
         _numbers(first.get("shape")),
         not any(isinstance(s, list) and any(isinstance(size, int | float) and size < 0 for size in s) for s in shapes),
         isinstance(slot, list),
-        _members(first, (*(first.keys() - TENSOR_KEYS), *unknown_values)),
-        _as_json([first.get("formatMode"), *(_without(each, edited, first) for each in further)]),
+        _members(first, (*(first.keys() - TENSOR_KEYS), *unknown_values)) + _other_spellings(first),
+        "" if rest == [None] else _as_json(rest),
     )
     return _Tensor(
         _type(first.get("dtype")),
@@ -202,6 +208,16 @@ def _tensor(frozen: bytes) -> _Tensor | None:
         form.param_type == "optional",
         {key: first[key] for key in _QUERIES if first.get(key) is not None},
     )
+
+
+def _other_spellings(tensor: dict[str, Any]) -> Members:
+    """The names of types and formats that binopt knows and the build does not, such as bf16."""
+    found = []
+    for key in sorted(tensor.keys() & NAMING_KEYS):
+        for word in tensor[key] if isinstance(tensor[key], list) else [tensor[key]]:
+            if isinstance(word, str) and word not in _BUILD_NAMES and (find_type(word) or find_format(word)):
+                found.append((key, _as_json(word)))
+    return tuple(dict.fromkeys(found))
 
 
 def _without(tensor: Any, keys: Sequence[str], first: dict[str, Any]) -> Any:
@@ -238,7 +254,9 @@ def _members(parent: dict[str, Any], keys: Iterable[str]) -> Members:
 
 def _numbers(value: object) -> str:
     """As JSON. To the toolchain, which is written in Python, 2.0 is 2."""
-    text = json.dumps(value)
+    if type(value) is int:
+        return str(value)
+    text = ANY_SHAPE if value == [-2] else json.dumps(value)
     return re.sub(r"\.0\b", "", text) if "." in text else text
 
 

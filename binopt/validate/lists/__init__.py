@@ -11,9 +11,11 @@ from ...toolchain.project import Routes
 from .attributes import attribute_findings
 from .columns import column_findings
 from .keys import name_findings, own_key_findings
-from .tensors import spelling_findings, tensor_findings
+from .spelling import spelling_findings
+from .tensors import tensor_findings
 
-_FATAL_IF_GENERATED = ("list-tensor-differs", "list-without-keys")  # a launcher makes its own keys
+# These spoil the index of lookup keys. A launcher makes its own keys, and a graph then matches the exact types.
+_FATAL_IF_GENERATED = ("list-name-prefix", "list-tensor-differs", "list-without-keys")
 
 
 def list_findings(listing: BuildList, routes: Callable[[], Routes]) -> list[Finding]:
@@ -24,7 +26,7 @@ def list_findings(listing: BuildList, routes: Callable[[], Routes]) -> list[Find
     found = [*name_findings(listing), *spelling_findings(listing)]
     if not listing.mismatch:
         own_keys = list(own_key_findings(listing))
-        found += (*own_keys, *tensor_findings(listing), *attribute_findings(listing))
+        found += (*own_keys, *tensor_findings(listing, routes), *attribute_findings(listing))
         found += () if own_keys else column_findings(listing)
     found = [
         replace(each, raised=True) if each.code in _FATAL_IF_GENERATED and "generated" in routes().seen else each

@@ -16,8 +16,10 @@ from ...toolchain.buildlist import BuildList
 
 def attribute_findings(listing: BuildList) -> Iterator[Finding]:
     declared = listing.table.op.attributes
+    if not declared and not any(entry.attributes for entry in listing.binaries):
+        return
     wanted = tuple(attribute.name for attribute in declared)
-    groups = positions(tuple(each.name for each in entry.attributes) for entry in listing.binaries)
+    groups = positions(tuple([each.name for each in entry.attributes]) for entry in listing.binaries)
     for names, group in [(names, group) for names, group in groups.items() if names != wanted][:3]:
         subject = "every entry" if len(groups) == 1 else f"entry {group[0] + 1}"
         subject += f" (and {len(group) - 1} more)" if group[1:] and len(groups) > 1 else ""
@@ -39,13 +41,14 @@ def attribute_findings(listing: BuildList) -> Iterator[Finding]:
         else:
             at = next(at for at, (one, other) in enumerate(zip(names, wanted)) if one != other)
             fault = f"has the attribute {names[at]} where the definition has {wanted[at]}"
-        yield Finding("list-attributes", f"{subject} {fault}", listing.span(group[0], "attrs"), advice)
+        yield Finding("list-attributes", f"{subject} {fault}", listing.span(group[0], "attrs"), advice, raised=True)
     for attributes, group in positions(entry.attributes for entry in listing.binaries).items():
         for at, (each, attribute) in enumerate(zip(attributes, declared)):
             if each.name == attribute.name and _kind(each.dtype) not in (None, _kind(attribute.type)):
                 message = f"the attribute {each.name} is {each.dtype} here, but {attribute.type} in the definition"
                 advice, span = f'write "dtype": "{attribute.type}"', listing.span(group[0], "attrs", at, "dtype")
-                yield Finding("list-attributes", message, span, advice)
+                unread = listing.ignores_attributes and not listing.graph_fault
+                yield Finding("list-attributes", message, span, advice, raised=not unread, quiet=unread)
                 return
 
 

@@ -9,10 +9,13 @@ from itertools import islice
 from ...base.bitset import positions
 from ...base.dtypes import DTYPES, FORMATS
 from ...base.findings import Finding, Label
-from ...base.wording import count, numbered
+from ...base.wording import count, nearest, numbered
 from ...model import Column, label
+from ...toolchain.build import Binary
 from ...toolchain.buildlist import BuildList
+from ...toolchain.entries import NO_NAME
 from ...toolchain.index import misnamed
+from .spelling import CLOSE
 
 _NAMES = (  # of the types and of the formats, by their numbers in a key
     {str(dtype.value): name for name, dtype in DTYPES.items()},
@@ -25,7 +28,11 @@ def name_findings(listing: BuildList) -> Iterator[Finding]:
     groups = positions(entry.name for entry in listing.binaries)
     shared = [group for group in groups.values() if group[1:]]
     advice = f"give each entry a name of its own that starts with {listing.op}_"
-    if shared:
+    if unnamed := [at for at, entry in enumerate(listing.binaries) if _has_no_name(entry)]:
+        subject = f"{numbered(unnamed, 'entry')} {'have' if unnamed[1:] else 'has'}"
+        message = f"{subject} no bin_filename, by which the build counts its jobs and finds their objects"
+        yield Finding("list-name-missing", message, listing.span(unnamed[0]), advice)
+    elif shared:
         first, second, *_ = shared[0]
         more = f" ({count(len(shared) - 1, 'more name')} likewise)" if shared[1:] else ""
         name = json.dumps(listing.binaries[first].name)
@@ -39,6 +46,13 @@ def name_findings(listing: BuildList) -> Iterator[Finding]:
         message = f"{fault.cause}, so the index of lookup keys files it under another operator"
         advice = fault.help + (f", as in {json.dumps(_renamed(listing.op, name))}" if "_" not in listing.op else "")
         yield Finding("list-name-prefix", message, listing.span(fault.at, "bin_filename"), advice)
+
+
+def _has_no_name(entry: Binary) -> bool:
+    """A misspelt key is reported as that."""
+    if not isinstance(entry.details, tuple) or NO_NAME not in entry.details:
+        return False
+    return not nearest("bin_filename", (key for key, _ in entry.details if key != "bin_filename"), CLOSE)
 
 
 def _renamed(op: str, name: str) -> str:
@@ -70,7 +84,7 @@ def own_key_findings(listing: BuildList) -> Iterator[Finding]:
             f"{numbered(shared[0], 'entry')} have the simplified_key {key}{more}, "
             "so a launcher only runs the first, and a graph drops all keys of the operator"
         )
-        advice = "correct the key, or remove the later entry"
+        advice = "give each the key that the operator's GenSimplifiedKey makes for it"
         yield Finding("list-own-key", message, listing.span(shared[0][1], "simplified_key"), advice)
 
 
@@ -104,6 +118,8 @@ def _slips(listing: BuildList) -> Iterator[Finding]:
                 )
                 advice = f'set "{key}": "{meant}" on its {tensor}'
                 advice += ": that column is declared, and has no entry" if declared else ", or correct the key"
+                if [entry.column for entry in entries].count(entries[at].column) == 1:
+                    advice += f"; keep a copy for {entries[at].column[side][row]}, with a name and a key of its own"
                 yield Finding("list-own-key", message, listing.tensor_span(at, row, key), advice, tensor=name)
 
 
