@@ -79,4 +79,5 @@ def _undeclared_types(selection: Selection, table: Table, tables: Sequence[Table
                 table.soc,
                 param.name,
                 labels=(Label(selection.span, f"selected here, as {name}"),),
+                prominent=True,
             )

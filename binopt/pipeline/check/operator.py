@@ -20,6 +20,8 @@ from ...validate.routes import build_notes, listing_faults, lost_in_graphs, lost
 from ..context import OperatorContext
 from ..results import CheckedTable, CheckResult, ListedBuild
 from .judge import Verdict, judge, named
+from .kernel import kernel_findings
+from .socs import soc_findings
 
 _MOST_ENTRIES_NAMED = 3
 
@@ -27,8 +29,9 @@ _MOST_ENTRIES_NAMED = 3
 def check_operator(context: OperatorContext) -> CheckResult:
     op = context.op
     builds = context.builds
-    unread = list_file_findings(context.tree, op, builds)
-    findings = [f for f in (*op.remarks, *builds.failures, *unread) if context.settings.wants(f.soc)]
+    unread = list_file_findings(context.tree, op, builds, lambda: context.routes)
+    around = (*unread, *soc_findings(context), *kernel_findings(context))
+    findings = [f for f in (*op.remarks, *builds.failures, *around) if context.settings.wants(f.soc)]
     tables = []
     for build in builds.tables:
         if context.settings.wants(build.table.soc):
@@ -42,7 +45,9 @@ def check_operator(context: OperatorContext) -> CheckResult:
 
 def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, findings: list[Finding]) -> CheckedTable:
     table, outcome, listing = build
-    findings += (*table.findings, *mapping_findings(table, outcome), *table_notes(table), *build_notes(builds, build))
+    honoured = not builds.generator.ignores_queries
+    mapping = mapping_findings(table, outcome) if honoured else []
+    findings += (*table.findings, *mapping, *table_notes(table), *build_notes(builds, build))
     own = listed = Verdict({}, [], set())
     in_effect: dict[str, Basis] = {}
     if toolchain.folds(table, outcome) or outcome.undeclared or not outcome.sound:
@@ -60,7 +65,6 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         in_effect |= named(listed, evidence)
         findings += lost_in_graphs(build)
     findings += (*listed.findings, *listing_faults(build, lambda: context.routes))
-    honoured = not builds.generator.ignores_queries
     findings += own.findings if honoured else ()
     if (own.bases and honoured) or (listing and (listing.flags or listed.bases)):
         findings += lost_on_route(build, context.routes)
