@@ -24,11 +24,11 @@ def lost_calls(before: Build, after: Build, routes: Iterable[str]) -> list[LostC
         return []  # with another number of tensors, every column has left
     optional = frozenset[int]().union(*(binary.optional for binary in before.binaries))
     served = (column for binary in before.binaries for column in (binary.column, *binary.listed))
-    calls = dict.fromkeys((*before.declared, *served))
+    calls = {call: dict.fromkeys((call, _without(call, optional))) for call in (*before.declared, *served)}
     lost = []
     for route in dict.fromkeys((*routes, "graph")):
-        for call in calls:
-            lost_forms = [form for form in (call, _without(call, optional)) if _is_lost(before, after, form, route)]
+        for call, forms in calls.items():
+            lost_forms = [form for form in forms if _is_lost(before, after, form, route)]
             if not lost_forms:
                 continue
             if _is_declared(call, after) or (route == "launcher" and not _is_declared(call, before)):

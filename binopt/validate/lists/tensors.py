@@ -68,7 +68,8 @@ def _kind_advice(listing: BuildList, at: int, row: int, routes: Routes) -> str:
 def _mislabelled(listing: BuildList) -> Finding | None:
     """Nothing reads a name or an index. A wrong one is still a sign of an entry that was made for other tensors."""
     table = listing.table
-    indexes = [str(table.index_of(row)) for row in range(len(table.params))]
+    inputs = sum(param.io == "input" for param in table.params)
+    indexes = [str(index) for index in (*range(inputs), *range(len(table.params) - inputs))]
     for forms, at in listing.distinct_forms.items():
         for row, (param, form) in enumerate(zip(table.params, forms)):
             if form and form.name not in (None, param.name):
