@@ -114,7 +114,7 @@ RULES = {
     "kernel-missing": Rule("error", "A call does not reach a kernel object and a sidecar that fit each other."),
     "column-not-built": Rule("error", "A package declares a column that none of its indexes has."),
     "columns-unchecked": Rule("warning", "A package does not say which columns an operator has."),
-    "calls-lost": Rule("warning", "An older package served calls that this one does not."),
+    "calls-lost": Rule("warning", "An older package or tree served calls that this one does not."),
     "package-signed": Rule("error", "A package is signed, so `shrink` does not change it.", True),
     "not-shrunk": Rule("note", "`shrink` leaves a duplicate, or a package inside the package, as it is."),
     "socs-share-files": Rule("note", "After `shrink --across-socs`, one SoC needs the directory of another."),

@@ -10,6 +10,7 @@ from ..base.findings import Finding, Span
 from ..evidence.compiled import Proof
 from ..model import Basis, Column, Mechanism, Operator, Param, Query, ServedBy
 from ..rewrite.edits import Edit
+from ..toolchain.build import Build
 
 
 class ListedBuild(NamedTuple):
@@ -24,6 +25,13 @@ class Fold(NamedTuple):
 
     compiled: int
     serves: tuple[int, ...]
+
+
+class Calls(NamedTuple):
+    """How calls find the binaries of one table."""
+
+    build: Build
+    routes: tuple[str, ...]
 
 
 class Obstacle(NamedTuple):
@@ -56,6 +64,7 @@ class CheckedTable(TableResult):
     compiled: tuple[int, ...]
     built: int  # by this project's own build
     build_list: ListedBuild | None = None
+    _calls: Calls | None = field(default=None, repr=False, compare=False)  # only for `since`
     _folds: Mapping[str, Basis] = field(default_factory=dict, repr=False, compare=False)  # all in effect, by name
 
 

@@ -20,7 +20,7 @@ _DIRECTIVE = re.compile(r"\bbinopt:\s*ignore(-file)?\s*\[([\w\s,-]*)\]")
 
 def suppress(result: RunResult, source: Text | None, config: Config, settings: Settings) -> None:
     """Drop from the results of one file the findings that are switched off. `--record` needs the recorded ones."""
-    kept = _switched_on(result.findings, source, config, settings.ignore)
+    kept = switched_on(result.findings, source, config, settings.ignore)
     if source and config.records and not settings.record:
         path = os.path.abspath(source.path)
         records = {here: config.records[stored] for here, stored in config.records_for(path).items()}
@@ -45,7 +45,7 @@ def _unbound_notes(findings: Iterable[Finding], parts: Parts, records: Known) ->
     return list(notes.values())
 
 
-def _switched_on(
+def switched_on(
     findings: Iterable[Finding], source: Text | None, config: Config, ignore: Collection[str]
 ) -> list[Finding]:
     """A finding that stops the run cannot be switched off."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..base.bitset import class_numbers, positions
 from ..base.findings import Span
@@ -33,6 +34,10 @@ class BuildList(index.Listed):
     @property
     def path(self) -> str:
         return self.start.path
+
+    def without_file(self) -> BuildList:
+        """A copy that can be sent to another process. Every place in it is the file's start."""
+        return replace(self, source=b"", place=partial(_always, self.start))
 
     def span(self, at: int, *steps: str | int) -> Span:
         """Of an entry, or of a member of it."""
@@ -306,3 +311,7 @@ class BuildList(index.Listed):
             for (rows, _), entries in by_shape.items()
             if (key := key_on(declared, rows, every)) in entries
         ]
+
+
+def _always(span: Span, *_: object) -> Span:
+    return span

@@ -162,7 +162,9 @@ def test_the_walk_through_prints_what_it_shows(tmp_path, monkeypatch, capsys):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / ".git").mkdir()
     monkeypatch.chdir(tmp_path)
-    text = "".join(re.findall(r"^```shell-session\n(.*?)^```", (ROOT / "docs/guides/build.md").read_text(), re.M | re.S))
+    text = "".join(
+        re.findall(r"^```shell-session\n(.*?)^```", (ROOT / "docs/guides/build.md").read_text(), re.M | re.S)
+    )
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M)
     assert len(steps) > 3
     for command, expected in steps:

@@ -18,9 +18,12 @@ from ...pipeline.options import Settings
 from ...pipeline.results import CheckedTable, RunResult
 from ...pipeline.run import Progress, Results, make_worker, run_tasks
 from ...pipeline.select.tasks import find_tasks
+from ...pipeline.suppress import switched_on
 from ...read.files.cache import SourceTree
 from ...read.files.revision import Revision, find_revision
+from ...read.project.settings import config_of
 from ..json import Json
+from .calls import calls_lost
 
 _Key = tuple[str, str | None]  # a file, and one of its operators; None for the file as a whole
 _ALWAYS = ("bad-setting", "internal-error")  # with these nothing is checked, so being old is no excuse
@@ -49,9 +52,17 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
     for result in new.files.values():
         result.findings.clear()
     for key, result in after.items():
-        new.files[key[0]].findings += _added(key, before[was[key]] if key in was else RunResult(), result)
+        earlier = before[was[key]] if key in was else RunResult()
+        added = list(_added(key, earlier, result))
+        reported = {finding.soc for finding in added if finding.severity != "note"}
+        lost = [finding for finding in calls_lost(earlier.checked, result.checked) if finding.soc not in reported]
+        new.files[key[0]].findings += (*added, *_not_ignored(lost, worker, key[0]))
     old_ones = {_general(finding) for finding in old.general}
     return Results(new.files, [f for f in new.general if f.code in _ALWAYS or _general(f) not in old_ones]), changes
+
+
+def _not_ignored(findings: list[Finding], worker: Worker, path: str) -> list[Finding]:
+    return findings and switched_on(findings, None, config_of(worker.tree, path), worker.settings.ignore)
 
 
 def _check_old(settings: Settings, revision: Revision, paths: Sequence[str]) -> Results:

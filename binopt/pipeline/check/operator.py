@@ -18,7 +18,7 @@ from ...toolchain.table import Table
 from ...validate.mapping import mapping_findings, query_span, table_notes
 from ...validate.routes import build_notes, listing_faults, lost_in_graphs, lost_on_route
 from ..context import OperatorContext
-from ..results import CheckedTable, CheckResult, ListedBuild
+from ..results import Calls, CheckedTable, CheckResult, ListedBuild
 from .judge import Verdict, judge, named
 from .kernel import kernel_findings
 from .socs import soc_findings
@@ -84,8 +84,14 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         compiled=outcome.compiled,
         built=len(listing.binaries) if listing else ordinary,
         build_list=ListedBuild(listing.path, len(listing.binaries)) if listing else None,
+        _calls=_calls(context, build) if context.settings.since else None,
         _folds=in_effect,
     )
+
+
+def _calls(context: OperatorContext, build: SocBuild) -> Calls:
+    built = build.listing.without_file() if build.listing else build.built(context.builds.generator.ignores_queries)
+    return Calls(built, context.routes.names)
 
 
 def _blame(context: OperatorContext, build: SocBuild, evidence: ColumnGraph, verdict: Verdict) -> list[Finding]:

@@ -69,6 +69,21 @@ def test_a_shared_header_breaks_a_fold_or_takes_its_proof(capsys, monkeypatch, p
     assert (since(capsys), problems(capsys, "--op", "Safe")) == (LOST, CLEAN)
 
 
+def test_a_call_that_loses_its_binary_is_a_warning_unless_its_column_goes_too(capsys):
+    def build(*types, declared=("float16", "double")):
+        library(Path("lib"), list(map(entry, types)), "launcher", declared=[(name, "float32") for name in declared])
+
+    build("float16", "float32")
+    commit()
+    build("float16", "double")  # as a warning on the old list may suggest; but the launcher used float32
+    assert (problems(capsys, "lib"), since(capsys, "--ignore", "calls-lost")) == (CLEAN, CLEAN)
+    (finding,) = (each for each in binopt.check_paths(since="HEAD").findings if each.severity != "note")
+    assert finding.message.startswith("a call with x=float32, bias=float32 found a binary through a launcher before")
+    commit()
+    build("float16", declared=["float16"])
+    assert since(capsys) == CLEAN
+
+
 def test_a_build_list_that_is_no_longer_judged_has_lost_its_proofs(capsys):
     entries = [entry("float16", dtype_match_mode="DtypeByte")]
     path = library(Path("lib"), entries, "launcher", declared=[("float16", "float32"), ("bfloat16", "float32")])
