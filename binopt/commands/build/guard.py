@@ -11,6 +11,7 @@ from pathlib import Path
 from ...base.findings import Finding, Span
 from ...base.paths import is_within
 from ...base.wording import count, series
+from ..interception import intercept
 from .workspace import Workspace, remove
 
 _PROGRAMS = (  # those that command.sh knows
@@ -41,21 +42,22 @@ class Guard:
         remove(str(self._folder))
         os.makedirs(os.path.join(installed, "vendors"))
         self._mirror_toolkit()
-        self._wrap_programs()
+        self._write_places()
         self._before = dict(self._installed_files())
 
         variables = dict(self._toolkit_environment)
-        for name in (*(f"GIT_{name}" for name in _GIT_PLACES), "DESTDIR", "CMAKE_INSTALL_PREFIX"):
+        for name in (*(f"GIT_{name}" for name in _GIT_PLACES), "BASH_ENV", "DESTDIR", "CMAKE_INSTALL_PREFIX"):
             variables.pop(name, None)
+        variables = intercept(self._folder, _PROGRAMS, _script("command.sh"), variables, _script("installation.sh"))
+        for name in ("binopt_file", "binopt_place"):
+            (self._folder / "bin" / name).symlink_to("../stand-in")
         packages = str(self._folder / "python")
         return {
             **variables,
             **{name: str(self._folder / "cache") for name in _CACHES},
             "ASCEND_CUSTOM_OPP_PATH": installed,
             "ASCEND_OPP_PATH": str(self._folder / "toolkit/opp"),
-            "BASH_ENV": str(self._folder / "environment.sh"),
             "GIT_CEILING_DIRECTORIES": os.path.dirname(self._workspace.root),
-            "PATH": f"{self._folder / 'bin'}{os.pathsep}{variables['PATH']}",
             "PIP_TARGET": packages,
             "PYTHONPATH": os.pathsep.join(filter(None, (packages, variables.get("PYTHONPATH")))),
             "PYTHONDONTWRITEBYTECODE": "1",
@@ -91,14 +93,7 @@ class Guard:
             elif entry.name != "vendors":
                 (mirror / "opp" / entry.name).symlink_to(entry)
 
-    def _wrap_programs(self) -> None:
-        for name in ("environment.sh", "command.sh"):
-            (self._folder / name).write_text(Path(__file__).with_name(name).read_text("utf-8"), "utf-8")
-        (self._folder / "command.sh").chmod(0o755)
-        (self._folder / "bin").mkdir()
-        present = (name for name in _PROGRAMS if shutil.which(name, path=self._toolkit_environment["PATH"]))
-        for name in (*present, "binopt_file", "binopt_place"):
-            (self._folder / "bin" / name).symlink_to("../command.sh")
+    def _write_places(self) -> None:
         free = [*map(os.path.realpath, (tempfile.gettempdir(), "/tmp", "/var/tmp")), "/dev", "/proc"]
         places = [("keep", os.path.realpath(path)) for path in self._kept] + [("free", path) for path in free]
         places.sort(key=lambda place: (-len(place[1]), place[0]))  # the innermost first
@@ -110,3 +105,7 @@ class Guard:
             if path.is_file() and not is_within(os.path.realpath(path), self._workspace.root):
                 status = path.stat()
                 yield str(path), (status.st_size, status.st_mtime_ns)
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")

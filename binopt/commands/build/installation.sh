@@ -1,4 +1,4 @@
-# Every bash of a build reads this first, through BASH_ENV. It lies in OUTPUT/guard/.
+# Redirects installations. Every bash of a build reads this first, as a part of OUTPUT/guard/environment.sh.
 binopt_output=${BASH_SOURCE[0]%/guard/*}
 
 # Print the directory to install into: the one given if it is inside the output directory, else OUTPUT/installed.
@@ -10,7 +10,7 @@ binopt_place() {
 }
 
 # CANN's installers write where these two variables point. A script may change them, as sourcing set_env.sh does.
-binopt_pin() {
+binopt_pin_installation() {
     case ${ASCEND_CUSTOM_OPP_PATH-} in
     "$binopt_output"/* | [!/]*) ;;
     *) export ASCEND_CUSTOM_OPP_PATH=$binopt_output/installed ;;
@@ -31,5 +31,4 @@ if [[ " $*" == *" --install-path="* ]]; then
     set -- "${binopt_arguments[@]}"
 fi
 
-set -o functrace
-trap 'binopt_pin "$_"' DEBUG # before every command; the argument keeps $_ as it was
+binopt_hooks+=" binopt_pin_installation"
