@@ -4,7 +4,18 @@ The names in `__all__` are the public API. Every module, and every name with a l
 """
 
 from .base.findings import BinoptError, Finding
-from .commands.api import Run, build, check, check_paths, column_graph, explain_error, load, suggest, suggest_paths
+from .commands.api import (
+    Run,
+    build,
+    check,
+    check_paths,
+    column_graph,
+    explain_error,
+    load,
+    suggest,
+    suggest_paths,
+    wrap,
+)
 from .commands.package.audit import Audit, audit
 from .commands.package.shrink import Shrunk, shrink
 from .model import Operator, Tensor
@@ -33,4 +44,5 @@ __all__ = [
     "shrink",
     "suggest",
     "suggest_paths",
+    "wrap",
 ]

@@ -13,11 +13,19 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..base.findings import BinoptError
-from . import audit, build, check, explain, shrink, suggest
+from . import audit, build, check, explain, shrink, suggest, wrap
 from .arguments import add_options
 from .output import Output, show
 
-_COMMANDS = {"check": check, "suggest": suggest, "explain": explain, "audit": audit, "shrink": shrink, "build": build}
+_COMMANDS = {
+    "check": check,
+    "suggest": suggest,
+    "explain": explain,
+    "audit": audit,
+    "shrink": shrink,
+    "build": build,
+    "wrap": wrap,
+}
 _EXIT_STATUS = "exit status: 0 nothing wrong; 1 an error or a warning was found; 2 could not run, or read an input"
 _EXAMPLES = """
   binopt check                       check every operator below this directory
@@ -25,6 +33,7 @@ _EXAMPLES = """
   binopt suggest . --write           edit the files, wherever a saving is proven
   binopt explain op_host/add.cpp     see why a column keeps its own binary
   binopt audit package.whl           check a built package, and see where its bytes go
+  binopt wrap -- bash build.sh       run your build, and compile equal kernels once
   binopt shrink package.whl -o dist  write it again, with each distinct kernel stored once"""
 
 

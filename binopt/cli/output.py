@@ -29,6 +29,7 @@ class Output:
     extra: Mapping[str, object] = field(default_factory=dict)  # further top-level keys in JSON
     page: Shown = ()  # what the HTML page is about
     markdown: Callable[[], str] | None = None  # by default, it is made from `page`
+    status: int = 0  # of a program that was run; it goes before that of the findings
 
 
 def show(output: Output, args: Namespace) -> int:
@@ -59,4 +60,4 @@ def show(output: Output, args: Namespace) -> int:
         print_changes(Terminal(sys.stdout), changes)
     if stopped:
         return 2
-    return int(any(finding.severity != "note" for finding in output.findings))
+    return output.status or int(any(finding.severity != "note" for finding in output.findings))

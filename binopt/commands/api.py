@@ -1,4 +1,4 @@
-"""The library's functions. They neither print nor exit, and only `Run.write` and `build` write files."""
+"""The library's functions. They neither print nor exit, and only `Run.write`, `build` and `wrap` write files."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
     from .build import BuildResult
+    from .wrap import WrapResult
 
 
 _Result = TypeVar("_Result", CheckedTable, Suggestion)
@@ -115,6 +116,24 @@ def build(
         toolkit=None if toolkit is None else text("toolkit", toolkit),
         dry_run=flag("dry_run", dry_run),
         prove=flag("prove", prove),
+    )
+
+
+def wrap(
+    command: Iterable[Path],
+    *,
+    verify: bool = False,
+    across_socs: bool = False,
+    timings: Path | None = "binopt-timings.json",
+) -> WrapResult:
+    """`binopt wrap`. The command's output is not captured. Raises BinoptError if it cannot start."""
+    from .wrap import run_wrap
+
+    return run_wrap(
+        texts("command", command),
+        verify=flag("verify", verify),
+        across_socs=flag("across_socs", across_socs),
+        timings=None if timings is None else text("timings", timings),
     )
 
 

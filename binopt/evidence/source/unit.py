@@ -43,10 +43,11 @@ class Unit:
         options: Options,
         include_paths: Sequence[str],
         partial: bool = False,
+        resolver: Resolver | None = None,
     ) -> None:
         self.options, self.partial = options, partial
         self._meanings: dict[str, list[str]] = {}
-        self._resolver = Resolver(tree, entries[0], (*include_paths, *options.directories))
+        self._resolver = resolver or Resolver(tree, entries[0], (*include_paths, *options.directories))
         self._resolved: dict[tuple[str, str, bool], _Targets] = {}
         self.entries = [load(path) for path in entries]
         self.roots = [*self.entries, *(_command_line(span, line) for span, line in dict.fromkeys(options.lines))]
