@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +11,7 @@ from ..base.wording import count
 from ..commands.wrap.reasons import REASONS
 from ..commands.wrap.results import JobTime, WrapResult
 
+_FOLDERS = re.compile(r"^[^:]*/(?=[^/:\s]+(?::\d+)?: )")  # of a place at the start; the record has them
 _MOST_REASONS = 5
 _ALWAYS_SHOWN = ("name-length", "fault")
 
@@ -50,7 +52,7 @@ def _reason_lines(compiled: Sequence[JobTime]) -> Iterator[str]:
             yield f"  {number:>7,}  {REASONS[why]}"
             examples = Counter((job.op, job.detail) for job in compiled if job.why == why and job.detail)
             for (op, detail), _ in examples.most_common(1):
-                yield f"           such as {op or 'this'}: {detail[:200]}"
+                yield f"           such as {op or 'this'}: {_FOLDERS.sub('', detail)[:200]}"
 
 
 def _share(copies: Sequence[JobTime], jobs: Sequence[JobTime]) -> str:

@@ -65,6 +65,7 @@ def elf_object(
         fields = name_at, kind, section_flags, 0, 64 + len(body), size, link, info, 1, entry_size
         headers += struct.pack("<IIQQQQIIQQ", *fields)
         body, name_at = body + data, name_at + len(title.encode()) + 1
+    body += bytes(-len(body) % 8)
     fields = 2, 0x1029, 1, 0, 0, 64 + len(body), flags, 64, 0, 0, 64, len(sections) + 1, len(sections)
     return b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HHIQQQIHHHHHH", *fields) + body + headers
 

@@ -95,6 +95,11 @@ def name_of(entry: Entry) -> str:
     return str(entry.get("bin_filename", ""))
 
 
+def kernel_name_of(entry: Entry) -> str:
+    """The part of the name that all of a job's symbols have."""
+    return name_of(entry).removesuffix("_relocatable")
+
+
 def tensors_of(entry: Entry) -> list[Entry | None]:
     """The inputs, then the outputs. A tensor list is compiled as its first element."""
     return [each[0] if isinstance(each, list) else each for each in (*entry["inputs"], *entry["outputs"])]
@@ -138,7 +143,7 @@ def _check_flags(call: Call) -> None:
 
 def _check_entry(entry: Entry, call: Call) -> None:
     _check_keys(entry, _ENTRY_KEYS, "an entry")
-    if not _NAME.fullmatch(name_of(entry).removesuffix("_relocatable")):
+    if not _NAME.fullmatch(kernel_name_of(entry)):
         raise Doubt("call", f"the bin_filename {name_of(entry)!r} is not a C name of 12 or more characters")
     if not isinstance(entry.get("simplified_key", ""), str):
         raise Doubt("call", "a simplified_key is not a string")

@@ -21,7 +21,7 @@ from ...evidence.views import KernelView
 from ...model import Column
 from ...read.cmake.flags import Flag
 from ...read.files.text import version
-from .call import Call, Entry, name_of
+from .call import Call, Entry, kernel_name_of, name_of
 from .original import Original
 from .reasons import Doubt, Reason
 from .script import Compilation
@@ -29,7 +29,7 @@ from .script import Compilation
 # These differ from job to job, and the compiler's result does not depend on them.
 _PASSING_VARIABLES = re.compile(r"_|(?:OLD)?PWD|SHLVL|MAKE\w*|MFLAGS|PARALLEL_\w+|TMPDIR")
 _INCLUDE_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH")
-_PATH_OPTION = re.compile(r"(?:-I|-include)\S+")
+_PATH_OPTION = re.compile(r"(?:-I|-include)(?:(?![\s,;]-).)+")  # one word may hold several options
 _TILING_LIBRARIES = "op_impl/ai_core/tbe/op_[th]*/**/*.so"  # op_tiling and op_host; the tiling structs come from them
 _TWIN_SOCS = ("ascend910b", "ascend910_93")
 _PER_JOB = ("dtype", "dtypeForBinQuery", "formatForBinQuery")
@@ -85,7 +85,7 @@ class Groups:
         digests = {path: _digest(path) for path in kernel.paths}
         if not kernel.is_current():
             raise Doubt("kernel", "a file changed while it was read")
-        if kernel.names(name_of(entry).removesuffix("_relocatable")):
+        if kernel.mentions(kernel_name_of(entry)) or kernel_name_of(entry) in compilation.details:
             raise Doubt("kernel", "it has the binary's name in it")
 
         soc = _TWIN_SOCS[0] if self._across_socs and call.soc in _TWIN_SOCS else call.soc

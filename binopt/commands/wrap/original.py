@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from .call import Entry, name_of
+from .call import Entry, kernel_name_of, name_of
 from .reasons import Doubt
 from .rename import renamed
 from .sidecar import Recipe, first_difference
@@ -97,20 +97,16 @@ class Original:
     def _objects(self, entry: Entry, soc: str) -> dict[str, bytes]:
         if soc != self._soc and any(self._soc.encode() in file.data.lower() for file in self._files.values()):
             raise Doubt("files", f"they have the name {self._soc} in them")
-        old, new = _kernel_name(self._entry), _kernel_name(entry)
+        old, new = kernel_name_of(self._entry), kernel_name_of(entry)
         return {f"{variant}.o": renamed(self._files[f"{variant}.o"].data, old, new) for variant in self._variants}
 
     def _sidecars(self, entry: Entry, objects: Mapping[str, bytes]) -> dict[str, bytes]:
         made = {}
         for variant in self._variants:
             text, code = self._files[f"{variant}.json"].data, self._files[f"{variant}.o"].data
-            recipe = Recipe(text, self._entry, _kernel_name(self._entry), code, self._fills_outputs)
-            made[f"{variant}.json"] = recipe.sidecar(entry, _kernel_name(entry), objects[f"{variant}.o"])
+            recipe = Recipe(text, self._entry, kernel_name_of(self._entry), code, self._fills_outputs)
+            made[f"{variant}.json"] = recipe.sidecar(entry, kernel_name_of(entry), objects[f"{variant}.o"])
         return made
-
-
-def _kernel_name(entry: Entry) -> str:
-    return name_of(entry).removesuffix("_relocatable")
 
 
 def _read(path: str) -> File:

@@ -56,6 +56,7 @@ class _Recorder:
         self._known = {
             "get_soc_spec": lambda key: self._look_up(self._specs, key),
             "get_current_build_config": lambda key: self._look_up(self._config, key),
+            "get_default_build_config": lambda key: self._look_up(self._config, key),
             "register_operator": lambda *_, **__: lambda function: function,
             "register_param_generalization": lambda *_, **__: lambda function: function,
             "check_op_params": lambda *_, **__: lambda function: function,

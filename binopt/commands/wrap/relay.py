@@ -15,6 +15,7 @@ import socket
 import sys
 
 PATIENCE_SECONDS = 2400  # more than a job waits for another
+_EXEC = ("/bin/bash", "-pc", 'exec "$0" "$@"')  # a shell can also run a script that has no #! line
 _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
@@ -24,7 +25,7 @@ def socket_address(folder_descriptor: int) -> str:
     return f"/proc/self/fd/{folder_descriptor}/socket"
 
 
-def _run(compiler: str, arguments: list[str]) -> int:
+def _run(command: list[str]) -> int:
     """A request to end goes to the compiler, and ends this process after it."""
     received = []
 
@@ -35,9 +36,7 @@ def _run(compiler: str, arguments: list[str]) -> int:
     numbers = [number for number in _FORWARDED if signal.getsignal(number) != signal.SIG_IGN]
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
     try:
-        child = os.posix_spawn(
-            compiler, [compiler, *arguments], os.environ, setsigmask=mask, setsigdef=_IGNORED_BY_PYTHON
-        )
+        child = os.posix_spawn(_EXEC[0], command, os.environ, setsigmask=mask, setsigdef=_IGNORED_BY_PYTHON)
         for number in numbers:
             signal.signal(number, forward)
     finally:
@@ -62,7 +61,7 @@ def _follow(folder: str, compiler: str, arguments: list[str]) -> int | None:
             call = {"compiler": compiler, "arguments": arguments, "cwd": os.getcwd(), "environment": dict(os.environ)}
             connection.sendall(json.dumps(call).encode() + b"\n")
             while "run" in (answer := json.loads(answers.readline())):
-                ended = _run(compiler, answer["run"])
+                ended = _run([*_EXEC, compiler, *answer["run"]])
                 if answer["run"] == arguments:
                     status = ended
                 connection.sendall(json.dumps({"status": ended}).encode() + b"\n")
@@ -81,7 +80,7 @@ def main() -> None:
     for number in _IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
     if status is None:
-        os.execv("/bin/bash", ["bash", "-pc", 'exec "$0" "$@"', compiler, *arguments])  # also a script with no #!
+        os.execv(_EXEC[0], [*_EXEC, compiler, *arguments])
     os._exit(status if status >= 0 else 128 - status)
 
 

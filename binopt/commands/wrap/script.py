@@ -24,6 +24,7 @@ _INFO_FIELDS = {
     *("kernel_name", "op_type", "attrs", "impl_mode", "param_type_dynamic", "mc2_ctx", "param_type_list"),
     *("init_value_list", "output_shape_depend_on_compute", *_TENSOR_FIELDS),
 }
+_PLAIN_OPTION = re.compile(r"cce|--gcc-toolchain=\S+")  # the language after -x, and the place of the standard headers
 _DEBUG_OPTION = re.compile(r"-g(?!0$)|-O0|.*(?:sanitize|-oom|_OOM|save-temp|coverage|-fprofile)")
 
 
@@ -185,4 +186,4 @@ def _without_types(value: Any) -> Any:
 
 
 def _flags(words: Sequence[str]) -> list[Flag]:
-    return [flag for flag in parse_flags(words) if flag != ("other", "cce")]  # of `-x cce`
+    return [flag for flag in parse_flags(words) if not (flag.kind == "other" and _PLAIN_OPTION.fullmatch(flag.value))]

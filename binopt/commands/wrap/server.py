@@ -8,6 +8,7 @@ import os
 import socket
 import threading
 from collections.abc import Iterator, Sequence
+from typing import IO, Any
 
 from .call import read_call
 from .relay import socket_address
@@ -43,14 +44,28 @@ def _accept(listener: socket.socket, session: Session) -> None:
 
 
 def _converse(connection: socket.socket, session: Session) -> None:
-    def send(**message: object) -> None:
-        connection.sendall(json.dumps(message).encode() + b"\n")
+    """An exception means that the call was killed, or a fault. The relay then sees the connection end, and compiles."""
+    with contextlib.suppress(Exception), connection, connection.makefile("rb") as messages:
+        relay = _Relay(connection, messages)
+        status, text = session.handle(read_call(**relay.receive()), relay)
+        relay.send(exit=status, text=text)
 
-    def run(arguments: Sequence[str]) -> int:
-        send(run=arguments)
-        return int(json.loads(requests.readline())["status"])
 
-    # The call was killed, or binopt has a fault. In that case the relay sees the connection end, and compiles.
-    with contextlib.suppress(Exception), connection, connection.makefile("rb") as requests:
-        status, text = session.handle(read_call(**json.loads(requests.readline())), run)
-        send(exit=status, text=text)
+class _Relay:
+    def __init__(self, connection: socket.socket, messages: IO[bytes]) -> None:
+        self._connection, self._messages = connection, messages
+
+    def send(self, **message: object) -> None:
+        self._connection.sendall(json.dumps(message).encode() + b"\n", socket.MSG_NOSIGNAL)
+
+    def receive(self) -> Any:
+        return json.loads(self._messages.readline())
+
+    def run(self, arguments: Sequence[str]) -> int:
+        self.send(run=arguments)
+        return int(self.receive()["status"])
+
+    def require_alive(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            self._connection.recv(1, socket.MSG_DONTWAIT)  # a relay that waits says nothing, so this is its end
+            raise ConnectionError

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from ...base.findings import Finding, Span
 from .call import Call, Entry, name_of, require_understood
@@ -19,7 +19,14 @@ from .script import compilations
 
 WAIT_SECONDS = 1800  # the slowest known compile takes half of this, and the libraries end a call after two hours
 
-Run = Callable[[Sequence[str]], int]  # runs the compiler with these arguments; raises OSError if the call was killed
+
+class Caller(Protocol):
+    """The process that stands in for the compiler. Both methods raise an exception if it was killed."""
+
+    def run(self, arguments: Sequence[str]) -> int:
+        """Have it run the compiler. The status is negative for a signal."""
+
+    def require_alive(self) -> None: ...
 
 
 @dataclass(eq=False)
@@ -45,19 +52,19 @@ class Session:
         self._groups = Groups(across_socs)
         self._jobs: list[_Job] = []
 
-    def handle(self, call: Call, run: Run) -> tuple[int, str]:
+    def handle(self, call: Call, caller: Caller) -> tuple[int, str]:
         """The call's exit status, and a text for its log.
 
         A call compiles before it waits, and nobody waits for a call that is waiting. So calls cannot block each other.
         """
         if "input_param" not in call.flags:  # such as --help
-            return run(call.arguments), ""
+            return caller.run(call.arguments), ""
         jobs = [_Job(call, entry, Reason("failed")) for entry in call.entries]
         self._jobs += jobs
         try:
             self._place(call, jobs)
             followers = [job for job in jobs if job.group and not job.leads and not self._verify]
-            status = self._compile(call, [job for job in jobs if job not in followers], run)
+            status = self._compile(call, [job for job in jobs if job not in followers], caller)
         finally:
             for job in jobs:
                 if job.group and job.leads:
@@ -66,8 +73,8 @@ class Session:
             return status, ""
         deadline = time.monotonic() + WAIT_SECONDS
         for job in followers:
-            self._copy(job, deadline)
-        status = self._compile(call, [job for job in followers if job.outcome != "copied"], run) or status
+            self._copy(job, deadline, caller)
+        status = self._compile(call, [job for job in followers if job.outcome != "copied"], caller) or status
         copies = (job for job in jobs if job.outcome == "copied")
         return status, "".join(f"binopt: made {name_of(job.entry)} from {job.reason.detail}\n" for job in copies)
 
@@ -112,7 +119,7 @@ class Session:
             job.leads = job.reason.code != "equal"
             job.fills_outputs = any(param.init_value for param in compilation.params)
 
-    def _compile(self, call: Call, jobs: Sequence[_Job], run: Run) -> int:
+    def _compile(self, call: Call, jobs: Sequence[_Job], caller: Caller) -> int:
         if not jobs:
             return 0
         arguments = call.arguments
@@ -122,7 +129,7 @@ class Session:
         before = [stamps(call.output, name_of(job.entry)) for job in jobs]
         start = time.monotonic()
         try:
-            status = run(arguments)
+            status = caller.run(arguments)
         finally:
             for job in jobs:
                 job.seconds, job.batch = (time.monotonic() - start) / len(jobs), len(jobs)
@@ -146,10 +153,12 @@ class Session:
         if job.leads:
             job.group.original, job.group.seconds = job.files, job.seconds
 
-    def _copy(self, job: _Job, deadline: float) -> None:
+    def _copy(self, job: _Job, deadline: float, caller: Caller) -> None:
         assert job.group
+        settled = job.group.settled.wait(deadline - time.monotonic())
+        caller.require_alive()
         try:
-            if not job.group.settled.wait(deadline - time.monotonic()):
+            if not settled:
                 raise Doubt("failed", f"it took more than {WAIT_SECONDS} s")
             job.endings = _files(job.group.original).copy(job.call.output, job.entry, job.call.soc)
             job.outcome, job.seconds = "copied", job.group.seconds

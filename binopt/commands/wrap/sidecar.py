@@ -51,7 +51,7 @@ class Recipe:
     def sidecar(self, entry: Entry, name: str, code: bytes) -> bytes:
         document = json.loads(self._text.replace(self._name, name))
         document["sha256"] = hashlib.sha256(code).hexdigest()
-        support = document["supportInfo"]
+        support = document["supportInfo"] = json.loads(self._text)["supportInfo"]  # it has no kernel name
         support |= {key: entry[key] for key in ("inputs", "outputs", "attrs") if key in entry}
 
         heads = dict.fromkeys(_KEY_HEAD.findall(key)[0] for key in support["simplifiedKey"])

@@ -58,7 +58,7 @@ class StagedKernel:
         files = (file for file in self._unit.edges if file.path in paths)
         return all(load(file.path).text == file.text for file in files)
 
-    def names(self, text: str) -> bool:
+    def mentions(self, text: str) -> bool:
         return any(text in file.text for file in self._unit.edges)
 
     def require_readable(self, soc: str, params: Sequence[Param], column: Column) -> None:
@@ -69,7 +69,7 @@ class StagedKernel:
 
     def view(self, soc: str, params: Sequence[Param], columns: Sequence[Column]) -> KernelView:
         """Each of `params` has the name that is in its macros. Raises BinoptError."""
-        return build_view(self._unit, Operator(""), soc, params, columns, doubt_entry=False)
+        return build_view(self._unit, Operator(""), soc, params, columns, in_checkout=False)
 
 
 class _SearchPath(Resolver):
@@ -98,7 +98,7 @@ class _SearchPath(Resolver):
     def unseen(self, name: str, quoted: bool, includer: str, options: Options) -> list[Unseen]:
         return []
 
-    def namesake(self, name: str) -> str | None:
+    def likely_folder(self, name: str) -> str | None:
         return None
 
 

@@ -31,7 +31,7 @@ _HEADER = re.compile(
         |time)(?:\.h)?
     |algorithm|array|atomic|bit|bitset|complex|functional|initializer_list|iostream|iterator|limits|map|memory|new
     |numeric|optional|set|sstream|string|string_view|sys/types\.h|tuple|type_traits|typeinfo|unistd\.h
-    |unordered_(?:map|set)|utility|vector""",
+    |unordered_(?:map|set)|utility|vector|cxxabi\.h""",
     re.X,
 )
 
