@@ -67,7 +67,7 @@ for entry in parameters["op_list"]:
     for file in (name, name + "_deterministic") if flags.get("deterministic") == "all" else (name,):
         config["enable_deterministic_mode"] = file != name
         script(*entry["inputs"], *entry["outputs"], *(each["value"] for each in entry["attrs"]), name)
-        code = elf_object(name, compiled.pop())
+        code = elf_object(name, compiled.pop(), alignment=8)
         document = sidecar(parameters["op_type"], entry, file, code, file != name)
         for suffix, data in ((".o", code), (".json", json.dumps(document, indent=4).encode())):
             (output / (file + suffix)).write_bytes(data)

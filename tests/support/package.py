@@ -37,6 +37,7 @@ def elf_object(
     relocations: Sequence[tuple[int, str, int]] = ((0, "helper", 0),),
     flags: int = 0x930000,
     scratch: int = 16,
+    alignment: int = 1,  # of the section headers
 ) -> bytes:
     """An ELF64 object shaped like the NPU compiler's.
 
@@ -65,7 +66,7 @@ def elf_object(
         fields = name_at, kind, section_flags, 0, 64 + len(body), size, link, info, 1, entry_size
         headers += struct.pack("<IIQQQQIIQQ", *fields)
         body, name_at = body + data, name_at + len(title.encode()) + 1
-    body += bytes(-len(body) % 8)
+    body += bytes(-len(body) % alignment)
     fields = 2, 0x1029, 1, 0, 0, 64 + len(body), flags, 64, 0, 0, 64, len(sections) + 1, len(sections)
     return b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HHIQQQIHHHHHH", *fields) + body + headers
 

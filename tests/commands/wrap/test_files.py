@@ -45,7 +45,7 @@ def test_calls_that_are_not_understood(flags, entries, detail):
 
 @pytest.mark.parametrize("name", ["Move_other_name", "Move_b", "Move_with_a_much_longer_name"])
 def test_an_object_with_another_name(name):
-    assert renamed(elf_object("Move_first_name"), "Move_first_name", name) == elf_object(name)
+    assert renamed(elf_object("Move_first_name", alignment=8), "Move_first_name", name) == elf_object(name, alignment=8)
 
 
 @pytest.mark.skipif(not shutil.which("ld.lld"), reason="needs the linker that CANN uses")
@@ -71,7 +71,7 @@ def test_names_of_another_length_against_lld(tmp_path, length):
     [
         (elf_object("Move_first", symbols=[("_ZZ12{}_0E4tile", 0)], relocations=()), "files"),  # a length in a name
         (elf_object("Move_first", symbols=[("{}er", 0)], relocations=()), "files"),
-        (elf_object("Move_first") + bytes(8), "name-length"),
+        (elf_object("Move_first", alignment=8) + bytes(8), "name-length"),
     ],
 )
 def test_objects_that_cannot_take_another_name(data, code):
