@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 
 from ...base.findings import Finding, error
 from ...read.files.cache import SourceTree
+from ...read.files.index import scan_ahead
 from ...read.files.layout import named_folders
 from ...read.files.text import STANDARD_INPUT, read_standard_input
-from ...read.project.discovery import Found, discover, identity
+from ...read.project.discovery import Found, absolute_folder, discover, identity
 from ..one_file import Command, Task
 from ..options import Settings
 
@@ -48,6 +49,7 @@ def find_tasks(tree: SourceTree, command: Command, paths: Sequence[str], setting
                 tasks.first[path] = Task(STANDARD_INPUT, named=True, source=read_standard_input())
         elif os.path.isdir(path):
             tasks.folders.append(path)
+            scan_ahead(tree, absolute_folder(path), settings.jobs)
             tasks.add_found(tree, discover(tree, path, settings.exclude))
         elif command == "check" and _may_be_a_dependency(path, settings):
             others.append(path)

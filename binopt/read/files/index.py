@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ...base.bitset import positions
 from ...base.findings import BinoptError, Finding
 from ...base.lazy import cached_property
+from ...base.parallel import cores, map_in_order
 from .cache import SourceTree, searched
 from .cxx import WORD, blanked
 from .folders import Listing, walk
@@ -17,6 +18,9 @@ from .kinds import kind_of
 from .layout import OPERATOR_PARTS, ancestry, is_system_or_home_folder, operator_around, project_around
 from .marks import Mark, Scan, scan
 from .text import content, read_text
+
+_MANY_FILES = 2000
+_BATCH = 32  # files
 
 
 class Index:
@@ -123,6 +127,20 @@ def index_below(tree: SourceTree, folder: str) -> Index:
     is_shared = is_system_or_home_folder(folder) and not os.path.exists(os.path.join(folder, "CMakeLists.txt"))
     unlisted: list[Finding] = []
     return Index(tree, list(walk(tree, folder, unlisted, own_parts if is_shared else None)), unlisted)
+
+
+def scan_ahead(tree: SourceTree, folder: str, jobs: int | None) -> None:
+    """Scan the files of a large tree on several cores. Otherwise one would do it, while the others wait."""
+    known = scans(tree)
+    files = [path for path in index_below(tree, folder).files if path not in known] if (jobs or cores()) > 1 else []
+    if len(files) >= _MANY_FILES:
+        batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
+        for batch, found in zip(batches, map_in_order(_scan_batches, batches, jobs), strict=True):
+            known.update(zip(batch, found))
+
+
+def _scan_batches(batches: Sequence[Sequence[str]]) -> list[list[Scan]]:
+    return [list(map(scan, batch)) for batch in batches]
 
 
 def project_index(tree: SourceTree, folder: str) -> Index:
