@@ -56,11 +56,15 @@ class Index:
 
     def near(self, home: str, mark: Mark) -> list[str]:
         """The files with the mark that are not in the folder of another operator than the one at `home`."""
+        return [path for owner in (*ancestry(home, os.sep), None) for path in self.owned_by(owner, mark)]
+
+    def owned_by(self, home: str | None, mark: Mark) -> Sequence[str]:
+        """The files with the mark in the operator's folder `home`; for None, those in no operator's folder."""
         if mark not in self._by_owner:
             self._by_owner[mark] = defaultdict(list)
             for path in self.having(mark):
                 self._by_owner[mark][operator_around(self._tree, os.path.dirname(path))].append(path)
-        return [path for owner in (*ancestry(home, os.sep), None) for path in self._by_owner[mark].get(owner, ())]
+        return self._by_owner[mark].get(home, ())
 
     def mentioning(self, word: str, mark: Mark | None = None) -> Sequence[str]:
         """The files of any kind that have a word outside C++ comments. With no `mark`, each call reads them all."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ..cmake.cann import STOCK_SCRIPT
 from ..files.cache import SourceTree, searched
 from ..files.index import index_below
 from ..files.kinds import is_cmake
-from ..files.layout import HOST, operator_directory, project_around
+from ..files.layout import HOST, ancestry, operator_directory, project_around
 from ..files.text import content, span_of
 
 
@@ -23,11 +24,12 @@ class _Search(NamedTuple):
     word: re.Pattern[bytes]
     line: re.Pattern[bytes] = re.compile(b"")
     file: re.Pattern[bytes] = re.compile(b"")
+    in_cmake: bool = True  # False where CMake code is evaluated instead
 
 
 _SOC = _Search(re.compile(rb"(?i)\b(?:ascend|kirin)x?\d\w+"))
 _EDITS_HOST = _Search(re.compile(f"{HOST}|AddConfig".encode()), re.compile(rb"\b(?:sed|perl|awk|patch|replace|sub)\b"))
-_NO_ACLNN = _Search(re.compile(rb"OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]"))
+_NO_ACLNN = _Search(re.compile(rb"OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]"), in_cmake=False)
 _COPIES_LISTS = _Search(
     re.compile(rb"config/(?:ascend|kirin)"), re.compile(rb"(?i)\bcp\b|\bln\b|copy|rename|configure_file|link")
 )
@@ -35,7 +37,9 @@ _WORKS_ON_LISTS = _Search(
     re.compile(rb"_binary\.json|op_host\W{1,6}config\b|config/(?:ascend|kirin)"),
     re.compile(rb"[\w=(][\"']?[\s=(]"),  # a path that stands alone on its line is an item of a configuration
     re.compile(rb"(?m)^[^#\n]*\b(?:cp|ln|mv|jq|sed|rsync|copy\w*|symlink\w*|dumps?|Copy-Item)[ (]"),
+    in_cmake=False,
 )
+_BINARY_NAME = _Search(re.compile(rb"\b[A-Z][A-Z]*[a-z]\w*_\w+|\b[A-Z]\w*_[0-9a-f]{32}"))
 
 
 def other_socs_possible(tree: SourceTree, op: Operator) -> Span | None:
@@ -46,20 +50,21 @@ def other_socs_possible(tree: SourceTree, op: Operator) -> Span | None:
 
 
 def generated_call_switched_off(tree: SourceTree, op: Operator) -> Span | None:
-    """Outside CMake code, which is evaluated."""
-    return next((span for _, span in _found(tree, op, _NO_ACLNN) if not is_cmake(span.path)), None)
+    return _first(tree, op, _NO_ACLNN)
 
 
 def build_lists_reused(tree: SourceTree, op: Operator) -> Span | None:
     """Where a list may be filtered, or given to another SoC or operator."""
-    by_script = (span for _, span in _found(tree, op, _WORKS_ON_LISTS) if not is_cmake(span.path))
-    return _first(tree, op, _COPIES_LISTS) or next(by_script, None)
+    return _first(tree, op, _COPIES_LISTS) or _first(tree, op, _WORKS_ON_LISTS)
 
 
 def binary_named(tree: SourceTree, op: Operator, names: Collection[str]) -> Span | None:
     """Where a script names one of the operator's binaries."""
-    search = _Search(re.compile(rb"\b" + re.escape(op.name.encode()) + rb"_\w+"))
-    return next((span for text, span in _found(tree, op, search) if text in names), None)
+    for found in _by_owner(tree, op, _BINARY_NAME):
+        for word in (word for word in found if word.startswith(op.name)):
+            if any(word == name or word.startswith(f"{name}_") for name in names):  # a mode may follow the name
+                return found[word]
+    return None
 
 
 def _first(tree: SourceTree, op: Operator, search: _Search) -> Span | None:
@@ -67,20 +72,35 @@ def _first(tree: SourceTree, op: Operator, search: _Search) -> Span | None:
 
 
 def _found(tree: SourceTree, op: Operator, search: _Search) -> list[tuple[str, Span]]:
-    """In the scripts of the operator and those of no operator, but not in CANN's own."""
+    return [each for found in _by_owner(tree, op, search) for each in found.items()]
+
+
+def _by_owner(tree: SourceTree, op: Operator, search: _Search) -> list[dict[str, Span]]:
+    """In the scripts of the operator and those of no operator."""
     if op.span is None:
         return []
     home = operator_directory(tree, op.span.path)
     top = project_around(tree, home).top
-    scripts = (path for path in index_below(tree, top).near(home, "script") if not STOCK_SCRIPT.search(path, len(top)))
-    return [each for path in scripts for each in _matches(tree, path, search)]
+    return [_matches(tree, top, owner, search) for owner in (*ancestry(home, os.sep), None)]
 
 
 @searched
-def _matches(tree: SourceTree, path: str, search: _Search) -> list[tuple[str, Span]]:
-    data, found = content(path), {}
-    for match in search.word.finditer(data):
-        before = data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()]
-        if match[0] not in found and not before.lstrip().startswith(b"#") and search.line.search(before):
-            found[match[0]] = span_of(path, match)
-    return [(text.decode("latin-1"), span) for text, span in found.items() if search.file.search(data)]
+def _matches(tree: SourceTree, top: str, owner: str | None, search: _Search) -> dict[str, Span]:
+    """The first place of each word. CANN's own scripts are left out."""
+    found: dict[str, Span] = {}
+    for path in index_below(tree, top).owned_by(owner, "script"):
+        if STOCK_SCRIPT.search(path, len(top)) or (is_cmake(path) and not search.in_cmake):
+            continue
+        data, own = content(path), {}
+        for match in search.word.finditer(data):
+            word = match[0].decode("latin-1")
+            if word not in found and word not in own and _counts(data, match.start(), search):
+                own[word] = span_of(path, match)
+        if own and search.file.search(data):
+            found |= own
+    return found
+
+
+def _counts(data: bytes, start: int, search: _Search) -> bool:
+    before = data[data.rfind(b"\n", 0, start) + 1 : start]
+    return not before.lstrip().startswith(b"#") and search.line.search(before) is not None
