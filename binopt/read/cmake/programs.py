@@ -95,7 +95,9 @@ def _written(line: str, span: Span, directory: str) -> Iterator[Written]:
     for name in names:
         yield Written(name, span, directory, source=source if os.path.isfile(source) else None)
     if "op_kernel" in line and _INTO_KERNELS.search(line) and not os.path.isfile(source):
-        yield any_kernel_file(directory, span)._replace(source=source if os.path.isdir(source) else None)
+        is_own = os.path.isdir(kernel_home(directory) + "/op_kernel")  # else it may be any operator's
+        copied = source if os.path.isdir(source) else None
+        yield any_kernel_file(directory, span)._replace(source=copied, installed=is_own)
 
 
 def any_kernel_file(folder: str, span: Span) -> Written:
