@@ -11,8 +11,8 @@ from ...read.files.cxx import WORD
 from .source_file import Macro, SourceFile
 from .unit import Unit
 
-# Alone, this token can only be meant for pasting, perhaps by a macro of the toolkit.
-_STEM = re.compile(r"DTYPE_(?!\w)(?:(?<!\w.{6})|(?<=\bORIG_.{6}))")
+# Alone, DTYPE_ or DTYPE may be meant for pasting, perhaps by a macro of the toolkit.
+_STEM = re.compile(r"DTYPE(?=_?\b)(?:(?<!\w.{5})|(?<=\bORIG_.{5}))")
 _FROM_STEM = re.compile(r"\w*DTYPE_\w+")
 
 

@@ -109,7 +109,8 @@ class SourceFile:
         self.code = self._split()  # `text` with each directive blanked, but for its mark
         if digraph := _DIGRAPH.search(self.text):
             raise self._refuse("a digraph is not understood", digraph.start())
-        if (at := self.text.find("pop_macro")) >= 0:
+        if "pop_macro" in self.text or any("pop_macro" in literal for literal in self.literals):  # as in _Pragma()
+            at = max(self.text.find("pop_macro"), self.text.find("_Pragma"), 0)
             raise self._refuse("#pragma pop_macro is not understood", at)
 
     def span(self, offset: int) -> Span:
