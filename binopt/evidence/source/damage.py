@@ -6,7 +6,7 @@ import re
 
 from ...base.findings import error
 from ...read.files.cxx import MARKS
-from .source_file import Group, SourceFile
+from .source_file import Group, Macro, SourceFile
 
 # A file may end in a macro's name or call, and a list that is included may end in a comma.
 _ENDING = re.compile(r"[;}),](?:\s*[A-Z_][A-Z_\d]*)?\Z")
@@ -29,12 +29,19 @@ def _cut_short(file: SourceFile) -> tuple[str, int] | None:
             if not least <= 0 <= most:
                 return f"the file has more {pair[most < 0]} than {pair[most > 0]}", end
     last = file.macros[-1] if file.macros else None
-    if last and last.body and last.offset + len(last.body) == len(file.text):
+    if last and last.body and last.offset + len(last.body) == len(file.text) and not _may_be_whole(last):
         return "the file ends inside a #define, with no line end", last.offset
     certain = file.group_at(end) in (file.root, file.guard)
     if end and certain and not _ENDING.search(file.code, max(0, end - 500), end):
         return "the file ends in the middle of a statement", end
     return None
+
+
+def _may_be_whole(macro: Macro) -> bool:
+    """Its brackets are closed, and it ends in a value or as a statement does. A name may be the start of another."""
+    words = macro.tokens
+    closed = all(words.count(opening) == words.count(closing) for opening, closing in ("()", "{}", "[]"))
+    return closed and (not words or words[-1][0] in '0123456789");}')
 
 
 def _end_of_code(code: str) -> int:
