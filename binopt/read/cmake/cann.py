@@ -89,6 +89,10 @@ INERT = HOST_COMMANDS | frozenset({
     "fetchcontent_getproperties", "externalproject_add", "externalproject_add_step", "pkg_check_modules",
     "pybind11_add_module", "python_add_library", "python3_add_library", "configure_package_config_file",
     "write_basic_package_version_file",
+    # CANN's libraries each define some of these, which make a host library, and may call one that they lack.
+    "add_aicpu_kernel_modules", "add_aicpu_host_kernel_modules", "add_opapi_modules",
+    "add_infer_modules", "add_tiling_modules", "add_op_graph_modules", "add_opmaster_ct_gentask_modules",
+    "add_graph_plugin_modules", "add_onnx_plugin_modules", "add_tf_plugin_modules",
 })  # fmt: skip
 
 # Their effect ends with the directory or the function that they run in, unless their text says otherwise.
