@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 
 from ...base.findings import error
-from . import cann
 from .effects import Function
 from .flow import Flow
+from .scope import Scope
 from .state import Table
-from .syntax import Command
-from .values import MARK, is_open, taint
+from .syntax import Command, flatten
+from .values import MARK, is_open, taint, unknown
 
 
 def define(flow: Flow, block: Command) -> bool:
@@ -21,8 +21,6 @@ def define(flow: Flow, block: Command) -> bool:
     if len(ways) > 1 or not ways[0] or MARK in "".join(ways[0]):
         raise error("unreadable-input", f"the name or a parameter of this {block.name} is not known", block.span)
     name, former = ways[0][0].lower(), definitions(flow, ways[0][0].lower())
-    if name in cann.INERT and not former:
-        scope.write(scope.functions, f"_{name}", (name,))
     if [each.command for each in former] != [block] or scope.macro:
         if former:
             scope.write(scope.functions, f"_{name}", tuple(former))
@@ -34,9 +32,9 @@ def definitions(flow: Flow, name: str) -> list[Function]:
     return [each for each in flow.scope.functions.get(name, ()) if isinstance(each, Function)]
 
 
-def call(flow: Flow, function: Function, ways: Sequence[tuple[str, ...]]) -> bool:
+def call(flow: Flow, function: Function, command: Command) -> bool:
     scope, block = flow.scope, function.command
-    outer, arguments = scope.macro, _arguments(flow, function, ways)
+    outer, arguments = scope.macro, _arguments(flow.scope, function, command)
     if block.name == "macro":
         scope.macro = arguments | function.macro
         reached = flow.run(block.body)
@@ -50,22 +48,22 @@ def call(flow: Flow, function: Function, ways: Sequence[tuple[str, ...]]) -> boo
     return reached
 
 
-def _arguments(flow: Flow, function: Function, ways: Sequence[tuple[str, ...]]) -> Table:
-    """An unknown word may be none, or several; in the second case the later parameters are unknown too."""
+def _arguments(scope: Scope, function: Function, command: Command) -> Table:
+    """An unknown word may be none, or several, so it leaves the places of the later words unknown."""
     found: dict[str, list[str]] = {}
-    count = len(function.parameters)
-    for words in (*ways, *(tuple(word for word in way if not is_open(word)) for way in ways)):
-        if len(words) < count and words not in ways:
-            continue  # CMake rejects the call
-        unsure = taint(filter(is_open, words))
-        given = {f"ARGV{index}": word for index, word in enumerate(words)} | dict(zip(function.parameters, words))
-        spilled = [unsure] if unsure and any(map(is_open, words[:count])) else []
-        given |= {
-            "ARGC": unsure or str(len(words)),
-            "ARGV": ";".join(words),
-            "ARGN": ";".join([*spilled, *words[count:]]),
-        }
+    ways, count = scope.ways(command), len(function.parameters)
+    are_single = all(token.kind != "plain" or "$" not in token.text for token in command.tokens)
+    for words in ways:
+        unsure = None if are_single else taint(filter(is_open, words))
+        if unsure and len(words) == count and not any("ARG" in each.text for each in flatten(function.command.body)):
+            unsure = None  # the function reads no more than these
+        placed = list(takewhile(lambda word: not is_open(word), words)) if unsure else words
+        later = unsure or unknown(scope.span, "the call may have fewer arguments")
+        padded = [*placed, *[later] * (max(count, *map(len, ways)) - len(placed))]
+        given = {f"ARGV{index}": word for index, word in enumerate(padded)} | dict(zip(function.parameters, padded))
+        given["ARGC"], given["ARGV"] = unsure or str(len(words)), ";".join(words)
+        given["ARGN"] = ";".join(words[count:]) if len(placed) >= count else later
         for name, value in given.items():
             found.setdefault(name, []).append(value)
-    flow.scope.spend(4 + (len(found) * len(ways) >> 2))
+    scope.spend(4 + (len(found) * len(ways) >> 2))
     return {name: tuple(dict.fromkeys(values)) for name, values in found.items()}

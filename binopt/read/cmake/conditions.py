@@ -9,15 +9,14 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from .scope import Scope
-from .strings import compile_pattern
+from .strings import matches
 from .syntax import Argument, Command
-from .values import MARK, is_open, split
+from .values import MARK, TRUE, integer, is_open, split
 
 Exists = Callable[[str], bool | None]
 
-_TRUE = frozenset({"1", "ON", "YES", "TRUE", "Y"})
-_FALSE = frozenset({"", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"})
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_FALSE = frozenset({"", "0", "OFF", "NO", "FALSE", "N", "IGNORE"})
+_MAY_BE_NUMBER = re.compile(r"\s*[-+]?(?:\.?\d|(?:inf|infinity|nan)\b)", re.I)
 _FIXED = re.compile(r"[\w()]+")
 _UNARY = frozenset({"EXISTS", "IS_DIRECTORY", "IS_ABSOLUTE", "IS_SYMLINK", "DEFINED", "COMMAND", "TARGET", "POLICY"})
 _ORDERS = {
@@ -55,21 +54,21 @@ def decide(scope: Scope, command: Command, exists: Exists) -> bool | None:
 
 
 def _is_false(text: str) -> bool:
-    return text.upper() in _FALSE or text.endswith("-NOTFOUND")
+    return text.upper() in _FALSE or text == "NOTFOUND" or text.endswith("-NOTFOUND")
 
 
 class _Condition:
     def __init__(self, scope: Scope, command: Command, exists: Exists) -> None:
         self._scope, self._exists = scope, exists
         self._words: list[_Word] = []  # the next one is last
-        self._is_open = False  # a word may be any number of words
+        self._is_open = False  # a word may be any number of words, or is ENV{X}, which only DEFINED reads
         for token, fixed in _fixed_words(command):
             if fixed:
                 self._words.append(fixed)
                 continue
             for text in scope.expand(token):
                 self._words.append(_Word(text, token.kind != "plain", text == token.text))
-                self._is_open |= token.kind == "plain" and is_open(text)
+                self._is_open |= token.kind == "plain" and (is_open(text) or "{" in text)
         self._words.reverse()
 
     def evaluate(self) -> bool | None:
@@ -77,7 +76,7 @@ class _Condition:
             return None
         try:
             result = self._joined() if self._words else False
-        except (IndexError, ValueError, RecursionError):
+        except (IndexError, ValueError, RecursionError, re.error):
             return None
         return None if self._words else result
 
@@ -116,23 +115,19 @@ class _Condition:
         text = word.text
         if MARK in text:
             return None
-        if text.upper() in _TRUE or _is_false(text):
+        if text.upper() in TRUE or _is_false(text):
             return not _is_false(text)
-        if _NUMBER.fullmatch(text):
-            return float(text) != 0
+        if _MAY_BE_NUMBER.match(text):
+            return integer(text) != 0
         if word.quoted:
             return None if self._scope.is_set(text) else False
         value = self._scope.read(text) or ""
         return None if MARK in value else not _is_false(value)
 
     def _unary(self, test: str, text: str) -> bool | None:
-        if MARK in text:
-            return None
         if test == "DEFINED":
             value = self._scope.read(text)
             return None if value and MARK in value else value is not None
-        if test == "IS_ABSOLUTE":
-            return os.path.isabs(text)
         if test in ("EXISTS", "IS_DIRECTORY"):
             return self._exists(text) and (test == "EXISTS" or os.path.isdir(text))
         return None
@@ -158,9 +153,9 @@ class _Condition:
         if MARK in one or MARK in other or test.startswith("VERSION_"):
             return None
         if test == "IN_LIST":
-            return one in split(other)
+            return one in split(other) if one else None
         if test == "MATCHES":
-            return compile_pattern(self._scope, other, one).search(one) is not None
+            return matches(self._scope, other, one)
         if test.startswith("STR"):
             return bool(_ORDERS[test[3:]](one, other))
-        return bool(_ORDERS[test](float(one), float(other)))
+        return bool(_ORDERS[test](integer(one), integer(other)))

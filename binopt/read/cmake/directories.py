@@ -64,11 +64,11 @@ class Directories(Flow):
         ways = list(dict.fromkeys(scope.each_way(lambda: self.loop_items(block))))
         variable, lists = ways[0][0], [way[1:] for way in ways]
         scope.spend(sum(map(len, lists)) >> 4)
-        before = scope.variables.get(variable)
+        before = scope.variables.get(variable, (None,))
+        if None in before:  # by the project's policies, it is unset or empty after the loop
+            before = scope.union((*before, ""))
         loop = self._postpone if self._may_postpone(block, lists) else self.iterate
-        reached = self.until("break", partial(loop, block, variable, lists))
-        scope.write(scope.variables, variable, before or (None,))
-        return reached
+        return self.until("break", partial(loop, block, variable, lists), {variable: before})
 
     def _may_postpone(self, block: Command, lists: Sequence[Sequence[str]]) -> bool:
         if max(map(len, lists)) <= _MOST_RUN_AT_ONCE:
@@ -112,11 +112,8 @@ class Directories(Flow):
             if MARK in path:
                 self.record.open_scopes[path] = scope.snapshot()
                 for other in sorted(far_reaching(self._tree, self._plan.root)):
-                    if (
-                        may_equal(path, other)
-                        and other not in self.record.visits
-                        and not calls_command(self._tree, other, "project")
-                    ):
+                    may_be_meant = may_equal(path, other) and other not in self.record.visits
+                    if may_be_meant and not calls_command(self._tree, other, "project"):
                         self.perhaps(partial(self.enter, other))
             elif self._scripts.is_directory_to_enter(path) and path not in self._entered:
                 steps.append(partial(self.enter, path, conditional="op_kernel" in command.text))

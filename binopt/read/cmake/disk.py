@@ -17,7 +17,7 @@ from .scope import Assignments, Scope
 from .strings import computed, configure, forget, not_followed
 from .surroundings import is_toolkit_path
 from .syntax import script_text
-from .values import MARK, absolute, by_keyword, may_equal, taint, unknown
+from .values import MARK, TRUE, absolute, by_keyword, may_equal, taint, unknown
 from .variables import output_variables
 
 BUILD_DIRECTORY = "CMAKE_BINARY_DIR"  # stands for the build's directory, which is usually just below the root
@@ -35,7 +35,10 @@ _PROGRAM_KEYWORDS = (
 _COPYING = frozenset({"cp", "mv", "ln", "rsync", "copy", "copy_if_different", "copy_directory", "create_symlink"})
 _NOT_WRITING = frozenset({"find", "grep", "cat", "echo", "rm", "remove", "touch", "chmod", "mkdir", "make_directory"})
 _WILDCARD = re.compile(r"[*?\[]")
-_HARMLESS_FORMS = frozenset({"MAKE_DIRECTORY", "REMOVE", "REMOVE_RECURSE", "TOUCH", "TOUCH_NOCREATE", "CHMOD", "LOCK"})
+_CREATING_FORMS = ("MAKE_DIRECTORY", "TOUCH", "LOCK")
+_HARMLESS_FORMS = ("TOUCH_NOCREATE", "CHMOD", "RELATIVE_PATH", "TO_CMAKE_PATH", "TO_NATIVE_PATH", "REAL_PATH")
+_SOURCE = re.compile(r"\.(?:[cCmM]|c\+\+|cc|cpp|cxx|cu|mm)$")
+_CHANGED = "<changed>"  # among the shared variables: the paths of the checkout that the build makes, writes or removes
 
 
 class Disk:
@@ -51,10 +54,29 @@ class Disk:
     def exists(self, path: str) -> bool | None:
         if not path:
             return False
-        path = os.path.normpath(path)
-        if path.startswith(self._root) and os.path.exists(path):
+        normal = os.path.normpath(path)
+        if self._is_changed(normal):
+            return None
+        if normal.startswith(self._root) and os.path.exists(path):
             return True
-        return False if self.is_settled(path) and not self.versions(path) else None
+        return False if self.is_settled(normal) and not self.versions(normal) else None
+
+    def _change(self, path: str) -> None:
+        """The directories that lead to it are made too."""
+        while self.is_settled(path) and not os.path.isdir(os.path.dirname(path)):
+            path = os.path.dirname(path)
+        if self.is_settled(path):
+            shared = self._scope.shared
+            self._scope.write(shared, _CHANGED, self._scope.union((*shared.get(_CHANGED, ()), path)))
+
+    def _is_changed(self, pattern: str) -> bool:
+        """Whether the build has changed a path that fits the pattern, or a directory that leads to one."""
+        for path in self._scope.shared.get(_CHANGED, ()):
+            step = "/".join(pattern.split("/")[: path.count("/") + 1])
+            reaches = step.count("/") == path.count("/") or step.endswith("/**")
+            if MARK in path or path == step or (reaches and fnmatch.fnmatch(path, step)):
+                return True
+        return False
 
     def versions(self, path: str) -> list[Written]:
         """What the build has written to the file so far."""
@@ -63,7 +85,7 @@ class Disk:
 
     def text(self, path: str) -> str:
         """Raises BinoptError."""
-        if MARK in path or self.versions(path) or not os.path.isfile(path):
+        if self.versions(path) or self._is_changed(path) or not os.path.isfile(path):
             return taint([path]) or not_followed(self._scope, "file")
         self._record.read(os.path.dirname(path) if path.endswith("/CMakeLists.txt") else self._scope.directory, path)
         text = script_text(self._tree, path).replace("\r\n", "\n")
@@ -77,11 +99,9 @@ class Disk:
             return {rest[0]: computed(scope, "file", rest[1:], lambda: ";".join(self._glob(rest[1:], form != "GLOB")))}
         if form in ("READ", "STRINGS"):
             text = self.text(absolute(here, rest[0])) if len(rest) == 2 else not_followed(scope, "file")
-            return {rest[1]: text if form == "READ" else ";".join(filter(None, text.replace(";", "\\;").split("\n")))}
-        if form == "RELATIVE_PATH":
-            return {rest[0]: computed(scope, "file", rest[1:], lambda: os.path.relpath(rest[2], rest[1]))}
-        if form in ("REAL_PATH", "TO_CMAKE_PATH", "TO_NATIVE_PATH") and len(rest) == 2:
-            return {rest[1]: absolute(here, rest[0]) if form == "REAL_PATH" else rest[0]}
+            if form == "STRINGS" and MARK not in text and not re.fullmatch(r"[ -:<-~\n]*", text):
+                raise ValueError
+            return {rest[1]: text if form == "READ" else ";".join(filter(None, text.split("\n")))}
         if form in ("WRITE", "APPEND"):
             self._write(absolute(here, rest[0]), "".join(rest[1:]))
         elif form in ("GENERATE", "CONFIGURE"):
@@ -95,12 +115,26 @@ class Disk:
                 self._copy(absolute(here, source), self._built(given["DESTINATION"][0]), into=True)
         elif form in ("COPY_FILE", "RENAME", "CREATE_LINK"):
             self._copy(absolute(here, rest[0]), absolute(here, rest[1]), into=False)
-        elif form not in _HARMLESS_FORMS:
+            if form == "RENAME":
+                self._change(absolute(here, rest[0]))
+        elif form in ("REMOVE", "REMOVE_RECURSE", *_CREATING_FORMS):
+            for path in (absolute(here, word) for word in rest):
+                if os.path.lexists(path) != (form in _CREATING_FORMS):
+                    self._change(path)
+        elif form in _HARMLESS_FORMS:
+            return forget("file", scope, rest)
+        else:
             for word in rest:
                 self._may_write(word)
             self._may_fill(absolute(here, word) for word in rest if form == "ARCHIVE_EXTRACT")
-            return forget(scope, "file", rest)
+            return forget("file", scope, rest)
         return {}
+
+    def aux_source_directory(self, words: list[str]) -> Assignments:
+        written, output = words
+        folder = absolute(self._scope.directory, written)
+        found = (f"{written}/{name}" for name in self._glob(["RELATIVE", folder, f"{folder}/*"], recursive=False))
+        return {output: ";".join(filter(None, (self._scope.read_own(output), *filter(_SOURCE.search, found))))}
 
     def configure_file(self, words: list[str]) -> Assignments:
         source, path = absolute(self._scope.directory, words[0]), self._built(words[1])
@@ -191,6 +225,7 @@ class Disk:
                 operator, _, options = line.split(",", 2) if line.count(",") > 1 else ("ALL", "", line)
                 self._options((operator, *options.split(";")))
         else:
+            self._change(path)
             self._record.written[Written(path, scope.span, scope.directory, None if MARK in text else text)] = None
 
     def _copy(self, source: str, target: str, into: bool, installed: bool = False) -> None:
@@ -203,6 +238,8 @@ class Disk:
             target = os.path.join(target, any_name)
         elif into:
             target = os.path.join(target, os.path.basename(source).replace("*", any_name))
+        if not installed:
+            self._change(os.path.dirname(target) if any_name in target else target)
         if target.endswith(cann.OPTIONS_FILE):
             self._write(target, self.text(source))
         else:
@@ -223,23 +260,18 @@ class Disk:
             if word == "RELATIVE":
                 base = next(rest, "")
             elif word == "LIST_DIRECTORIES":
-                folders = next(rest, "").upper() in ("TRUE", "ON", "1", "YES")
+                folders = next(rest, "").upper() in TRUE
             elif word not in ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS"):
                 pattern = absolute(self._scope.directory, word)
-                fixed = _WILDCARD.split(pattern)[0]
-                written = [each.path for each in self._record.written if each.path.startswith(fixed)]
-                if (
-                    not self.is_settled(pattern)
-                    or (recursive and folders)
-                    or (written and fnmatch.filter(written, pattern))
-                ):
+                reached = os.path.dirname(pattern) + "/**" if recursive else pattern
+                if not self.is_settled(pattern) or self._is_changed(reached) or (recursive and folders):
                     raise ValueError
-                paths = self._matches(pattern, recursive)
+                paths = self._matches(os.path.join(self._scope.directory, word), recursive)
                 found += [path for path in paths if folders or not os.path.isdir(path)]
         if base:
-            found = [
-                path[len(base) + 1 :] if path.startswith(base + "/") else os.path.relpath(path, base) for path in found
-            ]
+            inside = base + "/"  # relpath() is slow
+            found = [os.path.normpath(path) for path in found]
+            found = [path[len(inside) :] if path.startswith(inside) else os.path.relpath(path, base) for path in found]
         self._record.listed.update(found)
         return sorted(set(found))
 
@@ -247,7 +279,7 @@ class Disk:
         folder, name = os.path.split(pattern)
         parents = self._matches(folder, False) if _WILDCARD.search(folder, len(self._root)) else [folder]
         self._scope.spend(len(parents))
-        if name.count("*") > 4:
+        if name.count("*") > 4 or not name or "[" in name or "//" in pattern:
             raise ValueError
         if recursive:
             below = (path for parent in parents for path in self._below(parent))

@@ -12,7 +12,7 @@ from .syntax import Command, flatten
 EXPORT = "<export>"  # stands for a command that sets a variable outside its function
 
 _EXPORTING = re.compile(r"PARENT_SCOPE|CACHE|ENV\{|GLOBAL|PROPAGATE")
-_LOOKING = re.compile(r"\s*(?:GLOB|READ|STRINGS|MAKE_DIRECTORY|REMOVE|RELATIVE_PATH|TOUCH)")
+_LOOKING = re.compile(r"\s*(?:GLOB|READ|STRINGS|RELATIVE_PATH)")
 
 
 class Function:

@@ -14,9 +14,9 @@ from . import limits
 from .conditions import decide
 from .disk import Disk
 from .scope import Scope
-from .state import Changes
+from .state import Changes, Table
 from .syntax import Command
-from .values import MARK, by_keyword, is_setting, split, taint, unknown
+from .values import MARK, is_setting, split, taint, unknown
 
 Step = Callable[[], bool]  # returns whether the code after it can be reached
 
@@ -27,6 +27,8 @@ class _Exit:
 
     kind: str
     mark: int
+    macro: Table  # the arguments of the macro whose text it is in
+    restored: Table  # the variable of a loop, as it is once the loop is left
     ways: list[Changes] = field(default_factory=list)
 
 
@@ -77,21 +79,30 @@ class Flow(ABC):
     def perhaps(self, step: Step) -> bool:
         return self.one_of([step, lambda: True])
 
-    def until(self, kind: str, step: Step) -> bool:
+    def until(self, kind: str, step: Step, restored: Table | None = None) -> bool:
         """Run a step that the command `kind` leaves."""
         scope = self.scope
-        self.exits.append(target := _Exit(kind, scope.mark()))
+        self.exits.append(target := _Exit(kind, scope.mark(), scope.macro, restored or {}))
         reached = step()
         self.exits.pop()
         if target.ways:
             ways = [*target.ways, *([scope.changes(target.mark)] if reached else [])]
             scope.undo(target.mark)
             scope.join(ways)
+        self._restore(target)
         return reached or bool(target.ways)
 
+    def _restore(self, left: _Exit) -> None:
+        for name, values in left.restored.items():
+            self.scope.write(self.scope.variables, name, values)
+
     def leave(self, command: Command) -> bool:
-        target = next((each for each in reversed(self.exits) if each.kind in (command.name, "return")), None)
-        if target is None or target.kind != command.name or command.tokens:
+        for target in reversed(self.exits):
+            if target.kind in (command.name, "return"):
+                break
+            self._restore(target)
+        is_lost = command.name == "continue" and target.macro is not self.scope.macro  # a macro does not pass it on
+        if target.kind != command.name or command.tokens or is_lost:
             raise error("unreadable-input", f"this {command.name}() is not followed", command.span)
         target.ways.append(self.scope.changes(target.mark))
         return False
@@ -173,12 +184,12 @@ class Flow(ABC):
         """The variable of a foreach(), then its items."""
         scope = self.scope
         variable, *words = scope.words(block) or [""]
-        if "ZIP_LISTS" in words:
-            raise error("unreadable-input", "foreach(IN ZIP_LISTS) is not followed", block.span)
+        if "ZIP_LISTS" in words or (words[:1] == ["IN"] and "LISTS" in words[2:]):
+            raise error("unreadable-input", "this form of foreach() is not followed", block.span)
         if words[:1] == ["IN"]:
-            given = by_keyword(words[1:], ("LISTS", "ITEMS"))
-            listed = (item for name in given.get("LISTS", ()) for item in split(scope.read(name) or ""))
-            return variable, *listed, *given.get("ITEMS", ())
+            at = words.index("ITEMS") if "ITEMS" in words else len(words)
+            listed = (item for name in words[2:at] for item in split(scope.read(name) or ""))
+            return variable, *listed, *words[at + 1 :]
         if words[:1] != ["RANGE"]:
             return variable, *words
         numbers = [int(word) for word in words[1:] if word.isdecimal() and len(word) < 5]

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from ...base.findings import BinoptError, Label, Span
+from ...base.findings import BinoptError, Span
 from ..files.cache import SourceTree, remembered
 from . import calls, cann
 from .directories import Directories, Plan
 from .effects import Function
 from .flow import Step
-from .record import Call, Doubt, Record
+from .record import Call, Record
 from .scope import Assignments
 from .state import Snapshot
 from .strings import forget
@@ -38,6 +38,7 @@ class Machine(Directories):
             "find_package": self._scripts.find_package, "add_subdirectory": self._add_subdirectory,
         }  # fmt: skip
         self._effects = {"file": self.disk.file, "configure_file": self.disk.configure_file, "install": self._install}
+        self._effects["aux_source_directory"] = self.disk.aux_source_directory
         self._effects |= dict.fromkeys(cann.PROGRAMS, self.disk.program)
 
     def evaluate(self, step: Step) -> Record:
@@ -45,11 +46,9 @@ class Machine(Directories):
         try:
             self.until("return", step)
         except BinoptError as failure:
-            self.record.doubts[
-                Doubt(failure.finding.span or self.scope.span, failure.finding.message, self._plan.root)
-            ] = None
+            self.record.doubt(failure.finding.span or self.scope.span, failure.finding.message, self._plan.root)
         except RecursionError:
-            self.record.doubts[Doubt(self.scope.span, "the CMake code is nested too deeply", self._plan.root)] = None
+            self.record.doubt(self.scope.span, "the CMake code is nested too deeply", self._plan.root)
         return self.record
 
     def execute(self, command: Command) -> bool:
@@ -79,18 +78,12 @@ class Machine(Directories):
                 return True
             reason = f"the CMake command {name}() is not defined in the project, or not followed"
             defined_elsewhere = name not in ("cmake_language", "block", "variable_watch", "subdirs")
-            self.record.doubts[
-                Doubt(command.span, reason, self.scope.directory, words if defined_elsewhere else None)
-            ] = None
+            self.record.doubt(command.span, reason, self.scope.directory, words if defined_elsewhere else None)
         return True
 
     def _is_recorded(self, name: str) -> bool:
-        return (
-            name in _RECORDED
-            or name == "target_sources"
-            or name in cann.HOST_COMMANDS
-            or bool(cann.OWN_MODULES.fullmatch(name))
-        )
+        is_listed = name in _RECORDED or name in cann.HOST_COMMANDS or name == "target_sources"
+        return is_listed or bool(cann.OWN_MODULES.fullmatch(name))
 
     def _note(self, command: Command, name: str) -> None:
         scope = self.scope
@@ -101,7 +94,7 @@ class Machine(Directories):
         ways = tuple(way[command.name == "set_property" :] for way in scope.ways(command))
         if name == cann.OWN_KERNEL and scope.values("CMAKE_CURRENT_SOURCE_DIR") != (scope.directory,):
             reason = "CMAKE_CURRENT_SOURCE_DIR is changed, so this may set up another operator's kernel"
-            self.record.doubts[Doubt(command.span, reason, self._plan.root)] = None
+            self.record.doubt(command.span, reason, self._plan.root)
         if name == cann.LIST_GENERATOR:
             ways = tuple((value or "",) for value in scope.values("BISHENG_FLAGS"))
         visit = self.record.visits[scope.directory]
@@ -115,7 +108,7 @@ class Machine(Directories):
             try:
                 return handler(words)
             except (LookupError, ValueError):
-                return forget(scope, command.name, words)
+                return forget(command.name, scope, words)
 
         ways = scope.assignments(work, brief=command.name in HANDLERS)
         scope.assign(ways)
@@ -131,24 +124,21 @@ class Machine(Directories):
         """CANN's commands are taken at their documented meaning. A project's copy is run if it does more."""
         functions = calls.definitions(self, name)
         if name == cann.ALTERNATIVE_BUILD:
-            self.record.trusted[Label(command.span, "ENABLE_ASC_BUILD is off")] = None
+            self.record.trust(command.span, "ENABLE_ASC_BUILD is off")
             return True
         if not functions or (name not in cann.HOST_COMMANDS and self._is_recorded(name)) or cann.STOCK.fullmatch(name):
-            self._built_in(command, name if functions else name.lstrip("_"))
+            self._built_in(command, name)
             functions = [each for each in functions if self._does_more(each, name)]
         if not any(map(self._matters, functions)):
             return True
-        ways = self.scope.ways(command)
-        return self.one_of([partial(calls.call, self, function, ways) for function in functions])
+        return self.one_of([partial(calls.call, self, function, command) for function in functions])
 
     def _does_more(self, function: Function, name: str) -> bool:
         reached = self._reach.of(function.command, self.scope)
         if name == cann.OWN_KERNEL and (option := _first_option(self._tree, function.command)):
-            self.record.doubts[Doubt(option, f"this copy of {name}() has options of its own", self.scope.directory)] = (
-                None
-            )
+            self.record.doubt(option, f"this copy of {name}() has options of its own", self.scope.directory)
         if cann.ALTERNATIVE_BUILD in reached:
-            self.record.trusted[Label(self.scope.span, "ENABLE_ASC_BUILD is off")] = None
+            self.record.trust(self.scope.span, "ENABLE_ASC_BUILD is off")
         if name == "add_ops_compile_options":
             return not _only_passes_on(self._tree, function.command)
         if "file" in reached and _writes_option(self._tree, function.command):

@@ -70,5 +70,11 @@ class Record:
     open_scopes: dict[str, Snapshot] = field(default_factory=dict)  # where a directory of unknown name is added
     listed: set[str] = field(default_factory=set)  # names that file(GLOB) gave
 
+    def doubt(self, span: Span, reason: str, directory: str, words: tuple[str, ...] | None = None) -> None:
+        self.doubts[Doubt(span, reason, directory, words)] = None
+
+    def trust(self, span: Span, what: str) -> None:
+        self.trusted[Label(span, what)] = None
+
     def read(self, directory: str, path: str) -> None:
         self.files.setdefault(directory, {})[path] = None

@@ -18,6 +18,7 @@ _Result = TypeVar("_Result")
 Assignments = Mapping[str, str | None]  # a name may also be PARENT{name}, or a key of `shared`
 
 _ONE_REFERENCE = re.compile(r"\$\{([\w./+-]+)\}")
+_names_in = lru_cache(maxsize=1024)(_ONE_REFERENCE.findall)
 _PIECE = re.compile(r"\$(?:ENV|CACHE)?\{|\}|\\.|[^$}\\]+|.", re.S)
 _ESCAPES = {"\\n": "\n", "\\t": "\t", "\\r": "\r", "\\;": "\\;", "\\\n": ""}
 _SHARED = ("CACHE{", "ENV{", "GLOBAL{")
@@ -66,12 +67,8 @@ class Scope(State):
         found = []
         for way in self.each_way(work):
             found.append(way)
-            if (
-                brief
-                and len(found) > 12
-                and not self._exhausted
-                and any(MARK in (value or "") for value in way.values())
-            ):
+            is_long = brief and len(found) > 12 and not self._exhausted
+            if is_long and any(MARK in (value or "") for value in way.values()):
                 self._exhausted = True
                 found = [work()]
                 break
@@ -93,7 +90,7 @@ class Scope(State):
         values = self.variables.get(name)
         if values and len(values) == 1 and values[0] and values[0] != UNTOUCHED:
             return str(values[0])
-        return self._choose(name, self.values(name))
+        return self.either(name, self.values(name))
 
     def read_own(self, name: str) -> str:
         """A variable that the project extends, as with list(APPEND), starts empty."""
@@ -107,9 +104,8 @@ class Scope(State):
             return own
         if name in TEST_SWITCHES:
             stated = (*(own or ()), *self.shared.get(f"CACHE{{{name}}}", ()))
-            return tuple(
-                dict.fromkeys((*(value for value in stated if value != UNTOUCHED and not is_setting(value)), None))
-            )
+            given = [value for value in stated if value != UNTOUCHED and not is_setting(value)]
+            return tuple(dict.fromkeys((*given, None)))
         cached = self.shared.get(name if name.startswith(_SHARED) else f"CACHE{{{name}}}")
         if not own and not cached and name not in SETTINGS:
             if name == self._extended or name.startswith("GLOBAL{"):
@@ -125,11 +121,8 @@ class Scope(State):
     def setting(self, name: str) -> str:
         return unknown(self.span, f"{name} can be set when the build is run", True, name)
 
-    def either(self, key: str, *values: str) -> str:
+    def either(self, key: str, values: Values) -> str | None:
         """One of the values, within `each_way`."""
-        return self._choose(key, values) or ""
-
-    def _choose(self, key: str, values: Values) -> str | None:
         if len(values) == 1:
             return values[0]  # type: ignore[no-any-return]
         if self._exhausted:
@@ -152,14 +145,18 @@ class Scope(State):
             found += self.expand(token)
         self._extended = ""
         self.spend(len(found) >> 4)
+        if "ENV{" in command.text and command.name not in ("set", "unset"):  # to the others, it is a normal variable
+            return [unknown(self.span, f"{word} is not followed") if word[:4] == "ENV{" else word for word in found]
         return found
 
     def expand(self, token: Argument) -> list[str]:
         text, kind = token
         if kind != "bracket" and ("$" in text or "\\" in text):
+            if self.macro and self._names_an_argument(text):
+                text = _ONE_REFERENCE.sub(self._macro_argument, text)
+                if "${" in text and self._names_an_argument(text):
+                    text = unknown(self.span, "a macro's argument names another")
             text = self.substitute(text)
-        elif kind == "bracket" and self.macro and "${" in text:
-            text = unknown(self.span, "a macro's argument may be part of a bracket argument")
         if kind != "plain":
             return [text]
         return [word for word in split(text) if word] if ";" in text else [text] if text else []
@@ -168,12 +165,12 @@ class Scope(State):
         if (plain := _plain_references(text)) is None:
             return self._substitute_nested(text)
         if len(plain) == 3 and not plain[0] and not plain[2]:
-            value = self._reference("${", plain[1])
+            value = self.read(plain[1]) or ""
             self.spend(len(value) >> 10)
             return value
         parts, size = list(plain), 0
         for at in range(1, len(parts), 2):
-            parts[at] = self._reference("${", parts[at])
+            parts[at] = self.read(parts[at]) or ""
             size += len(parts[at])
         self.spend((size >> 10) + (len(text) >> 7))
         return self._too_long() if size > limits.LENGTH else "".join(parts)
@@ -189,7 +186,7 @@ class Scope(State):
             elif piece == "}" and outer:
                 name = "".join(parts)
                 opening, parts = outer.pop()
-                parts.append(self._reference(opening, name))
+                parts.append(self.read(name if opening == "${" else f"{opening[1:]}{name}}}") or "")
                 size += len(parts[-1])
                 if size > limits.LENGTH:
                     break
@@ -200,14 +197,16 @@ class Scope(State):
             return self._too_long()
         return unknown(self.span, "a variable reference never ends") if outer else "".join(parts)
 
-    def _reference(self, opening: str, name: str) -> str:
-        if opening != "${":
-            return self.read(f"{opening[1:]}{name}}}") or ""
-        if name not in self.macro:
-            return self.read(name) or ""
-        value = self._choose(f"MACRO{{{name}}}", self.macro[name]) or ""
-        again = "\\" in value or "${" in value
-        return unknown(self.span, f"the macro's argument {name} is expanded twice") if again else value
+    def _names_an_argument(self, text: str) -> bool:
+        return not self.macro.keys().isdisjoint(_names_in(text))
+
+    def _macro_argument(self, reference: re.Match[str]) -> str:
+        """It is put into the text, which is then expanded."""
+        if (name := reference[1]) not in self.macro:
+            return reference[0]
+        value = self.either(f"MACRO{{{name}}}", self.macro[name]) or ""
+        self.spend(len(value) >> 10)
+        return unknown(self.span, f"the macro's argument {name} has a backslash") if "\\" in value else value
 
     def _too_long(self) -> str:
         return unknown(self.span, f"a value has more than {limits.LENGTH:,} characters")
@@ -223,7 +222,9 @@ class Scope(State):
             table, key = self.shared if name.startswith(_SHARED) else self.variables, name
             if name.startswith("PARENT{"):
                 table, key = self.parents[-1] if self.parents else {}, name[7:-1]
-            if MARK not in key:
+            if key.startswith("CMAKE_MATCH_"):  # any regular expression changes it
+                self.write(table, key, (unknown(self.span, f"{key} is not followed"),))
+            elif MARK not in key:
                 kept = table.get(key, (UNTOUCHED,)) if len(values) < len(ways) else ()
                 self.write(table, key, self.union((*values, *kept)))
             elif not (cause := causes(key)[0]).setting:

@@ -6,13 +6,14 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from ...base.findings import BinoptError, Label
+from ...base.findings import BinoptError
+from ...base.paths import is_within
 from ..files.cache import SourceTree
 from ..files.folders import absent_submodules, entries
 from ..files.text import read_text
 from . import cann
 from .flow import Flow
-from .record import Doubt, Record, Written
+from .record import Record, Written
 from .surroundings import is_toolkit_path
 from .syntax import Command, parse, read_script
 from .values import MARK, absolute, causes, split
@@ -38,11 +39,8 @@ class Scripts:
     def is_directory_to_enter(self, folder: str) -> bool:
         path = os.path.join(folder, "CMakeLists.txt")
         if not os.path.lexists(path):  # CMake would stop, unless the build provides it
-            is_lost = (
-                self._flow.certain
-                and not entries(self._tree, folder)
-                and not cann.USUAL_PART.fullmatch(os.path.basename(folder))
-            )
+            is_usual = cann.USUAL_PART.fullmatch(os.path.basename(folder))
+            is_lost = self._flow.certain and not is_usual and not entries(self._tree, folder)
             if is_lost or not self._flow.disk.is_settled(folder) or self._flow.disk.versions(path):
                 self._absent(folder, "directory")
             return False
@@ -56,12 +54,15 @@ class Scripts:
 
     def guard(self, command: Command) -> bool:
         scope = self._scope
-        key, table = f"GUARD{{{command.span.path}}}", scope.shared if "GLOBAL" in command.text else scope.variables
+        key, table = f"GUARD{{{command.span.path}}}", scope.shared if command.tokens else scope.variables
         leave = partial(self._flow.leave, Command("return", "", command.span, False))
         seen = table.get(key, ())
-        reached = True if not seen else leave() if seen == ("1",) else self._flow.perhaps(leave)
+        if seen == ("1",) and "DIRECTORY" not in command.text:
+            return leave()
+        if seen:
+            self._flow.perhaps(leave)
         scope.write(table, key, ("1",))
-        return reached
+        return True
 
     def find_package(self, command: Command) -> bool:
         """A package that is not in the project is taken to pass no options to kernels."""
@@ -69,18 +70,12 @@ class Scripts:
             files = (f"Find{name}.cmake", f"{name}Config.cmake", f"{name.lower()}-config.cmake")
             places = [*self._paths("CMAKE_MODULE_PATH"), *self._paths(f"{name}_DIR"), *self._paths("CMAKE_PREFIX_PATH")]
             places += [self.absolute(word) for word in rest if "/" in word or os.path.isdir(self.absolute(word))]
-            inside = [
-                os.path.join(place, below)
-                for place in places
-                if place.startswith(self._root)
-                for below in ("", "cmake")
-            ]
-            for path in (found := _existing(inside, files)):
+            inside = [place for place in places if place.startswith(self._root)]
+            found = _existing([*inside, *(f"{place}/cmake" for place in inside)], files)
+            for path in found:
                 self._flow.perhaps(partial(self._run_file, path))
             if not found:
-                self._record.trusted[
-                    Label(command.span, "packages from outside the project pass no kernel options")
-                ] = None
+                self._record.trust(command.span, "packages from outside the project pass no kernel options")
         return True
 
     def _paths(self, variable: str) -> list[str]:
@@ -101,22 +96,19 @@ class Scripts:
 
     def _absent(self, path: str, what: str) -> None:
         span, cause = self._scope.span, next(iter(causes(path)), None)
-        modules = absent_submodules(self._tree, self._root)
         if is_toolkit_path(path, self._root):
-            self._record.trusted[Label(span, "CANN's own CMake code passes no kernel options")] = None
+            self._record.trust(span, "CANN's own CMake code passes no kernel options")
         elif cause and cause.setting:
-            self._record.trusted[Label(span, f"{cause.variable} has a value that the project gives it")] = None
+            self._record.trust(span, f"{cause.variable} has a value that the project gives it")
         elif cause:
             self._doubt(f"the name of this CMake {what} is not known, since {cause.reason}")
-        elif any((path + "/").startswith(module + "/") for module in modules):
-            self._doubt(
-                f"the CMake {what} {os.path.relpath(path, self._root)} is in a submodule that is not checked out"
-            )
         else:
-            self._doubt(f"the CMake {what} {os.path.relpath(path, self._root)} is not there")
+            in_module = any(is_within(path, module) for module in absent_submodules(self._tree, self._root))
+            place = "in a submodule that is not checked out" if in_module else "not there"
+            self._doubt(f"the CMake {what} {os.path.relpath(path, self._root)} is {place}")
 
     def _doubt(self, reason: str) -> None:
-        self._record.doubts[Doubt(self._scope.span, reason, self._scope.directory)] = None
+        self._record.doubt(self._scope.span, reason, self._scope.directory)
 
     def _run_generated(self, path: str, versions: Sequence[Written]) -> bool:
         """Any of the texts may be in the file, each any number of times."""

@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-import ast
 import operator
 import os
 import re
-import shlex
 from collections.abc import Callable, Sequence
 
 from . import limits
 from .scope import Assignments, Scope
-from .values import MARK, absolute, taint, unknown
+from .values import absolute, is_open, taint, unknown
 
 _REGEX_PIECE = re.compile(r"\[\^?\]?[^\]]*\]|\\.|.", re.S)
+_ODD_REGEX = re.compile(
+    r"\)[*+]|[(*+?][?+]|\[\^?\]?[^\]]*-[^\]]?-"
+)  # it may take very long, or Python reads it otherwise
+_ODD_PATH = re.compile(r"\\|^(?:~|//|.:)|/~|///")  # CMake has rules of its own for these
 _BACKTRACKING = 10**8  # the most that a pattern may need, by a rough upper bound
 _LONGEST_PATTERN = 1000
-_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_CONVERSIONS: dict[str, Callable[[str], str]] = {"TOUPPER": str.upper, "TOLOWER": str.lower, "STRIP": str.strip}
 
 
 def computed(scope: Scope, what: str, inputs: Sequence[str], compute: Callable[[], object]) -> str:
     """The result as a string; unknown if an input is, or if this form of the command is not followed."""
     try:
         return taint(inputs) or str(compute())
-    except (LookupError, ValueError, TypeError, SyntaxError, re.error):
+    except (LookupError, ValueError, re.error):
         return not_followed(scope, what)
 
 
@@ -31,25 +34,26 @@ def not_followed(scope: Scope, what: str) -> str:
     return unknown(scope.span, f"the result of {what}() is not known")
 
 
-def forget(scope: Scope, what: str, words: Sequence[str]) -> Assignments:
+def forget(what: str, scope: Scope, words: Sequence[str]) -> Assignments:
     """For a command that is not followed: any name among its arguments may be an output."""
-    return dict.fromkeys((word for word in words if word.replace("-", "_").isidentifier()), not_followed(scope, what))
+    return dict.fromkeys((word for word in words if re.fullmatch(r"[\w.+-]+", word)), not_followed(scope, what))
 
 
-def compile_pattern(scope: Scope, pattern: str, subject: str) -> re.Pattern[str]:
-    """CMake's regular expression as Python's. Raises ValueError for one that may take very long."""
-    if len(pattern) > _LONGEST_PATTERN:
+def _compile(scope: Scope, pattern: str, subject: str) -> re.Pattern[bytes]:
+    """CMake's regular expression as Python's. Raises ValueError or re.error for one that is not followed."""
+    if len(pattern) > _LONGEST_PATTERN or _ODD_REGEX.search(pattern):
         raise ValueError
     pieces = _REGEX_PIECE.findall(pattern)
     cost = (len(subject) + 1) ** min(pieces.count("*") + pieces.count("+") + (pieces[:1] != ["^"]), 30)
     cost <<= min(pieces.count("?") + min(pieces.count("|"), pieces.count("(")), 30)
-    if cost > _BACKTRACKING or ")*" in pattern or ")+" in pattern or re.search(r"[(*+?]\?", pattern):
+    if cost > _BACKTRACKING:
         raise ValueError
     scope.spend(cost >> 14)
-    try:
-        return re.compile("".join(map(_regex_piece, pieces)), re.S)
-    except re.error as cause:
-        raise ValueError from cause
+    return re.compile("".join(map(_regex_piece, pieces)).encode(), re.S)
+
+
+def matches(scope: Scope, pattern: str, text: str) -> bool:
+    return _compile(scope, pattern, text).search(text.encode()) is not None
 
 
 def _regex_piece(piece: str) -> str:
@@ -58,23 +62,15 @@ def _regex_piece(piece: str) -> str:
     return r"\Z" if piece == "$" else re.escape(piece[-1]) if piece[0] in "\\{}" else piece
 
 
-def regex_replace(scope: Scope, pattern: str, replacement: str, text: str) -> str:
-    compiled = compile_pattern(scope, pattern, text)
-    result = compiled.sub(replacement.replace("\\0", r"\g<0>"), _bounded(text, replacement))
-    if compiled.search("") or ("^" in pattern.replace("[^", "") and _matches_again(compiled, text)):
-        raise ValueError  # the versions of CMake differ here
-    return result
-
-
-def _matches_again(pattern: re.Pattern[str], text: str) -> bool:
-    first = pattern.search(text)
-    return first is not None and pattern.search(text[first.end() :]) is not None
-
-
-def _bounded(text: str, inserted: str) -> str:
-    if len(text) * len(inserted) > 100 * limits.LENGTH:
+def _regex_replace(scope: Scope, pattern: str, replacement: str, text: str) -> str:
+    compiled, subject = _compile(scope, pattern, text), text.encode()
+    if len(text) * len(replacement) > 100 * limits.LENGTH or re.search(r"\\(?![0-9])", replacement):
         raise ValueError
-    return text
+    first = compiled.search(subject)
+    matches_again = first and compiled.search(subject[first.end() :])
+    if compiled.search(b"") or (matches_again and "^" in pattern.replace("[^", "")):
+        raise ValueError  # the versions of CMake differ here
+    return compiled.sub(re.sub(r"\\([0-9])", r"\\g<\1>", replacement).encode(), subject).decode()
 
 
 def join(scope: Scope, glue: str, items: Sequence[str]) -> str:
@@ -82,83 +78,70 @@ def join(scope: Scope, glue: str, items: Sequence[str]) -> str:
 
 
 def string(scope: Scope, words: list[str]) -> Assignments:
-    form, *rest = words
-    if form == "REGEX":
-        form = f"REGEX {rest.pop(0)}"
-    if form in ("APPEND", "PREPEND"):
-        old, new = scope.read_own(rest[0]), "".join(rest[1:])
-        return {rest[0]: old + new if form == "APPEND" else new + old}
-    if form == "CONCAT":
-        return {rest[0]: "".join(rest[1:])}
-    if form == "JOIN":
-        return {rest[1]: join(scope, rest[0], rest[2:])}
-    forms: dict[str, tuple[int, Callable[[], object]]] = {  # the place of the output, and its value from the others
-        "TOUPPER": (1, lambda: rest[0].encode().upper().decode()),
-        "TOLOWER": (1, lambda: rest[0].encode().lower().decode()),
-        "STRIP": (1, lambda: rest[0].strip()),
-        "LENGTH": (1, lambda: len(rest[0].encode())),
-        "SUBSTRING": (
-            3,
-            lambda: rest[0].encode()[int(rest[1]) :][: None if rest[2] == "-1" else int(rest[2])].decode(),
-        ),
-        "FIND": (2, lambda: (bytes.rfind if rest[2:] else bytes.find)(rest[0].encode(), rest[1].encode())),
-        "REPLACE": (2, lambda: join(scope, rest[1], "".join(rest[2:]).split(rest[0]))),
-        "REGEX REPLACE": (2, lambda: regex_replace(scope, rest[0], rest[1], "".join(rest[2:]))),
-        "REGEX MATCH": (1, lambda: "".join(_matches(scope, rest[0], "".join(rest[1:]))[:1])),
-        "REGEX MATCHALL": (1, lambda: ";".join(_matches(scope, rest[0], "".join(rest[1:])))),
-        "CONFIGURE": (1, lambda: configure(scope, rest[0], rest[1:])),
-    }
-    if form not in forms:
-        return forget(scope, "string", rest)
-    place, compute = forms[form]
-    output = rest.pop(place)
-    return {output: computed(scope, "string", rest, compute)}
-
-
-def _matches(scope: Scope, pattern: str, text: str) -> list[str]:
-    return [match[0] for match in compile_pattern(scope, pattern, text).finditer(text)]
+    match words:
+        case ["APPEND", name, *texts]:
+            return {name: scope.read_own(name) + "".join(texts)} if texts else {}
+        case ["CONCAT", output, *texts]:
+            return {output: "".join(texts)}
+        case ["JOIN", glue, output, *texts]:
+            return {output: join(scope, glue, texts)}
+        case [form, text, output] if form in _CONVERSIONS and text.isascii():
+            return {output: taint([text]) or _CONVERSIONS[form](text)}
+        case ["REPLACE", old, new, output, *texts] if not is_open(old) and not is_open(new):
+            return {output: computed(scope, "string", words, lambda: join(scope, new, "".join(texts).split(old)))}
+        case ["REGEX", "REPLACE", old, new, output, *texts] if not is_open(old) and not is_open(new):
+            return {output: computed(scope, "string", words, lambda: _regex_replace(scope, old, new, "".join(texts)))}
+        case ["FIND", _, _, output, *_] | ["SUBSTRING", _, _, _, output] | ["REGEX", "MATCH", _, output, *_]:
+            return {output: taint(words) or not_followed(scope, "string")}
+    raise ValueError
 
 
 def configure(scope: Scope, text: str, options: Sequence[str]) -> str:
     """A template with its variables filled in. A #cmakedefine is taken as defined, under a condition of no value."""
-    if "ESCAPE_QUOTES" in options or ("@ONLY" not in options and re.search(r"\$\{[^}$]*\$|\$ENV\{|\$CACHE\{", text)):
+    only_at = "@ONLY" in options
+    if "ESCAPE_QUOTES" in options or (not only_at and re.search(r"\$\{[^}$@]*[$@]|\$ENV\{|\$CACHE\{", text)):
         return not_followed(scope, "configure")
-    reference = r"@([\w./+-]+)@" + ("" if "@ONLY" in options else r"|\$\{([\w./+-]+)\}")
-    pieces = []
-    for index, piece in enumerate(re.split(reference, text)):
-        is_name = index % (2 if "@ONLY" in options else 3)
-        pieces.append((scope.read(piece) or "") if is_name and piece else piece or "")
-        scope.spend(len(pieces[-1]) >> 8)
-    text = re.sub(r"(?m)^#[ \t]*cmakedefine01[ \t]+(\w+).*", r"#define \1 __CMAKE_SETTING", "".join(pieces))
-    return re.sub(r"(?m)^#[ \t]*cmakedefine[ \t]+(.*)", r"#if __CMAKE_SETTING\n#define \1\n#endif", text)
+
+    def value(reference: re.Match[str]) -> str:
+        found = scope.read(reference[0].strip("@${}")) or ""
+        scope.spend(len(found) >> 8)
+        return found
+
+    text = re.sub(r"@[\w./+-]+@" if only_at else r"@[\w./+-]+@|\$\{[\w./+-]+\}", value, text)
+    text = re.sub(r"(?m)^[ \t]*#[ \t]*cmakedefine01[ \t]+(\w+).*", r"#define \1 __CMAKE_SETTING", text)
+    return re.sub(r"(?m)^[ \t]*#[ \t]*cmakedefine[ \t]+(.*)", r"#if __CMAKE_SETTING\n#define \1\n#endif", text)
 
 
 def math(scope: Scope, words: list[str]) -> Assignments:
-    def value(node: ast.expr) -> int:
-        if isinstance(node, ast.BinOp):
-            return int(_ARITHMETIC[type(node.op)](value(node.left), value(node.right)))
-        return int(ast.unparse(node))
+    """Of one operation on two numbers."""
+    _, output, text = words
+    if not (found := re.fullmatch(r" *(-?[0-9]{1,9}) *([-+*]) *([0-9]{1,9}) *", text)):
+        return {output: taint([text]) or not_followed(scope, "math")}
+    return {output: str(_ARITHMETIC[found[2]](int(found[1]), int(found[3])))}
 
-    def compute() -> int:
-        (text,) = words[2:]
-        return value(ast.parse(text.strip() if re.fullmatch(r"[\d\s()*+-]{1,200}", text) else "", mode="eval").body)
 
-    return {words[1]: computed(scope, "math", words[2:], compute)}
+def tidy_path(scope: Scope, path: str) -> str:
+    """With no double or final slash."""
+    if _ODD_PATH.search(path):
+        return unknown(scope.span, "a path is not a plain one")
+    return path.replace("//", "/").rstrip("/") or path[:1]
 
 
 def get_filename_component(scope: Scope, words: list[str]) -> Assignments:
-    output, path, part, *rest = words
-    if part in ("ABSOLUTE", "REALPATH") and "CACHE" not in rest:
-        path = absolute(rest[1] if rest[:1] == ["BASE_DIR"] else scope.directory, path)
-        return {output: os.path.realpath(path) if part == "REALPATH" and MARK not in path else path}
-    name = os.path.basename(path)
-    folder, stem = os.path.dirname(path.rstrip("/")), name.partition(".")[0]
-    parts = {"NAME": name, "DIRECTORY": folder, "PATH": folder, "NAME_WE": stem, "EXT": name[len(stem) :]}
-    parts |= dict(zip(("NAME_WLE", "LAST_EXT"), os.path.splitext(name), strict=True))
-    return {output: computed(scope, "get_filename_component", [path], lambda: parts[part + "".join(rest)])}
+    output, written, part = words
+    path = tidy_path(scope, written)
+    if part in ("ABSOLUTE", "REALPATH"):
+        path = absolute(scope.directory, path)
+        return {output: os.path.realpath(path) if part == "REALPATH" and os.path.exists(path) else path}
+    name, folder = os.path.basename(written), os.path.dirname(path)
+    parts = {"NAME": name, "NAME_WE": name.partition(".")[0], "DIRECTORY": folder, "PATH": folder}
+    return {output: taint([path]) or parts[part]}
 
 
 def separate_arguments(scope: Scope, words: list[str]) -> Assignments:
     if len(words) == 1:
-        return {words[0]: scope.read_own(words[0]).replace(" ", ";")}
-    return {words[0]: computed(scope, "separate_arguments", words[2:], lambda: ";".join(shlex.split(words[2])))}
+        return {words[0]: (old := scope.read(words[0])) and old.replace(" ", ";")}
+    output, _, text = words
+    if not text.isascii() or re.search(r"""["'\\;]""", text):
+        raise ValueError
+    return {output: taint([text]) or ";".join(text.split())}

@@ -12,12 +12,12 @@ from ..files.cache import SourceTree, remembered
 from ..files.text import read_text
 from . import limits
 
-_GAP = re.compile(r"(?:\s+|#(?!\[=*\[)[^\n]*)*")
+_GAP = re.compile(r"(?:\s+|#(?!\[=*\[)[^\n]*)*", re.A)
 _OPENING = re.compile(r"([A-Za-z_]\w*)[ \t]*\(")
 _PLAIN_ARGUMENTS = re.compile(r'[^()"#\[\\]*(?:"[^"\\]*"[^()"#\[\\]*)*\)')
 _BRACKET = re.compile(r"#?\[(=*)\[")
 _PIECE = r'\$\(\w*\)|[^\s()#"\\]|\\.'
-_TOKEN = re.compile(rf'[()]|"[^"\\]*(?:\\.[^"\\]*)*"|(?:{_PIECE})(?:{_PIECE}|"(?:[^\n()#"\\]|\\.)*")*', re.S)
+_TOKEN = re.compile(rf'[()]|"[^"\\]*(?:\\.[^"\\]*)*"|(?:{_PIECE})(?:{_PIECE}|"(?:[^\n()#"\\]|\\.)*")*', re.S | re.A)
 _BLOCKS = frozenset({"if", "foreach", "while", "function", "macro", "block"})
 
 
@@ -39,7 +39,7 @@ class Command:
 
     @cached_property
     def tokens(self) -> list[Argument]:
-        if not any(mark in self.text for mark in '"#[\\('):
+        if self.text.isascii() and not any(mark in self.text for mark in '"#[\\('):
             return [Argument(word, "plain") for word in self.text.split()]
         return _scan(self.text + ")", 0, self.span)[0]
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ...base.findings import Span
 
+TRUE = frozenset({"1", "ON", "YES", "TRUE", "Y"})  # in any case of letters
 MARK = "\0"
 _MARK = re.compile("\0([0-9a-f]*)\1")
 _LIST_PIECE = re.compile(r"\\;|[;\[\]]|[^;\[\]\\]+|\\")
@@ -76,6 +77,14 @@ def may_equal(text: str, other: str) -> bool:
     return other.startswith(first) and other.endswith(last) and all(part in other for part in middle)
 
 
+def integer(text: str) -> int:
+    """Raises ValueError for any but a short decimal number."""
+    if not re.fullmatch(r"-?[0-9]{1,9}", text):
+        raise ValueError
+    return int(text)
+
+
+@lru_cache(maxsize=4096)
 def absolute(directory: str, path: str) -> str:
     """A path that starts with an unknown part is left as it is."""
     return path if path.startswith(MARK) else os.path.normpath(os.path.join(directory, path))

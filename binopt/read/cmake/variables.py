@@ -2,36 +2,40 @@
 
 from __future__ import annotations
 
-import os
+import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from . import strings
 from .scope import Assignments, Scope
-from .strings import compile_pattern, computed, forget, join, not_followed
-from .values import absolute, by_keyword, causes, is_open, split, taint
+from .strings import computed, forget, join, matches, not_followed, tidy_path
+from .values import TRUE, by_keyword, causes, integer, is_open, split, taint, unknown
 
 Handler = Callable[[Scope, list[str]], Assignments]
-
-_LIST_QUERIES = ("LENGTH", "GET", "FIND", "JOIN", "SUBLIST")
 
 
 def _set(scope: Scope, words: list[str]) -> Assignments:
     name, *values = words
+    if name.startswith("ENV{"):
+        return {name: "".join(values[:1])}
     if values[-1:] == ["PARENT_SCOPE"]:
         return {f"PARENT{{{name}}}": ";".join(values[:-1]) if values[:-1] else None}
     forced = values[-1:] == ["FORCE"]
     if len(values) < 3 + forced or values[-3 - forced] != "CACHE":
         return {name: ";".join(values) if values else None}
-    return _cache(scope, name, ";".join(values[: -3 - forced]), forced or values[-2] == "INTERNAL")
+    value, kind = ";".join(values[: -3 - forced]), values[-2 - forced]
+    if kind in ("PATH", "FILEPATH"):
+        value = ";".join(tidy_path(scope, path) for path in split(value) if path)
+    return _cache(scope, name, value, forced or kind == "INTERNAL")
 
 
-def _cache(scope: Scope, name: str, value: str, forced: bool) -> Assignments:
+def _cache(scope: Scope, name: str, value: str | None, forced: bool) -> Assignments:
     """By the project's policies, a normal variable of that name either stays or gives way to the cache."""
     key = f"CACHE{{{name}}}"
     old = scope.read(key) if key in scope.shared else None
     if not forced:
-        value = scope.either(key + "?", value, scope.setting(name)) if old is None else old
-    stays = name not in scope.variables or scope.either("policy", "", "stays")
+        value = scope.either(key + "?", (value, scope.setting(name))) if old is None else old
+    stays = name not in scope.variables or scope.either("policy", ("", "stays"))
     return {key: value} if stays else {key: value, name: None}
 
 
@@ -41,7 +45,11 @@ def _unset(scope: Scope, words: list[str]) -> Assignments:
 
 
 def _option(scope: Scope, words: list[str]) -> Assignments:
-    return _cache(scope, words[0], words[2] if words[2:] else "OFF", forced=False)
+    """By the project's policies, it does nothing where a normal variable has the name."""
+    if words[0] in scope.variables and scope.either("option", ("", "ignored")):
+        return {}
+    initial = "".join(words[2:])
+    return _cache(scope, words[0], taint([initial]) or ("ON" if initial.upper() in TRUE else "OFF"), forced=False)
 
 
 def _list(scope: Scope, words: list[str]) -> Assignments:
@@ -52,18 +60,15 @@ def _list(scope: Scope, words: list[str]) -> Assignments:
         return {name: ";".join(kept + rest if form == "APPEND" else rest + kept)} if rest else {}
     items = split(old)
     scope.spend(len(items) >> 5)
-    if form == "REMOVE_DUPLICATES":
-        return {name: ";".join(dict.fromkeys(items))}
-    if form in ("POP_FRONT", "POP_BACK"):
-        order = 1 if form == "POP_FRONT" else -1
-        found = {output: next(iter(items[::order][at:]), None) for at, output in enumerate(rest)}
-        found[name] = ";".join(items[::order][len(rest) or 1 :][::order])
-        return dict.fromkeys(found, taint([old])) if taint([old]) else found
-    output = rest.pop() if form in _LIST_QUERIES else name
-    if form == "TRANSFORM" and rest[-2:-1] == ["OUTPUT_VARIABLE"]:
-        output, rest = rest[-1], rest[:-2]
     if form == "JOIN":
-        return {output: join(scope, rest[0], items)}
+        return {rest[1]: join(scope, rest[0], items)}
+    if form == "REMOVE_DUPLICATES":
+        return {name: ";".join(dict.fromkeys(items))} if old else {}
+    if form.startswith("POP_") or "OUTPUT_VARIABLE" in rest:
+        raise ValueError
+    output = rest.pop() if form in ("LENGTH", "GET", "FIND", "SUBLIST") else name
+    if not old and form in ("REMOVE_ITEM", "SORT", "FILTER"):
+        return {}
     return {output: computed(scope, "list", [old, *rest], lambda: ";".join(_list_result(scope, form, items, rest)))}
 
 
@@ -71,64 +76,44 @@ def _list_result(scope: Scope, form: str, items: list[str], rest: list[str]) -> 
     match form, rest:
         case "LENGTH", []:
             return [str(len(items))]
-        case "GET", _:
-            return [items[int(index)] for index in rest]
+        case "GET", [index]:
+            return [items[integer(index)]]
         case "FIND", [wanted]:
             return [str(items.index(wanted) if wanted in items else -1)]
-        case "SUBLIST", [start, length]:
-            return items[int(start) :][: None if length == "-1" else int(length)]
         case "INSERT", [index, *new]:
-            return items[: int(index)] + new + items[int(index) :]
-        case "REMOVE_ITEM", _:
-            gone = {item for word in rest for item in split(word) or [""]}
+            return items[: integer(index)] + new + items[integer(index) :]
+        case "REMOVE_ITEM", _ if not any(re.search(r"[;\[\]\\]", word) for word in rest):
+            gone = set(rest)
             return [item for item in items if item not in gone]
-        case "REMOVE_AT", _ if items:
-            places = {int(index) % len(items) for index in rest}
-            return [item for index, item in enumerate(items) if index not in places]
-        case "REVERSE", []:
-            return items[::-1]
         case "SORT", []:
             return sorted(items)
         case "FILTER", [mode, "REGEX", pattern]:
-            keep = mode == "INCLUDE"
-            return [item for item in items if bool(compile_pattern(scope, pattern, item).search(item)) == keep]
+            return [item for item in items if matches(scope, pattern, item) == (mode == "INCLUDE")]
         case "TRANSFORM", ["APPEND" | "PREPEND" as side, text]:
             scope.spend(len(text) * len(items) >> 10)
             return [item + text if side == "APPEND" else text + item for item in items]
-        case "TRANSFORM", ["TOUPPER" | "TOLOWER" | "STRIP" as action]:
-            return [getattr(item, action.removeprefix("TO").lower())() for item in items]
-        case "TRANSFORM", ["REPLACE", pattern, replacement]:
-            return [strings.regex_replace(scope, pattern, replacement, item) for item in items]
     raise ValueError
 
 
 def _parse_arguments(scope: Scope, words: list[str]) -> Assignments:
     if words[0] == "PARSE_ARGV":
-        count = scope.read("ARGC") or ""
-        given = (
-            [scope.read(f"ARGV{index}") or "" for index in range(int(words[1]), int(count))]
-            if count.isdigit()
-            else [count]
-        )
-        words = [*words[2:6], *(word.replace(";", "\\;") for word in given)]
-    else:
-        words = [*words[:4], *(item for word in words[4:] for item in split(word) if item)]
+        return _parse_arguments(scope, [*words[2:6], unknown(scope.span, "PARSE_ARGV is not followed")])
     prefix, (flags, singles, lists) = words[0], map(split, words[1:4])
     found: dict[str, list[str]] = {}
     keywords, current = {*flags, *singles, *lists}, "UNPARSED_ARGUMENTS"
-    for word in words[4:]:
+    for word in (item for argument in words[4:] for item in split(argument) if item):
         if word in keywords:
             found[word] = found.get(word, [])
             current = "UNPARSED_ARGUMENTS" if word in flags else word
         elif current in singles:
-            found[current], current = [word.replace("\\;", ";")], "UNPARSED_ARGUMENTS"
+            found[current], current = [word], "UNPARSED_ARGUMENTS"
         else:
             found.setdefault(current, []).append(word)
     values = {name: ";".join(found.get(name, ())) or None for name in (*singles, *lists, "UNPARSED_ARGUMENTS")}
     values |= {name: "TRUE" if name in found else "FALSE" for name in flags}
-    if doubt := taint(
-        filter(is_open, words)
-    ):  # it may hold any keyword; but a list that the project computed is taken to repeat none
+    values["KEYWORDS_MISSING_VALUES"] = not_followed(scope, "cmake_parse_arguments")
+    if doubt := taint(filter(is_open, words)):
+        # It may hold any keyword; but a list that the project computed is taken to repeat none.
         kept = set() if causes(doubt)[0].variable else {name for name in singles if name in found}
         values = {name: value if name in kept else doubt for name, value in values.items()}
     return {f"{prefix}_{name}": value for name, value in values.items()}
@@ -147,8 +132,9 @@ def _set_property(scope: Scope, words: list[str]) -> Assignments:
 
 
 def _get_property(scope: Scope, words: list[str]) -> Assignments:
-    known = words[1:3] == ["GLOBAL", "PROPERTY"] and len(words) == 4 and scope.is_set(f"GLOBAL{{{words[3]}}}")
-    return {words[0]: scope.read(f"GLOBAL{{{words[3]}}}") if known else not_followed(scope, "get_property")}
+    if words[1:3] != ["GLOBAL", "PROPERTY"] or len(words) != 4 or not scope.is_set(f"GLOBAL{{{words[3]}}}"):
+        return {words[0]: not_followed(scope, "get_property")}
+    return {words[0]: scope.read(f"GLOBAL{{{words[3]}}}") or scope.either("property", ("", None))}
 
 
 def _project(scope: Scope, words: list[str]) -> Assignments:
@@ -158,19 +144,8 @@ def _project(scope: Scope, words: list[str]) -> Assignments:
     return found | {f"CACHE{{{words[0]}_SOURCE_DIR}}": here, f"CACHE{{{words[0]}_BINARY_DIR}}": built}
 
 
-def _aux_source_directory(scope: Scope, words: list[str]) -> Assignments:
-    folder = absolute(scope.directory, words[0])
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    found = [f"{words[0]}/{name}" for name in names if name.endswith((".c", ".cc", ".cpp", ".cxx"))]
-    return {words[1]: taint(words[:1]) or ";".join(filter(None, (scope.read_own(words[1]), *found)))}
-
-
-def _unknown_result(name: str) -> Handler:
-    return lambda scope, words: {words[0]: not_followed(scope, name)}
-
-
-def _unknown_results(name: str) -> Handler:
-    return lambda scope, words: forget(scope, name, words)
+def _unknown_result(name: str, scope: Scope, words: list[str]) -> Assignments:
+    return {words[0]: not_followed(scope, name)}
 
 
 def output_variables(scope: Scope, words: list[str]) -> Assignments:
@@ -187,7 +162,8 @@ _ONE_RESULT = (
 _ANY_RESULT = (
     "cmake_path cmake_host_system_information try_compile try_run exec_program load_cache cmake_dependent_option "
     "check_cxx_compiler_flag check_c_compiler_flag check_include_file check_include_file_cxx check_symbol_exists "
-    "check_cxx_source_compiles check_language processorcount externalproject_get_property"
+    "check_cxx_source_compiles check_language processorcount externalproject_get_property "
+    "protobuf_generate protobuf_generate_cpp protobuf_generate_external"
 )
 HANDLERS: dict[str, Handler] = {
     "set": _set,
@@ -202,7 +178,6 @@ HANDLERS: dict[str, Handler] = {
     "set_property": _set_property,
     "get_property": _get_property,
     "project": _project,
-    "aux_source_directory": _aux_source_directory,
-    **{name: _unknown_result(name) for name in _ONE_RESULT.split()},
-    **{name: _unknown_results(name) for name in _ANY_RESULT.split()},
+    **{name: partial(_unknown_result, name) for name in _ONE_RESULT.split()},
+    **{name: partial(forget, name) for name in _ANY_RESULT.split()},
 }
