@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..base.findings import BinoptError, Finding, KernelCode
-from ..evidence.source.digest import changed_files, code_digest, file_digests
+from ..evidence.digest import changed_files, code_digest, file_digests
 from ..read.files.layout import operator_directory
 from .context import OperatorContext
 

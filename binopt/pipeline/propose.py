@@ -60,15 +60,14 @@ class QueryProposal:
     @property
     def saved(self) -> int:
         """On the SoCs that were asked for."""
-        pairs = zip(self.cases, self.solution.binaries if self.solution.queries else ())
-        return sum(
-            now.outcome.binaries - after for (now, _), after in pairs if self.context.settings.wants(now.table.soc)
-        )
+        pairs = (pair for pair in zip(self.cases, self.after) if self.context.settings.wants(pair[1].table.soc))
+        return sum(case.build.outcome.binaries - after.outcome.binaries for case, after in pairs)
 
     def moves(self) -> Iterator[Move]:
         for (now, evidence), new in zip(self.cases, self.after):
+            served_now = now.outcome.served_by
             for guest, host in toolchain.folds(new.table, new.outcome):
-                if now.outcome.served_by[guest] != host:
+                if served_now[guest] != host:
                     yield Move(evidence, guest, host)
 
 

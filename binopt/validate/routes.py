@@ -59,7 +59,7 @@ def lost_in_graphs(build: SocBuild, has_kernel: bool = True) -> list[Finding]:
         for column in folded
         if lookup_key(table, column) not in own_keys
         and built.routes_serving(column)
-        and not built.serving(column, "graph", any_format=True)
+        and not built.serving(column, "graph", built.any_format)
     ]
     if not lost:
         return []

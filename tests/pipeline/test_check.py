@@ -15,14 +15,12 @@ def finding(result, code):
     return found
 
 
-def test_the_entries_to_blame_are_few_and_the_repair_works():
+def test_one_entry_at_fault_is_reported_once():
     x = Tensor("x", ["int8", "uint8", "fp16", "fp16", "bf16"], type_query=["int8", "int8", "fp16", "fp16", "fp16"])
     bias = Tensor("bias", ["fp16", "fp16", "fp16", "float", "float"], param_type="optional")
     result = binopt.check(Operator("Add", [x, bias]))
     assert finding(result, "column-without-binary").columns == (4,)
-    blame = finding(result, "entries-to-blame")
-    assert blame.message.startswith("entry 5 of x asking for ge::DT_FLOAT16 is enough to break")
-    assert blame.help == "the smallest repair sets entry 5 of x back to ge::DT_BF16"
+    assert "entries-to-blame" not in [each.code for each in result.findings]
 
 
 def test_a_follower_needs_its_own_query():

@@ -218,7 +218,7 @@ def assert_withheld(capsys, root, path, line):
         ["internal-error"],
         [None],
     )
-    assert f"line {line} of the promise" in report["findings"][0]["message"]
+    assert f"line {line} of the promise" in next(f["message"] for f in report["findings"] if f["severity"] == "error")
     assert path.read_bytes() == before
 
 

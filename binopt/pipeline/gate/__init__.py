@@ -64,6 +64,8 @@ def _first_refusal(proposal: Proposal) -> Refusal | None:
             for check in _FOR_QUERIES:
                 if refusal := check(context):
                     return refusal
+        if proposal.solution.queries and not proposal.saved:  # they save on a SoC that was not asked for
+            return rules.breaks_the_promise(proposal)
     if not proposal.saved:
         return None
     return next(filter(None, (rule(proposal) for rule in _FOR_EVERY_CHANGE)), None)

@@ -96,13 +96,12 @@ def _broken_by_list(proposal: ListProposal) -> Iterator[str]:
 
 def proof_cannot_be_kept(proposal: Proposal) -> Refusal | None:
     """Without its entry in the lock, a fold that only compiling proves would have no guard."""
-    if all(evidence.basis(guest, host) != "compiled" for evidence, guest, host in proposal.moves()):
+    findings = (finding for each in (*proposal.context.definitions, proposal.context) for finding in each.findings)
+    broken = next((finding for finding in findings if finding.code == "lock-unreadable"), None)
+    if not broken or all(evidence.basis(guest, host) != "compiled" for evidence, guest, host in proposal.moves()):
         return None
-    for context in (*proposal.context.definitions, proposal.context):
-        for finding in (finding for finding in context.findings if finding.code == "lock-unreadable"):
-            cause = f"the fold is not written, since its proof cannot be: {finding.message}"
-            return Refusal("write-refused", cause, finding.span, finding.help)
-    return None
+    cause = f"the fold is not written, since its proof cannot be: {broken.message}"
+    return Refusal("write-refused", cause, broken.span, broken.help)
 
 
 def is_a_scaffold(proposal: Proposal) -> Refusal | None:
@@ -157,16 +156,19 @@ def veto_that_is_not_in_force(proposal: Proposal) -> Refusal | None:
         return None
     home, config = operator_directory(context.tree, path), context.project_config
     in_force = {path, *(file for each in (config, *config.outer) for file in each.accepted)}
-    folded = {move.evidence.params[row].name for move in proposal.moves() for row in move.evidence.differing(*move[1:])}
     for other in project_index(context.tree, home).having("vetoes"):
         if other in in_force or is_of_another_operator(context.tree, other, home):
             continue
-        if tensors := sorted(folded & _vetoed_in(other, context, path)):
+        if tensors := sorted(_vetoed_in(other, context, path) & _folded_tensors(proposal)):
             cause = f"{shown(other)} says that {series(tensors)} must not fold, but is not in force here"
             rules = ", ".join(f'"{tensor}:none"' for tensor in tensors)
             advice = f"remove that, or repeat it in binopt.toml: operators.{context.op.name}.share = [{rules}]"
             return Refusal("write-refused", cause, Span(shown(other)), advice)
     return None
+
+
+def _folded_tensors(proposal: Proposal) -> set[str]:
+    return {move.evidence.params[row].name for move in proposal.moves() for row in move.evidence.differing(*move[1:])}
 
 
 def _vetoed_in(other: str, context: OperatorContext, definition: str) -> set[str]:

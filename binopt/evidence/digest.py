@@ -10,9 +10,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...base.paths import is_within
-from ...read.files.cxx import lex
-from ...read.files.text import read_text
+from ..base.paths import is_within
+from ..read.files.cxx import lex
+from ..read.files.text import read_text
 
 # Only the operators whose halves would be valid code apart are joined: `a & &b` is not `a && b`.
 _TOKEN = re.compile(r'"(\d+)"|[\w$]+|::|&&|\+\+|--|##|\S')

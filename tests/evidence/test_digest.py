@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.operators import write
 
-from binopt.evidence.source.digest import changed_files, code_digest, file_digests, kernel_digest
+from binopt.evidence.digest import changed_files, code_digest, file_digests, kernel_digest
 
 
 @pytest.mark.parametrize(
