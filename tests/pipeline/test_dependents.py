@@ -120,3 +120,8 @@ def test_a_file_that_nothing_uses_is_an_error(capsys, tmp_path_factory):
         2,
         [("not-an-operator", None)],
     )
+
+
+def test_a_script_that_writes_include_lines_does_not_make_a_kernel_reach_every_operator():
+    write(Path("cmake/headers.cmake"), 'set(text "${text}#include \\"${name}\\"\\n")')
+    assert reached("math/one/op_kernel/one.cpp") == {"One"}

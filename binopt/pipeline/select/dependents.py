@@ -70,7 +70,8 @@ def _folders_reached(tree: SourceTree, top: str, changed: Sequence[str]) -> Iter
     names = {os.fsencode(os.path.basename(path)) for path in reached}
     scripts = ((path, _RECORDED_FILE.sub(b"", data)) for path, data in texts.items() if kind_of(path) == "script")
     naming = (path for path, data in scripts if any(name in data for name in names))
-    for path in dict.fromkeys((*changed, *reached, *naming, *includers.computing)):
+    computing = (path for path in includers.computing if kind_of(path) != "script")  # a script only writes such a line
+    for path in dict.fromkeys((*changed, *reached, *naming, *computing)):
         home = operator_around(tree, os.path.dirname(path))
         is_local = home is None and path.endswith("CMakeLists.txt") and keeps_to_itself(tree, os.path.dirname(path))
         if is_local or is_settings_file(path) or path.endswith("binopt.lock"):
