@@ -82,6 +82,10 @@ RULES = {
     # kernels
     "kernel-unknown": Rule("note", "The kernel could not be followed, so it proves nothing."),
     "include-not-found": Rule("warning", "A kernel includes a header of its own that is not there."),
+    "instances-unknown": Rule("note", "The kernel's instances could not be counted."),
+    "type-chosen-by-key": Rule("note", "The tiling key chooses the type, so every binary compiles every type."),
+    "template-argument-unused": Rule("note", "A template argument has several values, and the kernel never names it."),
+    "relocatable-objects": Rule("note", "Each binary is compiled a second time, as a relocatable object."),
     "template-instances": Rule("note", "A binary holds many instances of the kernel's template."),
     "template-type-undeclared": Rule("note", "The kernel's templates select a type that the definition lacks."),
     "implementation-modes": Rule("note", "Each binary is compiled once for each implementation mode."),
@@ -101,6 +105,7 @@ RULES = {
     "record-unbound": Rule("note", "A record of a fold does not say which code it accepts."),
     "record-needed": Rule("note", "An edit rests on --share alone, and the next check will reject it."),
     "too-many-binaries": Rule("error", "More binaries are built than --max-binaries or --max-growth allows."),
+    "too-many-instances": Rule("error", "A change adds more kernel instances than --max-instance-growth allows."),
     # lookups
     "lookup-not-declared": Rule("warning", "The failed call has types that were never declared."),
     "lookup-column-lost": Rule("error", "The failed call is a declared column that has lost its binary."),

@@ -33,6 +33,7 @@ class KernelView:
     unknown_at: Span | None = None
     read: tuple[str, ...] = ()  # the paths of the files that the answer rests on, the entry file first
     trusted: tuple[str, ...] = ()  # what the proof takes on trust; each completes "it is taken on trust that ..."
+    entries: tuple[str, ...] = ()  # `path`, and any other file that may be compiled in its place
 
 
 @dataclass(frozen=True)

@@ -153,3 +153,8 @@ def _summary(result: Audit) -> Iterator[str]:
             f"Cross-check: of {count(removable, 'duplicate')}, the kernel sources predict {total.predicted:,} and miss "
             f"{total.missed:,}; {total.unknown:,} unknown. {count(total.wrong, 'wrong prediction')}."
         )
+        differing = dict.fromkeys(each.op for each in operators if each.prediction and each.prediction.instances_differ)
+        yield (
+            f"The sources give the right number of instances for {total.instances_equal:,} of "
+            f"{count(total.instances_equal + total.instances_differ, 'object')}; {total.instances_unknown:,} unknown."
+        ) + (f" They differ in {series(differing)}." if differing else "")

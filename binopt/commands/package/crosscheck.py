@@ -1,4 +1,4 @@
-"""Predict a package's duplicates from the kernel sources that it ships, and compare that with its objects."""
+"""Predict a package's duplicates and instances from the sources that it ships, and compare that with its objects."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ...base.findings import BinoptError, Finding, Span
-from ...evidence.source import view_kernel
+from ...evidence.source import count_kernel, view_kernel
 from ...evidence.views import KernelView
 from ...model import Column, Operator, Param
 from ...read.package.kernels import BuiltObject, BuiltOperator
@@ -26,6 +28,9 @@ class Prediction:
     unknown: int = 0  # the sources are missing, or could not be followed
     wrong: int = 0  # predicted to be duplicates, and they are not
     reason: str | None = None  # why an operator's sources say nothing
+    instances_equal: int = 0  # of all objects: the sources give as many instances as the sidecar lists
+    instances_differ: int = 0
+    instances_unknown: int = 0
 
     def __add__(self, other: Prediction) -> Prediction:
         return Prediction(
@@ -33,7 +38,17 @@ class Prediction:
             self.missed + other.missed,
             self.unknown + other.unknown,
             self.wrong + other.wrong,
+            instances_equal=self.instances_equal + other.instances_equal,
+            instances_differ=self.instances_differ + other.instances_differ,
+            instances_unknown=self.instances_unknown + other.instances_unknown,
         )
+
+
+class _Reading(NamedTuple):
+    """What the sources say of each of an operator's objects."""
+
+    view: KernelView
+    instances: Sequence[int] = ()  # none if they cannot be counted
 
 
 def cross_check(container: Container, built: Sequence[BuiltOperator]) -> tuple[dict[str, Prediction], list[Finding]]:
@@ -43,41 +58,46 @@ def cross_check(container: Container, built: Sequence[BuiltOperator]) -> tuple[d
         by_vendor[operator.folder.vendor].append(operator)
     predictions, findings = {}, []
     for vendor, operators in by_vendor.items():
-        for operator, view in zip(operators, _views(ShippedSources(container, vendor), operators)):
-            predictions[operator.folder.directory], wrong = _judge(operator, view)
+        for operator, reading in zip(operators, _readings(ShippedSources(container, vendor), operators)):
+            prediction, wrong = _judge(operator, reading.view)
+            equal = sum(
+                number == each.sidecar.entry_points for number, each in zip(reading.instances, operator.objects)
+            )
+            predictions[operator.folder.directory] = replace(
+                prediction,
+                instances_equal=equal,
+                instances_differ=len(reading.instances) - equal,
+                instances_unknown=len(operator.objects) - len(reading.instances),
+            )
             findings += wrong
     return predictions, findings
 
 
-def _views(sources: ShippedSources, operators: Sequence[BuiltOperator]) -> list[KernelView]:
-    """The columns of each view are those of the operator's objects, in order."""
+def _readings(sources: ShippedSources, operators: Sequence[BuiltOperator]) -> list[_Reading]:
     try:
         with tempfile.TemporaryDirectory(prefix="binopt-") as scratch:
             sources.unpack(scratch, {operator.folder.soc for operator in operators})
-            return [_view(sources, scratch, operator) for operator in operators]
+            return [_reading(sources, scratch, operator) for operator in operators]
     except (BinoptError, OSError, ValueError) as problem:
-        return [KernelView(unknown=f"the sources cannot be unpacked: {problem}")] * len(operators)
+        return [_Reading(KernelView(unknown=f"the sources cannot be unpacked: {problem}"))] * len(operators)
 
 
-def _view(sources: ShippedSources, scratch: str, operator: BuiltOperator) -> KernelView:
-    folder, params = operator.folder, operator.params
+def _reading(sources: ShippedSources, scratch: str, operator: BuiltOperator) -> _Reading:
+    folder = operator.folder
     columns = [each.sidecar.column for each in operator.objects]
-    if not params or any(len(column.types) != len(params) for column in columns):
-        return KernelView(unknown="the sidecars do not say which types each object is for")
-    if len(set(columns)) == 1:
-        return KernelView(classes=(0,) * len(columns))
-    if (entry := sources.entry(folder)) is None:
-        return KernelView(unknown="its kernel source is not in the package")
-    kernel = os.path.join(scratch, entry)
-    view = view_kernel(
-        Operator(folder.op_type, span=Span(kernel)),
-        folder.soc,
-        tuple(_with_init_values(sources, operator)),
-        columns,
-        kernel=kernel,
-        include_paths=[os.path.join(scratch, "ascendc", "common")],
-    )
-    return KernelView(classes=view.classes, proof=view.proof, unknown=view.unknown.replace(scratch + os.sep, ""))
+    if not operator.params or any(len(column.types) != len(operator.params) for column in columns):
+        return _Reading(KernelView(unknown="the sidecars do not say which types each object is for"))
+    view = KernelView(unknown="its kernel source is not in the package")
+    instances: Sequence[int] = ()
+    if entry := sources.entry(folder):
+        kernel, common = os.path.join(scratch, entry), [os.path.join(scratch, "ascendc", "common")]
+        op, params = Operator(folder.op_type, span=Span(kernel)), tuple(_with_init_values(sources, operator))
+        view = view_kernel(op, folder.soc, params, columns, kernel=kernel, include_paths=common)
+        with suppress(BinoptError):
+            instances = count_kernel(op, folder.soc, params, columns, kernel=kernel, include_paths=common).instances
+    classes = (0,) * len(columns) if len(set(columns)) == 1 else view.classes
+    unknown = view.unknown.replace(scratch + os.sep, "")
+    return _Reading(KernelView(classes=classes, proof=view.proof, unknown=unknown), instances)
 
 
 def _with_init_values(sources: ShippedSources, operator: BuiltOperator) -> Iterator[Param]:

@@ -6,8 +6,9 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from ...base.findings import BinoptError, Finding, Span
+from ...base.findings import BinoptError, Finding, Span, error
 from ...model import Column, Operator, Param
 from ...read.files.cache import SourceTree
 from ...read.files.folders import walk
@@ -21,7 +22,18 @@ from .options import Options, compile_options
 from .unit import Unit
 from .view import build_view
 
-__all__ = ["find_kernel", "kernel_costs", "kernel_files", "kernel_sources", "kernel_unit", "view_kernel"]
+if TYPE_CHECKING:
+    from .costs import KernelCost
+
+__all__ = [
+    "count_kernel",
+    "find_kernel",
+    "kernel_costs",
+    "kernel_files",
+    "kernel_sources",
+    "kernel_unit",
+    "view_kernel",
+]
 
 _CODE_SUFFIXES = (*COMPILED_SUFFIXES, *HEADER_SUFFIXES)
 
@@ -81,6 +93,35 @@ def view_kernel(
     except RecursionError:
         reason, span = "the kernel is nested too deeply to follow", Span(path) if path else op.span
     return KernelView(path, kernel is not None or has_kernel_sources(tree, op), unknown=reason, unknown_at=span)
+
+
+def count_kernel(
+    op: Operator,
+    soc: str | None,
+    params: Sequence[Param],
+    columns: Sequence[Column],
+    *,
+    kernel: str | None = None,
+    include_paths: Sequence[str] = (),
+    tree: SourceTree | None = None,
+    entries: tuple[str, ...] = (),
+) -> KernelCost:
+    """The instances of each column's binary. This reads the whole kernel. Raises BinoptError if they are unknown.
+
+    `entries` are those of a view, which saves looking for them again.
+    """
+    from .costs import KernelCost
+    from .instances import compilations
+
+    tree = tree or SourceTree()
+    try:
+        entries = entries or _entries(tree, op, soc, kernel)
+        unit = _unit(tree, entries, _options(tree, op, entries), tuple(include_paths), False)
+        return KernelCost(unit, params, columns, compilations(unit, op, soc, params, columns))
+    except OSError as cause:
+        raise error("instances-unknown", f"cannot look for the kernel: {cause.strerror}", op.span) from None
+    except RecursionError:
+        raise error("instances-unknown", "the kernel is nested too deeply to follow", op.span) from None
 
 
 def kernel_costs(

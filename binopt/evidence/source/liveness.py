@@ -19,7 +19,7 @@ class Reach:
     """With `retyped`, the values already have the redefinitions at the top of the kernel, so those are passed over."""
 
     def __init__(self, survey: Survey, values: Values, retyped: bool) -> None:
-        self._survey = survey
+        self._survey, self.values = survey, values
         self._applied = survey.retyping.macros if retyped else {}
         self._applied_chains = survey.retyping.chains if retyped else set()
         self.redefined: set[str] = set()

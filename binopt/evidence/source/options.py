@@ -36,6 +36,7 @@ class Options(NamedTuple):
     followed: frozenset[Span] = frozenset()  # the commands whose options are accounted for here, for any operator
     open_directories: tuple[str, ...] = ()  # of -I, with a part that whoever runs the build may set
     open_headers: tuple[str, ...] = ()  # of -include, likewise
+    harmless: tuple[Label, ...] = ()  # the options that bring no text into the kernel
 
 
 def compile_options(tree: SourceTree, folders: Sequence[str], op_type: str) -> Options:
@@ -70,6 +71,7 @@ def _options(tree: SourceTree, homes: tuple[str, ...], op_type: str) -> Options:
         frozenset(found.followed),
         _once(found.open_directories),
         _once(found.open_headers),
+        _once(found.harmless),
     )
 
 
@@ -129,6 +131,7 @@ class _Collected:
         self.followed: set[Span] = set()
         self.open_directories: list[str] = []
         self.open_headers: list[str] = []
+        self.harmless: list[Label] = []
         self.settable: dict[str, Span] = {}  # the macros whose value can be given when the build is run
         self.valued: set[str] = set()  # those that the project gives a value
 
@@ -161,6 +164,8 @@ class _Collected:
                 self._add_directory(
                     build, span, [absolute(base, value) for base in (directory, kernel_directory(build.folder))]
                 )
+            elif kind == "harmless":
+                self.harmless.append(Label(span, value))
             elif kind == "other":
                 raise error("kernel-unknown", f"the kernel's option {value[:60]} is not understood", span)
 

@@ -131,8 +131,8 @@ def _view(
         classes = class_numbers(zip(classes, apart))
     kinds = _kinds_in_folds(columns, classes, traces, variants)
     trusted = tuple(_trusted(tracer, kinds)) if kinds else ()
-    proof = _proof(tracer, kinds)
-    return KernelView(path, True, classes, tuple(type_uses), proof, read=_read(unit), trusted=trusted)
+    proof, entries = _proof(tracer, kinds), tuple(file.path for file in unit.entries)
+    return KernelView(path, True, classes, tuple(type_uses), proof, read=_read(unit), trusted=trusted, entries=entries)
 
 
 def _gaps(unit: Unit, names: Sequence[str] | None, traces: Sequence[Trace]) -> tuple[list[Gap | None], bool]:
