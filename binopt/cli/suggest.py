@@ -24,6 +24,7 @@ FORMATS = ALL_FORMATS
 EXAMPLES = """
   binopt suggest op.json --kernel op_kernel/add.cpp
   binopt suggest op.json --share int16-as-int32 --share index:none
+  binopt suggest . --verbose --timings build/binary/ascend910b/bin/build_logs
   binopt suggest . --diff | git apply
   binopt suggest . --objects package.whl --format html > report.html"""
 
@@ -46,7 +47,8 @@ def run(args: Namespace) -> Output:
         )
     editing = args.write or args.diff
     with progress_bar() as progress:
-        done = run_suggest(args.paths, replace(settings_of(args), editing=editing, needs_edits=editing), progress)
+        settings = replace(settings_of(args), editing=editing, needs_edits=editing, counting=args.format == "html")
+        done = run_suggest(args.paths, settings, progress)
     if args.diff:
         return Output(done.findings, lambda _: _print_patch(done, args.verbose or len(done.operators) < 10))
 

@@ -16,7 +16,7 @@ _WORTH = re.compile(r" \(at least [^()]+ here\)")
 
 
 def shrink_advice(objects: ObjectsView, blocked: int) -> str:
-    """The next step for this many binaries that no edit can remove."""
+    """For this many binaries that no edit can remove."""
     if objects.shrunk:
         return "this package stores identical kernels once already, so keep running `binopt shrink` after each build"
     twins = (group[1:] for kernel, group in positions(objects.classes or ()).items() if kernel is not None)

@@ -29,6 +29,7 @@ from .options import Settings
 
 if TYPE_CHECKING:
     from ..evidence.objects import Objects
+    from ..evidence.source.costs import KernelCost
 
 
 def read_options(tree: SourceTree, settings: Settings, config: Config) -> ReadOptions:
@@ -160,6 +161,18 @@ class OperatorContext:
             kernels = [given] if given or not self._generated.kernels else self._generated.kernels
             found = [kernel_sources(self.op, soc or self.settings.soc, **self._where(each)) for each in kernels]
         return [path for paths, _ in found for path in paths], [line for _, lines in found for line in lines]
+
+    def count(
+        self, soc: str | None, params: Sequence[Param], columns: Sequence[Column], entries: tuple[str, ...] = ()
+    ) -> KernelCost:
+        """The kernel instances of each column's binary. Raises BinoptError if they are unknown."""
+        from ..evidence.source import count_kernel
+
+        if static := self.builds.static_entry(soc):
+            raise error("instances-unknown", "an entry has static shapes, so tiling chooses its key", static)
+        op = self.definitions[0].op if self.definitions else self.op
+        kernel = self._given_kernel(soc) or next(iter(self._generated.kernels), None)
+        return count_kernel(op, soc or self.settings.soc, params, columns, **self._where(kernel), entries=entries)
 
     def costs(self) -> list[Finding]:
         """Notes on costs that the columns do not show. They need the whole kernel, so they come on request."""

@@ -91,6 +91,9 @@ class Settings:
         texts, "--mechanism NAME", f"use only this one of {', '.join(MECHANISMS)}", "suggest", Scope.OPERATOR
     )
     min_saving: int = _option(whole, "--min-saving N", "only operators that save N or more", "suggest", default=0)
+    timings: str | None = _option(
+        text, "--timings PATH", "give minutes, from a build's build_logs/ or the record of wrap", "suggest explain"
+    )
     record: bool = _option(
         flag,
         "--record",
@@ -102,6 +105,9 @@ class Settings:
         text, "--since REV", "report only what is new since this git revision or directory", "check"
     )
     max_growth: int | None = _option(whole, "--max-growth N", "with --since, fail if more binaries are added", "check")
+    max_instance_growth: int | None = _option(
+        whole, "--max-instance-growth N", "with --since, fail if more kernel instances are added", "check"
+    )
     max_binaries: int | None = _option(whole, "--max-binaries N", "fail if more binaries are built in all", "check")
     skip_unrelated: bool = _option(
         flag, "--skip-unrelated", "pass over a named file that is excluded, or that nothing uses", "check"
@@ -112,6 +118,8 @@ class Settings:
     editing: bool = False  # --write or --diff: only what may be written is suggested
     needs_edits: bool = False  # work out the new bytes of each file
     explaining: bool = False  # work out why each column keeps its binary
+    counting: bool = False  # `suggest` counts the instances of every table, as it does with `verbose`
+    counted: frozenset[str] = frozenset()  # the files, by absolute path, for whose tables `check` counts them
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "soc", self.soc and compute_unit(self.soc))  # a product's name stands for its SoC

@@ -43,6 +43,14 @@ class Obstacle(NamedTuple):
     text: str
 
 
+class Remedy(NamedTuple):
+    """One way to compile fewer kernel instances."""
+
+    kind: Literal["fold", "wrap", "type-guard", "unused-argument", "relocatable"]
+    instances: int  # that it saves, if nothing else is done; for a type guard, an estimate
+    subject: str | None = None  # the tensor, or the template argument
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableResult:
     """One operator on one SoC."""
@@ -64,6 +72,8 @@ class CheckedTable(TableResult):
     compiled: tuple[int, ...]
     built: int  # by this project's own build
     build_list: ListedBuild | None = None
+    instances: int | None = None  # in the binaries that are built; only `since` counts them, where they may change
+    _uncounted: Finding | None = field(default=None, repr=False)  # why a limit on them cannot be applied
     _calls: Calls | None = field(default=None, repr=False, compare=False)  # only for `since`
     _folds: Mapping[str, Basis] = field(default_factory=dict, repr=False, compare=False)  # all in effect, by name
 
@@ -95,6 +105,15 @@ class Suggestion(TableResult):
     bytes_saved: int | None = None  # known only from built objects
     reasons: tuple[str, ...] = ()  # why the answer is safe and what it rests on, in sentences
     proofs: tuple[str, ...] = ()  # those of the reasons that say what the new folds rest on
+    instances_now: int | None = None  # kernel instances in all binaries; None if they were not counted
+    instances_after: int | None = None
+    instances_blocked: int | None = None
+    wrappable: int = 0  # of the blocked binaries, those that `binopt wrap` would copy
+    instances_wrappable: int | None = None
+    repeats: int = 1  # how often each is compiled, for implementation modes and a relocatable twin
+    remedies: tuple[Remedy, ...] = ()  # the best first
+    seconds_now: float | None = None  # to compile the binaries, by the timings that were given
+    experimental: bool = False  # the library builds the operator only on request
     attribute_variants_removed: int = 0  # of the entries saved, those that differed only in attribute values
     side_effects: tuple[str, ...] = ()  # what else the edit changes or needs, in sentences
     read: tuple[str, ...] = ()  # the files that the proof read
@@ -104,10 +123,33 @@ class Suggestion(TableResult):
     why_kept: tuple[str | None, ...] = ()  # per column that keeps a binary; only `explain` works these out
     findings: tuple[Finding, ...] = ()
     _might_compile: int = field(default=0, repr=False)  # further binaries that --compile might prove
+    _counting: bool = field(default=False, repr=False)  # a count of its instances was tried
 
     @property
     def saved(self) -> int:
         return self.binaries_now - self.binaries_after
+
+    @property
+    def instances_saved(self) -> int | None:
+        if self.instances_now is None or self.instances_after is None:
+            return None
+        return self.instances_now - self.instances_after
+
+    @property
+    def seconds_saved(self) -> float | None:
+        return self._seconds(self.instances_saved, self.saved)
+
+    @property
+    def seconds_wrappable(self) -> float | None:
+        return self._seconds(self.instances_wrappable, self.wrappable)
+
+    def _seconds(self, instances: int | None, binaries: int) -> float | None:
+        """Each instance is taken to cost the same; where they are not counted, each binary."""
+        if self.seconds_now is None:
+            return None
+        if self.instances_now and instances is not None:
+            return self.seconds_now * instances / self.instances_now
+        return self.seconds_now * binaries / max(self.binaries_now, 1)
 
     @property
     def folds(self) -> tuple[Fold, ...]:
@@ -143,6 +185,16 @@ class RunResult:
             getattr(self, name).extend(values)
 
 
+def worth(suggestions: Sequence[Suggestion]) -> tuple[int, ...]:
+    """What savings are ranked by: instances, then binaries. A binary that is not counted has at least one instance."""
+    return (
+        sum(s.instances_saved or s.saved for s in suggestions),
+        sum(s.saved for s in suggestions),
+        sum(s.instances_blocked or s.blocked for s in suggestions),
+        sum(s.blocked for s in suggestions),
+    )
+
+
 def ranked(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
     """The largest saving first; ties keep their order."""
-    return sorted(suggestions, key=lambda s: (-s.saved, -s.blocked))
+    return sorted(suggestions, key=lambda s: worth([s]), reverse=True)

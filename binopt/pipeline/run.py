@@ -78,7 +78,15 @@ def run_paths(
     """Raises BinoptError for a setting that is wrong. A file that cannot be read is a finding. Nothing is written."""
     worker = make_worker(command, settings, tree or SourceTree())
     tasks = find_tasks(worker.tree, command, paths, settings)
-    return run_tasks(worker, tasks, paths, progress).total()
+    if settings.timings is None:
+        return run_tasks(worker, tasks, paths, progress).total()
+    from ..read.timings import read_timings
+    from .minutes import with_times
+
+    timings = read_timings(settings.timings)
+    total = run_tasks(worker, tasks, paths, progress).total()
+    total.suggestions = with_times(total.suggestions, timings, settings.timings)
+    return total
 
 
 def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Progress | None = None) -> Results:

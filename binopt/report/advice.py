@@ -13,11 +13,23 @@ from ..base.paths import shown, where
 from ..base.wording import count, series, size
 from ..pipeline.results import Suggestion
 from ..read.files.layout import HOST
+from .costs import (
+    Table,
+    amount,
+    cost_table,
+    costs,
+    experimental_sentence,
+    figure,
+    minutes,
+    soc_table,
+    table_sentences,
+    total_sentences,
+)
 from .findings import print_brief_findings, print_findings
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal
 from .text import MOST_COLUMNS, binary_cell, is_few, print_columns
-from .totals import by_operator, side_effects, totals
+from .totals import by_default_and_apart, by_operator, instances_matter, side_effects, totals
 
 _MOST_RANKED = 15
 _MOST_FILES = 12
@@ -33,6 +45,7 @@ def print_suggest(
     if not is_few(suggestions):
         print_brief_findings(out, findings, verbose)
         _print_ranking(out, suggestions, None if verbose else _MOST_RANKED)
+        _print_totals(out, suggestions)
     else:
         for group in positions((s.path, s.op) for s in suggestions).values():
             own = [suggestions[at] for at in group]
@@ -48,10 +61,19 @@ def _next_steps(suggestions: Sequence[Suggestion], editing: bool) -> Iterator[st
         yield f"--diff shows the change to {target}, and --write makes it."
     if any(s.saved and "source" in s.evidence for s in suggestions):
         yield "With CANN at hand, `binopt build --prove` has the compiler confirm each proof from source."
-    if not is_few(suggestions) and (spare := sum(s._might_compile for s in suggestions)):
+    if is_few(suggestions):  # their findings have the other steps
+        return
+    if spare := sum(s._might_compile for s in suggestions):
         yield f"--compile can decide up to {spare:,} more, by finding the kernels that only move their data."
-    if not is_few(suggestions) and (blocked := sum(s.blocked for s in suggestions)):
-        yield f"`binopt shrink` on the built package needs no edit, so it can reach the {blocked:,} blocked too."
+    sums = totals(by_default_and_apart(suggestions)[0])
+    if sums.wrappable:
+        spared = amount(sums.wrappable, sums.instances_wrappable, sums.seconds_wrappable)
+        yield f"`binopt wrap -- BUILD_COMMAND` needs no edit. Of what is blocked, it spares the compiler {spared}."
+    if left := sums.blocked - sums.wrappable:
+        other = "the other" if sums.wrappable else "the"
+        yield f"`binopt shrink` on the built package needs no edit, so it can reach {other} {left:,} blocked."
+    if sums.instances_now is None and instances_matter(suggestions):
+        yield "--verbose counts the instances of every operator, and says where most of them come from."
 
 
 def print_explain(out: Terminal, suggestions: Sequence[Suggestion], findings: Sequence[Finding]) -> None:
@@ -106,19 +128,21 @@ def _print_operator(
 
 def _print_headline(out: Terminal, best: Suggestion, socs: Sequence[str]) -> None:
     if best.saved:
-        figure: Piece = (f"{best.binaries_now:,} -> {count(best.binaries_after, 'binary')}", "green")
+        change: Piece = (f"{best.binaries_now:,} -> {count(best.binaries_after, 'binary')}", "green")
         details = [f"evidence: {best.basis}"]
     else:
         verdict = "no saving is proven" if best.unknown else "nothing to save"
         verdict = f"of which {best.blocked} could go but are blocked" if best.blocked else verdict
-        figure, details = f"{count(best.binaries_now, 'binary')}, {verdict}", []
+        change, details = f"{count(best.binaries_now, 'binary')}, {verdict}", []
     if best.status == "feasible":
         details.append(f"not proven the fewest: at least {best.lower_bound} are needed")
     elif best.saved:
         details.insert(0, "the fewest possible")
     if best.bytes_saved:
         details.append(f"{size(best.bytes_saved)} less")
-    out.line((subject(best.op, socs), "bold"), ": ", figure, f" ({'; '.join(details)})" if details else "")
+    out.line((subject(best.op, socs), "bold"), ": ", change, f" ({'; '.join(details)})" if details else "")
+    for sentence in table_sentences(best):
+        out.line(sentence)
 
 
 def _mapping_cells(best: Suggestion) -> dict[str, list[Piece]]:
@@ -146,46 +170,68 @@ def _print_reasons(out: Terminal, best: Suggestion, quote: bool) -> None:
 
 def _print_ranking(out: Terminal, suggestions: Sequence[Suggestion], most: int | None) -> None:
     """A line for each operator, over all of its SoCs."""
-    with_bytes = any(s.bytes_saved is not None for s in suggestions)
-    groups = by_operator(suggestions)
-    gaining = [(totals(group), group) for group in groups if any(s.saved or s.blocked for s in group)]
-    rows: list[list[Piece]] = []
-    for sums, group in gaining[:most]:
-        saving = [s for s in group if s.saved]
-        folder = os.path.dirname(group[0].path or "").removesuffix(HOST).rstrip("/\\")
-        rows.append(
-            [
-                group[0].op,
-                f"{sums.now:,}",
-                (f"{sums.saved:,}", "green") if sums.saved else "",
-                f"{sums.blocked:,}" if sums.blocked else "",
-                *([size(sums.bytes_saved) if sums.bytes_saved else ""] if with_bytes else []),
-                ", ".join(dict.fromkeys(str(s.basis) for s in saving)),
-                ", ".join(dict.fromkeys(MECHANISMS[s.mechanism] for s in saving)),
-                (folder or group[0].path or "", "dim"),
-            ]
-        )
-    if rows:
-        out.line()
-        numbers = ["binaries", "saved", "blocked", *(["bytes"] if with_bytes else [])]
-        headings = ["operator", *numbers, "evidence", "edit", "in"]
-        widths = [
-            max(len(cell if isinstance(cell, str) else cell[0]) for cell in cells) for cells in zip(headings, *rows)
-        ]
-        while len(headings) > len(numbers) + 1 and sum(widths[: len(headings)]) + 2 * len(headings) > out.console.width:
-            headings.pop()  # on a narrow screen, a whole column goes before a name is broken
-        out.table(headings, [row[: len(headings)] for row in rows], right=range(1, len(numbers) + 1))
-        if len(rows) < len(gaining):
-            out.line((f"... and {count(len(gaining) - len(rows), 'more operator')}; --verbose lists all", "dim"))
-        out.line()
-    sums = totals(suggestions)
-    share = (
-        f" ({sums.saved / sums.now:.1%}" + (f", {size(sums.bytes_saved)})" if sums.bytes_saved else ")")
-        if sums.saved
-        else ""
-    )
-    figures = [f"{sums.saved:,} saved{share}", f"{sums.blocked:,} blocked", f"{sums.unknown:,} unknown"]
-    out.line((f"{count(len(groups), 'operator')}, {count(sums.now, 'binary')}: {series(figures)}.", "bold"))
+    gaining = [group for group in by_operator(suggestions) if any(s.saved or s.blocked for s in group)]
+    if not gaining:
+        return
+    sums, savings = [totals(group) for group in gaining[:most]], [[s for s in g if s.saved] for g in gaining[:most]]
+    numbers = {}
+    if instances_matter(suggestions):
+        numbers["instances saved"] = [figure(each.instances_saved) for each in sums]
+        numbers["instances blocked"] = [figure(each.instances_blocked) for each in sums]
+    if any(each.seconds_saved for each in sums):
+        numbers["minutes saved"] = [minutes(each.seconds_saved) for each in sums]
+    numbers["binaries"] = [figure(each.now) for each in sums]
+    numbers["saved"] = [figure(each.saved) for each in sums]
+    numbers["blocked"] = [figure(each.blocked) for each in sums]
+    if any(s.bytes_saved is not None for s in suggestions):
+        numbers["bytes"] = [size(each.bytes_saved) if each.bytes_saved else "" for each in sums]
+    columns = {
+        "operator": [group[0].op for group in gaining[:most]],
+        **numbers,
+        "evidence": [", ".join(dict.fromkeys(str(s.basis) for s in saving)) for saving in savings],
+        "edit": [", ".join(dict.fromkeys(MECHANISMS[s.mechanism] for s in saving)) for saving in savings],
+        "in": [_folder(group[0].path or "") for group in gaining[:most]],
+    }
+    out.line()
+    _print_table(out, Table(list(columns), [list(row) for row in zip(*columns.values())], range(1, len(numbers) + 1)))
+    if len(sums) < len(gaining):
+        out.line((f"... and {count(len(gaining) - len(sums), 'more operator')}; --verbose lists all", "dim"))
+    out.line()
+
+
+def _folder(path: str) -> str:
+    return os.path.dirname(path).removesuffix(HOST).rstrip("/\\") or path
+
+
+def _print_table(out: Terminal, table: Table) -> None:
+    """On a narrow screen, a whole column of words goes before a name is broken."""
+    headings = [
+        heading.replace(" ", "\n") if at in table.numbers else heading for at, heading in enumerate(table.headings)
+    ]
+    widths = [max(map(len, (*heading.split("\n"), *cells))) for heading, *cells in zip(headings, *table.rows)]
+    while len(headings) > table.numbers.stop and sum(widths[: len(headings)]) + 2 * len(headings) > out.console.width:
+        headings.pop()
+    styles = ["green" if heading.endswith("saved") else "dim" if heading == "in" else "" for heading in headings]
+    out.table(headings, [list(zip(row, styles)) for row in table.rows], right=table.numbers)
+
+
+def _print_totals(out: Terminal, suggestions: Sequence[Suggestion]) -> None:
+    ordinary, apart = by_default_and_apart(suggestions)
+    for table in (cost_table(costs(ordinary), _MOST_RANKED), soc_table(ordinary)):
+        if table.rows:
+            _print_table(out, table)
+            out.line()
+    sums = totals(ordinary)
+    saved = f"{sums.saved:,} saved"
+    if sums.saved:
+        less = f", {size(sums.bytes_saved)}" if sums.bytes_saved else ""
+        saved += f" ({sums.saved / sums.now:.1%}{less})"
+    figures = series((saved, f"{sums.blocked:,} blocked", f"{sums.unknown:,} unknown"))
+    out.line((f"{count(len(by_operator(ordinary)), 'operator')}, {count(sums.now, 'binary')}: {figures}.", "bold"))
+    for sentence in total_sentences(sums):
+        out.prose(sentence)
+    if apart:
+        out.prose(experimental_sentence(apart))
     for kind, cases in side_effects(suggestions).items():
         details = {case.details for case in cases}
         ending = f": {details.pop()}" if len(details) == 1 and all(details) else "."

@@ -12,12 +12,24 @@ from ..base.paths import where
 from ..base.wording import count, printable, series, size
 from ..pipeline.results import CheckedTable, Suggestion
 from .advice import MECHANISMS
+from .costs import Table, amount, cost_table, costs, experimental_sentence, soc_table, total_sentences
 from .findings import is_pressing, tally
 from .socs import Fault, faults
-from .totals import Effect, by_operator, change_rows, growth, side_effects, totals
+from .totals import (
+    CHANGE_HEADINGS,
+    Effect,
+    Totals,
+    by_default_and_apart,
+    by_operator,
+    change_rows,
+    growth,
+    side_effects,
+    totals,
+)
 
 # GitHub takes 65,536 characters in a comment. Each part is cut to its share of that.
-_TABLE_CHARACTERS, _LIST_CHARACTERS = 36_000, 12_000
+_TABLE_CHARACTERS, _LIST_CHARACTERS, _FIGURES_CHARACTERS = 34_000, 12_000, 2_000
+_MOST_COSTS = 10
 _ACTIVE = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -73,41 +85,63 @@ def _table(headings: str, alignment: str, rows: Iterable[Sequence[str]], most: i
     return _within([headings, alignment, *lines], most) if lines else ""
 
 
+def _figures(table: Table, most: int = _FIGURES_CHARACTERS) -> str:
+    alignment = "".join("|--:" if at in table.numbers else "|---" for at in range(len(table.headings)))
+    return _table(f"| {' | '.join(table.headings)} |", f"{alignment}|", table.rows, most)
+
+
 def _savings(suggestions: Sequence[Suggestion]) -> Iterator[str]:
-    sums = totals(suggestions)
+    ordinary, apart = by_default_and_apart(suggestions)
+    sums = totals(ordinary)
     groups = [saving for group in by_operator(suggestions) if (saving := [s for s in group if s.saved])]
-    if groups:
+    if sums.saved:
         less = f", {size(sums.bytes_saved)}" if sums.bytes_saved else ""
         yield f"## Build {sums.saved:,} fewer of {count(sums.now, 'kernel binary')} ({sums.saved / sums.now:.1%}{less})"
+    elif groups:
+        yield f"## Build {count(totals(apart).saved, 'kernel binary')} fewer in experimental/"
+    else:
+        yield f"## No saving is proven in {count(sums.now, 'kernel binary')}"
+    yield " ".join((*total_sentences(sums), *([experimental_sentence(apart)] if apart else [])))
+    if groups:
         files = {best.edits for group in groups for best in group if best.edits}
         yield (
             f"In {count(len(groups), 'operator')}, columns that can run on the same code share one binary. The change "
             f"edits {count(len(files), 'file')}. Every declared call finds a binary as before, by binopt's reading of "
             "CANN's lookup; binopt has run nothing on an NPU."
         )
-        yield _table(
-            "| operator | SoCs | binaries | edit | why it is safe |", "|---|---|--:|---|---|", map(_row, groups)
-        )
-    else:
-        yield f"## No saving is proven in {count(sums.now, 'kernel binary')}"
+        headings = ["operator", "SoCs", "instances", "binaries", "edit", "why it is safe"]
+        yield _figures(Table(headings, [*map(_row, groups)], range(2, 4)), _TABLE_CHARACTERS)
+        if by_soc := _figures(soc_table(ordinary)):
+            yield from ("### For each SoC", by_soc)
     if effects := side_effects(suggestions):
         yield "### Side effects"
         yield _within([line for kind, cases in effects.items() for line in _effect(kind, cases)], _LIST_CHARACTERS)
-    left = {
-        "are safe to fold, but no edit reaches them; `binopt shrink` can, in the built package": sums.blocked,
-        "belong to kernels that binopt could not follow": sums.unknown,
-    }
-    if any(left.values()):
-        yield "### Not in this change"
-        yield "\n".join(f"- {number:,} {words}." for words, number in left.items() if number)
+    if left := "\n".join(_not_in_the_change(sums)):
+        yield from ("### Not in this change", left)
+    if by_cost := _figures(cost_table(costs(ordinary), _MOST_COSTS)):
+        yield from ("### Where the instances are", by_cost)
+
+
+def _not_in_the_change(sums: Totals) -> Iterator[str]:
+    if sums.wrappable:
+        spared = amount(sums.wrappable, sums.instances_wrappable, sums.seconds_wrappable)
+        yield f"- What no edit reaches, `binopt wrap` can leave out of the build: {spared}."
+    if left := sums.blocked - sums.wrappable:
+        yield f"- {left:,} are safe to fold, but no edit reaches them; `binopt shrink` can, in the built package."
+    if sums.unknown:
+        yield f"- {sums.unknown:,} belong to kernels that binopt could not follow."
 
 
 def _row(group: Sequence[Suggestion]) -> list[str]:
-    now, after = sum(s.binaries_now for s in group), sum(s.binaries_after for s in group)
+    sums = totals(group)
+    instances = "not counted"
+    if sums.instances_now and not sums.uncounted:
+        instances = f"{sums.instances_now:,} → {sums.instances_now - sums.instances_saved:,}"
     edits = dict.fromkeys(MECHANISMS[s.mechanism] for s in group)
     proofs = dict.fromkeys(proof for s in group for proof in s.proofs)
     socs = ", ".join(filter(None, (s.soc for s in group)))
-    return [group[0].op, socs, f"{now:,} → {after:,}", ", ".join(edits), " ".join(proofs)]
+    binaries = f"{sums.now:,} → {sums.now - sums.saved:,}"
+    return [group[0].op, socs, instances, binaries, ", ".join(edits), " ".join(proofs)]
 
 
 def _effect(kind: str, cases: Sequence[Effect]) -> Iterator[str]:
@@ -128,7 +162,7 @@ def _checked(
         yield f"Checked {operators}, {count(sum(table.built for table in tables), 'binary')}."
     if changes is not None:
         yield f"**{growth(changes)}**"
-        yield _table("| operator | SoCs | before | after | change |", "|---|---|--:|--:|--:|", change_rows(changes))
+        yield _figures(Table([*CHANGE_HEADINGS], change_rows(changes), range(2, 6)), _TABLE_CHARACTERS)
 
 
 def _findings(findings: Sequence[Finding]) -> Iterator[str]:

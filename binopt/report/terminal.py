@@ -56,7 +56,7 @@ class Terminal:
             self.line((line, style))
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[Piece]], right: Sequence[int] = ()) -> None:
-        """`right` are the positions of the numbers."""
+        """`right` are the positions of the numbers. A heading may have two lines."""
         from rich.table import Table
         from rich.text import Text
 
@@ -65,7 +65,11 @@ class Terminal:
 
         table = Table(box=None, pad_edge=False, header_style="bold")
         for at, heading in enumerate(headings):
-            table.add_column(text(heading), justify="right" if at in right else "left", overflow="fold")
+            table.add_column(
+                Text("\n").join(map(text, heading.split("\n"))),
+                justify="right" if at in right else "left",
+                overflow="fold",
+            )
         for row in rows:
             table.add_row(*map(text, row))
         with self.console.capture() as capture:

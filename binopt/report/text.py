@@ -14,7 +14,7 @@ from .findings import print_brief_findings, tally
 from .grid import grid
 from .socs import across_socs, subject
 from .terminal import Piece, Terminal
-from .totals import change_rows, growth
+from .totals import CHANGE_HEADINGS, change_rows, growth
 
 FEW_OPERATORS = 3  # up to this many are shown in full
 MOST_COLUMNS = 40  # of one table, unless all are asked for
@@ -63,7 +63,7 @@ def print_check(out: Terminal, tables: Sequence[CheckedTable], findings: Sequenc
 
 
 def print_changes(out: Terminal, changes: Sequence[Mapping[str, Any]]) -> None:
-    """The change in binaries since an older revision."""
+    """The change in binaries and instances since an older revision."""
     if rows := change_rows(changes):
-        out.table(["operator", "SoCs", "before", "after", "change"], rows, right=[2, 3, 4])
+        out.table(CHANGE_HEADINGS, rows, right=[2, 3, 4, 5])
     out.line((growth(changes), "bold"))

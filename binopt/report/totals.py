@@ -7,17 +7,31 @@ from typing import Any, NamedTuple
 
 from ..base.bitset import positions
 from ..base.wording import count, series
-from ..pipeline.results import Suggestion, ranked
+from ..pipeline.results import Suggestion, ranked, worth
+
+CHANGE_HEADINGS = "operator", "SoCs", "before", "after", "change", "instances"
+_INSTANCES = "instances_before", "instances_after"
 
 
 class Totals(NamedTuple):
-    """Counted in binaries, over every operator and SoC."""
+    """Over every operator and SoC. A figure with no unit in its name is in binaries."""
 
     now: int
     saved: int  # with proof, or declared
     blocked: int
     unknown: int  # belong to tables whose kernel proves nothing either way
     bytes_saved: int | None
+    wrappable: int  # of the blocked ones
+    instances_now: int | None  # None unless a count was tried for every table
+    instances_saved: int
+    instances_blocked: int
+    instances_wrappable: int
+    instances_repeated: int  # further compiles, for implementation modes and relocatable objects
+    uncounted: int  # have no count of instances
+    timed: int  # have a compile time
+    seconds_now: float
+    seconds_saved: float
+    seconds_wrappable: float
 
 
 class Effect(NamedTuple):
@@ -28,20 +42,48 @@ class Effect(NamedTuple):
 
 def totals(suggestions: Sequence[Suggestion]) -> Totals:
     sizes = [s.bytes_saved for s in suggestions if s.bytes_saved is not None]
+    instances = sum(s.instances_now or 0 for s in suggestions)
     return Totals(
-        sum(s.binaries_now for s in suggestions),
-        sum(s.saved for s in suggestions),
-        sum(s.blocked for s in suggestions),
-        sum(s.binaries_now for s in suggestions if s.unknown),
-        sum(sizes) if sizes else None,
+        now=sum(s.binaries_now for s in suggestions),
+        saved=sum(s.saved for s in suggestions),
+        blocked=sum(s.blocked for s in suggestions),
+        unknown=sum(s.binaries_now for s in suggestions if s.unknown),
+        bytes_saved=sum(sizes) if sizes else None,
+        wrappable=sum(s.wrappable for s in suggestions),
+        instances_now=instances if all(s._counting for s in suggestions) else None,
+        instances_saved=sum(s.instances_saved or 0 for s in suggestions),
+        instances_blocked=sum(s.instances_blocked or 0 for s in suggestions),
+        instances_wrappable=sum(s.instances_wrappable or 0 for s in suggestions),
+        instances_repeated=sum((s.instances_now or 0) * (s.repeats - 1) for s in suggestions),
+        uncounted=sum(s.binaries_now for s in suggestions if s.instances_now is None),
+        timed=sum(s.binaries_now for s in suggestions if s.seconds_now is not None),
+        seconds_now=sum(s.seconds_now or 0 for s in suggestions),
+        seconds_saved=sum(s.seconds_saved or 0 for s in suggestions),
+        seconds_wrappable=sum(s.seconds_wrappable or 0 for s in suggestions),
     )
+
+
+def by_default_and_apart(suggestions: Sequence[Suggestion]) -> tuple[Sequence[Suggestion], Sequence[Suggestion]]:
+    """Those of an ordinary build, and the experimental ones. A run on those alone has nothing to count apart."""
+    ordinary = [s for s in suggestions if not s.experimental]
+    return (ordinary, [s for s in suggestions if s.experimental]) if ordinary else (suggestions, [])
 
 
 def by_operator(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
     """The SoCs of each operator, with the largest saving first."""
     order = ranked(suggestions)
     groups = [[order[at] for at in group] for group in positions((s.path, s.op) for s in order).values()]
-    return sorted(groups, key=lambda group: (-(sums := totals(group)).saved, -sums.blocked))
+    return sorted(groups, key=rank, reverse=True)
+
+
+def rank(group: Sequence[Suggestion]) -> tuple[int, ...]:
+    """Of one operator; the highest is listed first. What an ordinary build leaves out comes last."""
+    return not group[0].experimental, *worth(group)
+
+
+def instances_matter(suggestions: Sequence[Suggestion]) -> bool:
+    """With one instance in each binary, the binaries say it all."""
+    return any(s.instances_now not in (None, s.binaries_now) or s.repeats > 1 for s in suggestions)
 
 
 def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[Effect]]:
@@ -54,20 +96,37 @@ def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[Effect]]:
 
 
 def change_rows(changes: Sequence[Mapping[str, Any]]) -> list[list[str]]:
-    """A row for each operator whose binaries change: its name, SoCs, and figures. The largest growth comes first."""
-    changed = [change for change in changes if change["before"] != change["after"]]
+    """A row of CHANGE_HEADINGS for each operator that changes. The largest growth comes first."""
     rows = []
-    for group in positions((change["path"], change["op"]) for change in changed).values():
-        before, after = (sum(changed[at][key] for at in group) for key in ("before", "after"))
-        socs = series(filter(None, (changed[at]["soc"] for at in group)), 3)
-        rows.append(
-            (before - after, [changed[group[0]]["op"], socs, f"{before:,}", f"{after:,}", f"{after - before:+,}"])
-        )
-    return [row for _, row in sorted(rows)]
+    for group in positions((change["path"], change["op"]) for change in changes).values():
+        own = [changes[at] for at in group]
+        before, after = (sum(change[key] for change in own) for key in ("before", "after"))
+        socs = series(filter(None, (change["soc"] for change in own)), 3)
+        cells = [own[0]["op"], socs, f"{before:,}", f"{after:,}", f"{after - before:+,}", "not counted"]
+        if counted := _counted(own):
+            was, now = (sum(change[key] for change in counted) for key in _INSTANCES)
+            cells[-1] = f"{was:,} to {now:,} ({now - was:+,})"
+        rows.append((-_more_instances(own), before - after, cells))
+    return [cells for *_, cells in sorted(rows)]
 
 
 def growth(changes: Sequence[Mapping[str, Any]]) -> str:
-    more = sum(change["after"] - change["before"] for change in changes)
-    if not more:
-        return "The number of binaries is unchanged."
-    return f"The change {'adds' if more > 0 else 'removes'} {count(abs(more), 'binary')}."
+    more, instances = sum(change["after"] - change["before"] for change in changes), _more_instances(changes)
+    sentence = "The number of binaries is unchanged."
+    if more:
+        sentence = f"The change {_adds(more, 'binary')}."
+    if instances:
+        sentence += f" {'It' if more else 'The change'} {_adds(instances, 'kernel instance')}."
+    return sentence
+
+
+def _adds(number: int, noun: str) -> str:
+    return f"{'adds' if number > 0 else 'removes'} {count(abs(number), noun)}"
+
+
+def _counted(changes: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    return [change for change in changes if all(change[key] is not None for key in _INSTANCES)]
+
+
+def _more_instances(changes: Sequence[Mapping[str, Any]]) -> int:
+    return sum(change["instances_after"] - change["instances_before"] for change in _counted(changes))

@@ -185,7 +185,7 @@ def test_the_best_plan_among_the_chosen_mechanisms_is_given(tmp_path, capsys, ro
 
 def blocked_by(report):
     (note,) = (finding for finding in report["findings"] if finding["code"] == "saving-blocked")
-    assert "binopt shrink" in note["help"]
+    assert note["help"].startswith(("`binopt wrap", "`binopt shrink"))
     return note["message"]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
-from support.lists import entry, library
+from support.lists import entry, library, valued
 from support.operators import copy_cpp, kernel, run, write
 
 import binopt
@@ -16,7 +16,10 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def rows(text):
-    return [re.findall(r"<td.*?>(.*?)</td>", row) for row in PARSER.render(text).split("<tr>")[2:]]
+    """Of the first table."""
+    return [
+        re.findall(r"<td.*?>(.*?)</td>", row) for row in PARSER.render(text).partition("</table>")[0].split("<tr>")[2:]
+    ]
 
 
 def test_a_line_for_each_operator_with_its_proof_and_each_side_effect(tmp_path, capsys, monkeypatch):
@@ -24,7 +27,7 @@ def test_a_line_for_each_operator_with_its_proof_and_each_side_effect(tmp_path, 
     monkeypatch.chdir(tmp_path)
     status, out, _ = run(capsys, "suggest", ".", "--format", "markdown")
     ((*figures, proof),) = rows(out)
-    assert (status, figures) == (0, ["Copy", "ascend910b", "2 → 1", "DtypeByte"])
+    assert (status, figures) == (0, ["Copy", "ascend910b", "2 → 1", "2 → 1", "DtypeByte"])
     assert "math/copy/op_kernel/copy.cpp" in proof
     assert "uint16" in out.partition("### Side effects")[2]
 
@@ -52,7 +55,18 @@ def test_a_huge_change_fits_a_comment_and_says_what_is_cut(tmp_path):
     assert f"And {2000 - len(rows(out)):,} more" in out
 
 
-def test_the_change_in_binaries_is_summed_over_socs():
-    changes = [{"path": "a.cpp", "op": "A", "soc": soc, "before": 2, "after": 5} for soc in ("s1", "s2")]
-    out = render_markdown((), [], changes)
-    assert ("adds 6 binaries" in out, rows(out)) == (True, [["A", "s1 and s2", "4", "10", "+6"]])
+def test_the_change_is_summed_over_socs():
+    row = {"path": "a.cpp", "op": "A", "before": 2, "after": 5, "instances_before": 4, "instances_after": 20}
+    uncounted = {**row, "op": "B", "soc": "s1", "after": 3, "instances_after": None}
+    out = render_markdown((), [], [uncounted, {**row, "soc": "s1"}, {**row, "soc": "s2"}])
+    assert "adds 7 binaries. It adds 32 kernel instances." in out
+    assert rows(out) == [
+        ["A", "s1 and s2", "4", "10", "+6", "8 to 40 (+32)"],
+        ["B", "s1", "2", "3", "+1", "not counted"],
+    ]
+
+
+def test_entries_that_differ_only_in_attributes_have_a_proof(tmp_path, capsys):
+    library(tmp_path, [valued(entry("float16"), flag=value) for value in (True, False)])
+    ((*_, proof),) = rows(run(capsys, "suggest", tmp_path, "--format", "markdown")[1])
+    assert "the values do not reach the compilation" in proof

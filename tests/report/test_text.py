@@ -71,7 +71,7 @@ def test_a_tree_names_the_side_effects_and_the_next_steps(tmp_path, capsys):
         write(tmp_path / name / "op_kernel/copy.cpp", kernel())
     write(tmp_path / "d/binopt.toml", 'operators.Copy.routes = ["launcher"]')
     out = " ".join(run(capsys, "suggest", tmp_path)[1].split())
-    for words in ("Side effect in 3 operators", "change to 3 files", "build --prove", "reach the 2 blocked"):
+    for words in ("Side effect in 3 operators", "change to 3 files", "build --prove", "spares the compiler 2 binaries"):
         assert words in out
 
 

@@ -10,10 +10,11 @@ import re
 from support import ROOT
 
 FILE = ROOT / "tests/data/refusals.json"
+_ADVICE = ("compile-possible", "type-chosen-by-key")
 
 
 def assert_refused_because(name, run):
-    found = [(each.code, each.span, each.message) for each in run.findings if each.code != "compile-possible"]
+    found = [(each.code, each.span, each.message) for each in run.findings if each.code not in _ADVICE]
     found += [("kept apart", each.span, each.how) for best in run.operators for each in best.obstacles]
     reasons = sorted({f"{code} at {os.path.basename(span.path)}: {_brief(text)}" for code, span, text in found if span})
     reasons += [text[:90] for best in run.operators for text in best.reasons if "none keeps it" in text]

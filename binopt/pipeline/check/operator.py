@@ -19,6 +19,7 @@ from ...validate.mapping import mapping_findings, query_span, table_notes
 from ...validate.routes import build_notes, listing_faults, lost_in_graphs, lost_on_route
 from ..context import OperatorContext
 from ..results import Calls, CheckedTable, CheckResult, ListedBuild
+from .instances import with_instances
 from .judge import Verdict, judge, named
 from .kernel import kernel_findings
 from .socs import soc_findings
@@ -35,7 +36,8 @@ def check_operator(context: OperatorContext) -> CheckResult:
     tables = []
     for build in builds.tables:
         if context.settings.wants(build.table.soc):
-            tables.append(_check_table(context, builds, build, findings))
+            tables.append(with_instances(context, build, _check_table(context, builds, build, findings)))
+    findings += (table._uncounted for table in tables if table._uncounted)
     if any(table.basis for table in tables) and not builds.generator.ignores_queries and not builds.failures:
         findings += _possible_savings(context)
     if context.settings.strict:

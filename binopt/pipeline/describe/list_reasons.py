@@ -37,7 +37,7 @@ class ListReasons:
     def removed_variants(self) -> int:
         return sum(map(self._spare, self._variants)) - sum(map(self._spare, self._staying))
 
-    def edits(self) -> list[str]:
+    def edit(self) -> list[str]:
         listing, plan, entries = self.listing, self.plan, self.listing.binaries
         gone, name = count(len(entries) - plan.binaries, "entry"), os.path.basename(listing.path)
         tensors = series(label(listing.table.params, row) for row in sorted(plan.flags))
@@ -46,7 +46,11 @@ class ListReasons:
             "delete_duplicate": f"Edit: {name} loses {gone} whose lookup key another entry has too.",
             "dtype_byte": f"Edit: {name} matches {tensors} by width (DtypeByte), and loses {gone}.",
         }
-        sentences = [edits[plan.mechanism]] if plan.mechanism != "none" else []
+        return [edits[plan.mechanism]] if plan.mechanism != "none" else []
+
+    def proofs(self) -> list[str]:
+        """Why entries can go for others that differ from them in attribute values."""
+        plan, entries, sentences = self.plan, self.listing.binaries, []
         if any(entries[at].attributes != entries[target].attributes for at, target in enumerate(plan.targets)):
             share = f"{self.removed_variants} of them only in that" if self.removed_variants else "and in types"
             lookup = f"those of {self._nulled} become null" if plan.nulls else "key mode 0 ignores them"

@@ -9,6 +9,7 @@ from ..check.judge import judge, shared_key_notes
 from ..gate.refusal import Refusal
 from ..propose import ListProposal
 from ..results import RunResult
+from .costs import with_costs
 from .list_reasons import ListReasons
 from .mapping import Mapping, describe_mapping, refusal_findings
 
@@ -26,8 +27,6 @@ def describe_list(proposal: ListProposal, refusal: Refusal | None) -> RunResult:
     now, after = Mapping(entries, entries), Mapping(plan.targets, proposal.kept)
     best, findings = describe_mapping(context, proposal.case, now, after, folds, reasons.held, others)
     number = 0 if proposal.restricted and not refusal else plan.binaries - plan.ideal
-    if number or refusal:
-        findings += refusal_findings(proposal.case, number, refusal or reasons.obstacle(), listing.start)
     best = replace(
         best,
         lower_bound=plan.lower_bound,
@@ -35,9 +34,14 @@ def describe_list(proposal: ListProposal, refusal: Refusal | None) -> RunResult:
         mechanism=plan.mechanism,
         blocked=number if refusal is None or refusal.blocks else 0,
         attribute_variants_removed=reasons.removed_variants,
-        reasons=(*best.reasons, *reasons.edits()),
+        reasons=(*best.reasons, *reasons.edit(), *reasons.proofs()),
+        proofs=(*best.proofs, *reasons.proofs()),
         side_effects=tuple(reasons.side_effects()),
     )
+    best, costs = with_costs(context, proposal.case, best, now.compiled, after.compiled)
+    if number or refusal:
+        findings += refusal_findings(proposal.case, best, number, refusal or reasons.obstacle(), listing.start)
+    findings += costs
     if not refusal and (stay := reasons.remaining_variants()):
         findings.append(Finding("attribute-variants", stay.cause, stay.span, stay.help, table.op.name, table.soc))
     findings += (finding for finding in existing.findings if finding.severity != "note")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...base.findings import Finding, Span
 from ...base.wording import count
 from ...graph import weakest
 from ...model import Basis, ServedBy
+from ...read.project.experimental import is_experimental
 from ..check.judge import Pair, override_notes
 from ..claims import shrink_advice
 from ..context import OperatorContext
@@ -83,6 +84,7 @@ def describe_mapping(
         lower_bound=len(kept),
         status="optimal",
         routes=context.routes.names,
+        experimental=is_experimental(context.tree, table.op),
         unknown=unknown,
         bytes_saved=sum(sizes.get(column, 0) for column in gone) if sizes else None,
         reasons=(*proofs, *closing),
@@ -97,18 +99,29 @@ def describe_mapping(
     return suggestion, notes
 
 
-def refusal_findings(case: Case, number: int, refusal: Refusal, file: Span | None) -> list[Finding]:
-    """For this many binaries that stay. In a built package nothing is blocked."""
+def refusal_findings(case: Case, best: Suggestion, number: int, refusal: Refusal, file: Span | None) -> list[Finding]:
+    """For this many binaries that stay."""
     if not number and refusal.code != "internal-error":
         return []
     table, message, advice = case.build.table, refusal.cause, refusal.help
     if refusal.code == "saving-blocked":
         message = f"{count(number, 'more binary')} could safely go, but {refusal.cause}"
-        advice = "; or ".join(filter(None, (shrink_advice(case.evidence.objects, number), refusal.help)))
+        advice = "; or ".join(filter(None, (*_without_an_edit(case, best), refusal.help)))
     is_prominent = refusal.code == "no-safe-edit" and refusal.blocks
     return [
         Finding(refusal.code, message, refusal.span or file, advice, table.op.name, table.soc, prominent=is_prominent)
     ]
+
+
+def _without_an_edit(case: Case, best: Suggestion) -> Iterator[str]:
+    """`shrink` saves no time, so it is only for what `wrap` leaves, and for a user who asks about a package."""
+    if best.wrappable:
+        spared = count(best.wrappable, "binary")
+        if best.instances_wrappable and best.instances_wrappable != best.wrappable:
+            spared += f" and {count(best.instances_wrappable, 'instance')}"
+        yield f"`binopt wrap -- BUILD_COMMAND` needs no edit, and spares the compiler {spared}"
+    if best.wrappable < best.blocked or case.evidence.objects.classes:
+        yield shrink_advice(case.evidence.objects, best.blocked)
 
 
 def _equal_objects(classes: Sequence[int | None], kept: Collection[int]) -> int:

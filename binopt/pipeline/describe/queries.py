@@ -23,6 +23,7 @@ from ..check.judge import judge, shared_key_notes
 from ..gate.refusal import Refusal, blocked
 from ..propose import Case, QueryProposal, solve
 from ..results import RunResult
+from .costs import with_costs
 from .mapping import Mapping, describe_mapping, refusal_findings
 
 _SIDE_QUESTION_SECONDS = 2.0  # for figures that are only reported: the blocked saving, and those of shares
@@ -74,10 +75,12 @@ def describe_queries(proposal: QueryProposal, refusal: Refusal | None) -> RunRes
             fewest_edits=solution.fewest_edits,
             by_hand=bool(refusal and refusal.by_hand and number),
         )
+        best, costs = with_costs(context, case, best, was.compiled, becomes.compiled)
         result.suggestions.append(best)
         result.findings += (
             *notes,
-            *refusal_findings(case, number, obstacle, now.table.op.span),
+            *refusal_findings(case, best, number, obstacle, now.table.op.span),
+            *costs,
             *(finding for finding in new.table.findings if finding.code != "unknown-shape-format-length"),
             *mapping_findings(new.table, new.outcome),
             *(finding for finding in judge(new, evidence).findings if finding.severity != "note"),

@@ -9,15 +9,19 @@ from ...base.bitset import positions
 from ...base.paths import where
 from ...base.wording import count, size
 from ...model import Mechanism
-from ...pipeline.results import Obstacle, Suggestion
+from ...pipeline.results import Obstacle, Suggestion, worth
+from ..costs import Table, amount, costs, experimental_sentence, minutes, remedies, soc_table, table_sentences
 from ..grid import grid
-from ..socs import across_socs
-from ..totals import Totals, totals
+from ..socs import across_socs, subject
+from ..totals import Totals, by_default_and_apart, instances_matter, rank, totals
+from .chart import Bar, anchor, bars
 from .markup import Html, join, lines, prose, tag
 from .outline import Badge, Flow, PageItem, Report, Stage, Tile, Tone, basis_tone, change, draws_all, soc_names
 from .section import Fact, basis_fact, file_list, scrolling, section
 
 _LEGEND: dict[Tone, str] = {"good": "saved", "held": "blocked", "plain": "stay"}
+_COST_LEGEND: dict[Tone, str] = {"held": "the best remedy saves", "plain": "stay"}
+_MOST_COSTS = 15
 _MECHANISMS: dict[Mechanism, str] = {
     "query": "A query sends the folded columns to the binaries that stay",
     "dtype_byte": "DtypeByte matches the folded columns by the width of their types",
@@ -27,11 +31,42 @@ _MECHANISMS: dict[Mechanism, str] = {
 
 def advice_report(suggestions: Sequence[Suggestion]) -> Report:
     groups = [[suggestions[at] for at in group] for group in positions((s.path, s.op) for s in suggestions).values()]
-    sums = [totals(group) for group in groups]
-    order = sorted(zip(sums, groups), key=lambda pair: (-pair[0].saved, -pair[0].blocked))
-    entries = [_entry(group, own, draws_all(len(groups))) for own, group in order]
-    total = totals(suggestions)
-    return Report(_headline(total), list(_tiles(total, len(groups))), "Savings, in binaries", _LEGEND, entries)
+    groups.sort(key=rank, reverse=True)
+    in_instances = instances_matter(suggestions)
+    entries = [_entry(group, in_instances, draws_all(len(groups))) for group in groups]
+    ordinary, apart = by_default_and_apart(suggestions)
+    total = totals(ordinary)
+    return Report(
+        _headline(total),
+        list(_tiles(total, len({(s.path, s.op) for s in ordinary}))),
+        f"Savings, in {'kernel instances' if in_instances else 'binaries'}",
+        _LEGEND,
+        entries,
+        remark=experimental_sentence(apart) if apart else None,
+        breakdown=join(_cost_chart(ordinary, groups), _by_soc(soc_table(ordinary))),
+    )
+
+
+def _cost_chart(suggestions: Sequence[Suggestion], groups: Sequence[Sequence[Suggestion]]) -> Html | None:
+    places = {(group[0].path, group[0].op): at for at, group in enumerate(groups)}
+    ranked, rows = costs(suggestions), []
+    for best, instances, avoidable in ranked[:_MOST_COSTS]:
+        name = subject(best.op, soc_names([best.soc]))
+        link = tag("a", "", name, href=f"#{anchor(places[best.path, best.op])}", title=name)
+        words = ": ".join((f"{instances:,}", *remedies(best)[:1]))
+        rows.append(Bar(link, {"held": min(avoidable, instances), "plain": instances - avoidable}, words))
+    share = sum(cost.instances for cost in ranked[:_MOST_COSTS]) / max(sum(cost.instances for cost in ranked), 1)
+    footnote = f"These hold {share:.0%} of all instances." if ranked[_MOST_COSTS:] else None
+    return bars("Where the instances are", _COST_LEGEND, rows, footnote)
+
+
+def _by_soc(table: Table) -> Html | None:
+    if not table.rows:
+        return None
+    head = tag("thead", "", tag("tr", "", (tag("th", "", heading) for heading in table.headings)))
+    rows = (tag("tr", "", tag("th", "", soc), (tag("td", "", cell) for cell in cells)) for soc, *cells in table.rows)
+    figures = scrolling("For each SoC", tag("table", "", head, tag("tbody", "", rows)))
+    return tag("section", "card chart", tag("header", "", tag("h2", "", "For each SoC")), figures)
 
 
 def _headline(total: Totals) -> str:
@@ -45,12 +80,26 @@ def _tiles(total: Totals, operators: int) -> Iterator[Tile]:
     yield Tile(f"{total.saved:,}", "saved", f"{total.saved / max(total.now, 1):.1%}, proven or declared", "good")
     if total.bytes_saved is not None:
         yield Tile(size(total.bytes_saved), "less", "measured on the built objects", "good")
-    yield Tile(f"{total.blocked:,}", "blocked", "safe, but no edit reaches them", "held")
+    if total.instances_now and total.instances_now != total.now - total.uncounted:
+        note = f"of {total.instances_now:,}; each is a run of the compiler"
+        yield Tile(f"{total.instances_saved:,}", "instances saved", note, "good")
+    if total.seconds_now:
+        note = f"an estimate, of {minutes(total.seconds_now)} that were measured"
+        yield Tile(minutes(total.seconds_saved) or "0", "minutes saved", note, "good")
+    note = "safe, but no edit reaches them"
+    if total.wrappable:
+        note = f"binopt wrap spares {amount(total.wrappable, total.instances_wrappable, total.seconds_wrappable)}"
+    yield Tile(f"{total.blocked:,}", "blocked", note, "held")
     yield Tile(f"{total.unknown:,}", "unknown", "no proof either way")
 
 
-def _entry(group: Sequence[Suggestion], sums: Totals, always_draw: bool) -> PageItem:
-    gains = {"saved": sums.saved, "blocked": sums.blocked}
+def _entry(group: Sequence[Suggestion], in_instances: bool, always_draw: bool) -> PageItem:
+    sums = totals(group)
+    whole, saved, blocked = sums.now, sums.saved, sums.blocked
+    if in_instances:
+        saved, _, blocked, _ = worth(group)
+        whole = sum(s.instances_now or s.binaries_now for s in group)
+    gains = {"saved": saved, "blocked": blocked}
     bases = dict.fromkeys(basis for s in group if s.saved for basis in s.evidence if basis)
     badges = [Badge(basis, "good", "With a saving") for basis in bases if basis_tone(basis) == "good"]
     if any(s.basis == "unproven" for s in group):
@@ -64,7 +113,7 @@ def _entry(group: Sequence[Suggestion], sums: Totals, always_draw: bool) -> Page
         path=group[0].path,
         socs=soc_names(s.soc for s in group),
         figure=change(sums.now, sums.now - sums.saved),
-        bar={"good": sums.saved, "held": sums.blocked, "plain": sums.now - sum(gains.values())},
+        bar={"good": saved, "held": blocked, "plain": whole - saved - blocked},
         gain=", ".join(f"{number:,} {word}" for word, number in gains.items() if number),
         badges=badges,
         body=join(
@@ -103,6 +152,11 @@ def _verdict(best: Suggestion) -> str:
 def _facts(best: Suggestion, edits: Sequence[str]) -> Iterator[Fact]:
     if best.basis:
         yield basis_fact(best.basis, best.evidence)
+    cost = list(table_sentences(best))
+    if best.remedies and instances_matter([best]):
+        cost.append(f"Of the instances, {'; '.join(remedies(best))}.")
+    if cost:
+        yield "Cost", [tag("p", "", sentence.replace("->", "→")) for sentence in cost]
     if best.reasons:
         yield "Reasons", [tag("p", "", prose(text)) for text in best.reasons]
     if best.side_effects and best.saved:

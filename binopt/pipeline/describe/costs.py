@@ -1,0 +1,81 @@
+"""What a table's binaries cost in kernel instances, and how many of those an edit or `binopt wrap` saves."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+from dataclasses import replace
+
+from ...base.bitset import bits, positions
+from ...base.findings import BinoptError, Finding
+from ...read.project.keymode import implementation_modes
+from ..check.instances import uncounted
+from ..context import OperatorContext
+from ..propose import Case
+from ..results import Suggestion
+from .remedies import Remedies
+
+
+def with_costs(
+    context: OperatorContext, case: Case, best: Suggestion, now: Collection[int], kept: Collection[int]
+) -> tuple[Suggestion, list[Finding]]:
+    """`now` and `kept` are the columns that are compiled before and after the edit."""
+    settings, table = context.settings, case.build.table
+    wants_all = settings.verbose or settings.explaining or settings.counting
+    if not (wants_all or best.saved or best.blocked) or not settings.wants(table.soc):
+        return best, []
+    copied, kernel = _copied_by_wrap(case, kept), case.evidence.kernel
+    wrappable = min(best.blocked, len(copied))
+    if not kernel.path or not now:
+        return replace(best, wrappable=wrappable, _counting=True), []
+    try:
+        cost = context.count(table.soc, table.params, best.columns, kernel.entries)
+    except BinoptError as failure:
+        notes = [uncounted(failure, table.op.name, table.soc)] if wants_all and not best.unknown else []
+        return replace(best, wrappable=wrappable, _counting=True), notes
+    instances = cost.instances
+
+    def instances_of(columns: Collection[int], number: int | None = None) -> int:
+        """With a number, of that many of the cheapest."""
+        return sum(sorted(instances[column] for column in columns)[:number])
+
+    total, after = instances_of(now), instances_of(kept)
+    advice = Remedies(best, cost, now, total, total - after, instances_of(_copied_by_wrap(case, now)))
+    modes = len(implementation_modes(context.tree, table.op, table.soc).names) or 1
+    best = replace(
+        best,
+        instances_now=total,
+        instances_after=after,
+        instances_blocked=instances_of(_spare(case, kept), best.blocked) if best.blocked else 0,
+        wrappable=wrappable,
+        instances_wrappable=instances_of(copied, wrappable),
+        repeats=2 * modes if cost.relocatable else modes,
+        remedies=advice.ranked(),
+        reasons=(*best.reasons[:1], *advice.proofs, *best.reasons[1:]),
+        proofs=(*best.proofs, *advice.proofs),
+        side_effects=(*best.side_effects, *advice.side_effects),
+        _counting=True,
+    )
+    return best, advice.notes
+
+
+def _copied_by_wrap(case: Case, compiled: Collection[int]) -> list[int]:
+    """Of these binaries, those whose job equals an earlier one by the rules of `binopt wrap`."""
+    classes, listing = case.evidence.kernel.classes, case.build.listing
+    if classes is None:
+        return []
+    columns = sorted(compiled)
+    jobs: list[Hashable] = [classes[column] for column in columns]
+    if listing:
+        columns = [at for at in columns if listing.key_mode == "0" or listing.binaries[at].own_key]
+        jobs = [(classes[at], listing.binaries[at].tensors, listing.binaries[at].by_width) for at in columns]
+    return [columns[at] for group in positions(jobs).values() for at in group[1:]]
+
+
+def _spare(case: Case, kept: Collection[int]) -> list[int]:
+    """The binaries that another one could stand in for."""
+    staying, spare = bits(kept), []
+    for column in sorted(kept, reverse=True):
+        if case.evidence.hosts(column) & staying & ~(1 << column):
+            staying &= ~(1 << column)
+            spare.append(column)
+    return spare
