@@ -50,7 +50,7 @@ class Run(Generic[_Result]):
 
     @property
     def changes(self) -> list[Json] | None:
-        """With `since`: `path`, `op`, `soc`, `before` and `after`, wherever the number of binaries differs."""
+        """With `since`: the rows of JSON's `changes`, wherever the binaries or the instances differ."""
         return cast("list[Json] | None", self._outcome.extra.get("changes"))
 
     def to_json(self) -> str:

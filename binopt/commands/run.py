@@ -40,6 +40,8 @@ class Outcome(Generic[_Result]):
 def run_check(paths: Sequence[str], settings: Settings, progress: Progress | None = None) -> Outcome[CheckedTable]:
     if settings.max_growth is not None and settings.since is None:
         raise error("bad-setting", "--max-growth needs --since", help="or limit the total with --max-binaries")
+    if settings.max_instance_growth is not None and settings.since is None:
+        raise error("bad-setting", "--max-instance-growth needs --since")
     if settings.since is not None:
         return _check_change(paths, settings, progress)
     worker = make_worker("check", settings, SourceTree())
@@ -66,6 +68,7 @@ def _record(tree: SourceTree, results: Results, folders: Sequence[str], settings
 
 
 def _check_change(paths: Sequence[str], settings: Settings, progress: Progress | None) -> Outcome[CheckedTable]:
+    from .ci.instances import over_instance_limit
     from .ci.since import check_since
 
     if settings.record:
@@ -73,6 +76,7 @@ def _check_change(paths: Sequence[str], settings: Settings, progress: Progress |
     results, changes = check_since(make_worker("check", settings, SourceTree()), paths, progress)
     total = results.total()
     total.findings += _over_limit(total.checked, settings)
+    total.findings += over_instance_limit(changes, total, settings.max_instance_growth)
     touched = {(row["op"], row["soc"]) for row in changes} | {(each.op, each.soc) for each in total.findings}
     total.checked = [table for table in total.checked if (table.op, table.soc) in touched]
     growth = sum(cast(int, row["after"]) - cast(int, row["before"]) for row in changes)
@@ -91,8 +95,8 @@ def _over_limit(tables: Sequence[CheckedTable], settings: Settings) -> list[Find
 
 
 def run_suggest(paths: Sequence[str], settings: Settings, progress: Progress | None = None) -> Outcome[Suggestion]:
-    if settings.since is not None or settings.max_growth is not None:
-        raise error("bad-setting", "since and max_growth are options of check, not of suggest")
+    if (settings.since, settings.max_growth, settings.max_instance_growth) != (None, None, None):
+        raise error("bad-setting", "since and the limits on growth are options of check, not of suggest")
     result = run_paths("suggest", paths, replace(settings, record=False), progress)
     locks = lock_edits(result.proofs, result.findings) if settings.needs_edits else []
     anchored = replace(

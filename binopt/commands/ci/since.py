@@ -24,6 +24,7 @@ from ...read.files.revision import Revision, find_revision
 from ...read.project.settings import config_of
 from ..json import Json
 from .calls import calls_lost
+from .instances import counting_changes, instance_change, instance_growth
 
 _Key = tuple[str, str | None]  # a file, and one of its operators; None for the file as a whole
 _ALWAYS = ("bad-setting", "internal-error")  # with these nothing is checked, so being old is no excuse
@@ -37,7 +38,9 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
     with tempfile.TemporaryDirectory(prefix="binopt-") as scratch:
         revision = find_revision(worker.settings.since or "", paths, scratch)
         worker.tree.other_state = _apart(revision.old_root, revision.root)
-        new = run_tasks(worker, find_tasks(worker.tree, "check", paths, worker.settings), paths, progress)
+        tasks = find_tasks(worker.tree, "check", paths, worker.settings)
+        worker = counting_changes(worker, tasks, revision)
+        new = run_tasks(worker, tasks, paths, progress)
         old = _check_old(worker.settings, revision, paths)
     before, after = _by_operator(old), _by_operator(new)
     for key in [key for key in before if key not in after and os.path.exists(key[0])]:
@@ -119,10 +122,12 @@ def _changes(key: _Key, before: RunResult | None, after: RunResult) -> Iterator[
     """Nothing is known about a table that could not be read."""
     before = before or RunResult()
     unread = {f.soc for result in (before, after) for f in result.findings if RULES[f.code].stops}
-    old, new = ({table.soc: table.built for table in result.checked} for result in (before, after))
+    old, new = ({table.soc: table for table in result.checked} for result in (before, after))
     for soc in {**old, **new} if None not in unread else ():
-        if old.get(soc, 0) != new.get(soc, 0) and soc not in unread:
-            yield {"path": shown(key[0]), "op": key[1], "soc": soc, "before": old.get(soc, 0), "after": new.get(soc, 0)}
+        was, now = (tables[soc].built if soc in tables else 0 for tables in (old, new))
+        instances = instance_change(old.get(soc), new.get(soc))
+        if (was != now or instance_growth(instances)) and soc not in unread:
+            yield {"path": shown(key[0]), "op": key[1], "soc": soc, "before": was, "after": now, **instances}
 
 
 def _added(key: _Key, before: RunResult, after: RunResult) -> Iterator[Finding]:
