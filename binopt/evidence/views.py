@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..base.bitset import class_numbers
 from ..base.findings import Finding, Span
+
+# Where a type is seen. Compiling can show that a use in the code is harmless, and says nothing about the others.
+UseKind = Literal[
+    "code",  # in the kernel's own text
+    "key",  # by the driver, which keeps only the tiling keys of the column's type
+    "driver",  # by the driver, which writes it into the object or its sidecar
+    "build",  # in a build file, from where it may reach the kernel unseen
+    "setting",  # in a macro that the toolkit's headers may expand
+    "unread",  # perhaps, in text that binopt could not read
+]
 
 
 class TypeUse(NamedTuple):
@@ -18,6 +28,7 @@ class TypeUse(NamedTuple):
     how: str  # completes "the kernel ...": "uses DTYPE_X as a type"
     text: str = ""  # the source line
     classes: tuple[int, ...] | None = None  # per column, what this place can tell apart; None: every two types
+    kind: UseKind = "unread"
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,14 @@ import subprocess
 
 import numpy as np
 import pytest
-from support.compiled import kernel, needs_clang, own_cache, project, suggested  # noqa: F401
-from support.operators import write
+from support.compiled import FLAGS, TYPED_KEYS, kernel, needs_clang, own_cache, project, suggested  # noqa: F401
+from support.operators import codes, run, run_json, write
 from support.samples import COMPILER
+
+import binopt
+from binopt.evidence.compiled import groups as column_groups
+from binopt.evidence.source import view_kernel
+from binopt.toolchain.table import expand
 
 pytestmark = needs_clang
 
@@ -189,3 +194,49 @@ def test_a_soc_that_is_not_known_is_not_compiled_as_another(tmp_path):
     best = suggested(project(tmp_path, kernel(""), socs=["kirinx90"]))
     assert best.binaries_after == 2
     assert any("cannot compile for kirinx90" in finding.message for finding in best.findings)
+
+
+def with_keys(folder, marker="", **options):
+    """The keys lie two includes down, and the type is also used before them."""
+    write(folder / "op_kernel/outer.h", '#include "keys.h"\n')
+    write(folder / "op_kernel/keys.h", TYPED_KEYS.replace("// FILTER", marker))
+    return project(folder, kernel("", '\n#include "outer.h"\n', "template <int kind>"), **options)
+
+
+@pytest.mark.parametrize("marker", ["INPUT(0)", "OUTPUT(0)", "INPUT_BIAS"])
+def test_keys_that_the_driver_filters_by_type_keep_columns_apart(marker, tmp_path):
+    assert suggested(with_keys(tmp_path / "a")).binaries_after == 1
+    best = suggested(with_keys(tmp_path / "b", f", ASCENDC_TPL_{marker}"))
+    assert best.binaries_after == 2
+    assert any(each.how.startswith("has its tiling keys filtered") for each in best.obstacles)
+
+
+def test_a_stored_proof_for_filtered_keys_does_not_count(tmp_path, monkeypatch, capsys):
+    folder = with_keys(tmp_path, ", ASCENDC_TPL_INPUT(0)", asks="FLOAT FLOAT")
+    with monkeypatch.context() as wrongly:
+        wrongly.setattr(column_groups, "_told_apart", lambda use, columns: [0] * len(columns))
+        assert run(capsys, "check", folder, *FLAGS, "--record")[0] == 0
+        assert run(capsys, "check", folder)[0] == 0
+    status, report = run_json(capsys, "check", folder)
+    assert (status, codes(report, "warning")) == (1, ["fold-seen-by-kernel"])
+    assert any("tiling keys filtered by ASCENDC_TPL_INPUT" in each["message"] for each in report["findings"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "kind"),
+    [
+        ("move.h", "#define ASCENDC_CHECKS std::is_integral<DTYPE_X>::value\n", "setting"),
+        ("move.h", "", "unread"),
+        ("CMakeLists.txt", "message(DTYPE_X)\n", "build"),
+    ],
+)
+def test_only_a_use_in_the_compiled_code_is_lifted(name, text, kind, tmp_path):
+    folder = project(tmp_path, kernel("", '\n#include "move.h"\n'))
+    write(folder / "op_kernel/move.h", "int unused;\n")
+    assert suggested(folder).binaries_after == 1
+    write(folder / "op_kernel" / name, text)
+    assert suggested(folder).binaries_after == 2
+    (op,) = binopt.load(folder)
+    table = expand(op, "ascend910b")
+    seen = view_kernel(op, table.soc, table.params, table.columns, in_checkout=True)
+    assert {use.kind for use in seen.type_uses} == {"code", kind}

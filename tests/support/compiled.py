@@ -42,6 +42,14 @@ def kernel(body, before="", head="", core="KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_
     )
 
 
+# The driver keeps only the keys of x's own type. With `// FILTER` left as it is, each binary has them all.
+TYPED_KEYS = """
+ASCENDC_TPL_ARGS_DECL(Copy, ASCENDC_TPL_DTYPE_DECL(kind, 0, 3 // FILTER
+));
+ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DTYPE_SEL(kind, 0, 3)));
+"""
+
+
 def project(folder, source, types="FLOAT INT32", asks=None, output="", socs=("ascend910b",)):
     extra = query(asks) if asks else ""
     body = chain("Input", "x", types, extra) + chain("Output", "y", types, extra + output)

@@ -69,23 +69,29 @@ def view_compiled(
     from .groups import candidates, joined
 
     soc = soc and soc.lower()
-    groups = candidates(op, params, columns, seen)
-    at_best = joined(seen, groups) if groups and soc in CORES else None
     if seen.classes and len(set(seen.classes)) < 2:
         return CompiledView()
+    groups = candidates(columns, seen)
+    at_best = joined(seen, groups.alike) if groups.alike and soc in CORES else None
     lock, name = _place(tree, op, soc)
     try:
         entry = read_lock(tree, lock).get(name)
         findings: tuple[Finding, ...] = ()
     except BinoptError as failure:
         entry, findings = None, (replace(failure.finding, code="lock-unreadable"),)
-    if entry is None and not (compiler and groups):
+    if entry is None and not (compiler and (groups.alike or groups.held)):
         return CompiledView(at_best=at_best, findings=findings)
+    from ..source import view_kernel
     from .table import Table
 
-    table = Table(
-        op, soc, params, columns, seen, groups, Proof(lock, name, seen.path, entry), tree, kernel, include_paths
+    # `seen` may have stopped at the first use of each type, and a later one may lie outside the code.
+    whole = view_kernel(
+        op, soc, params, columns, kernel=kernel, include_paths=include_paths, in_checkout=True, tree=tree
     )
+    if not set(seen.read).issubset(whole.read):
+        whole = KernelView(seen.path, unknown=whole.unknown or "other kernels are built from the same table")
+    proof = Proof(lock, name, seen.path, entry)
+    table = Table(op, soc, params, columns, whole if seen.classes else seen, proof, tree, kernel, include_paths)
     view = table.compiled(compiler) if compiler else table.locked(at_best)
     return replace(view, findings=(*findings, *view.findings))
 

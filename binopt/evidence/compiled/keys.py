@@ -13,7 +13,7 @@ from .sources import Sources, Unknown
 
 MOST_KEYS = 100  # that are compiled one by one
 MOST_INSTANCES = 1000  # of an entry that is a template
-_MARKER = re.compile(r"@(core|setting|read|default|struct|filter|group|declare|select)\b(.*?)@end", re.S)
+_MARKER = re.compile(r"@(core|setting|read|default|struct|group|declare|select)\b(.*?)@end", re.S)
 _ENTRY = re.compile(r"@entry\b[^;{(]*?(?:__attribute__\s*\(\([^;{]*?\)\)[^;{(]*?)*(\w+)\s*\((?!\()")
 _KEY = re.compile(r"g_tilingKey\s*==\s*\(\s*([^)]*?)\s*\)")
 _SECOND_CORE = re.compile(r"VECTOR_?CORE|^(?:9|11)$")
@@ -44,8 +44,6 @@ def read_plan(text: str, sources: Sources, tested: Collection[str]) -> Plan:
     found: dict[str, list[str]] = {}
     for kind, body in markers:
         found.setdefault(kind, []).append(body)
-    if "filter" in found:
-        raise Unknown("its tiling keys are chosen by a tensor's type")
     entries, keys = list(dict.fromkeys(_ENTRY.findall(text))), list(dict.fromkeys(_KEY.findall(text)))
     if not entries:
         raise Unknown("it has no __global__ function for this SoC")

@@ -126,8 +126,6 @@ class Sources:
         used = frozenset[str]().union(*(file.words for file in self._files))
         used |= {word for file in self._options for macro in file.macros for word in macro.words}
         for file in self._options:  # each may be passed or not
-            if re.search(r"\w", file.code):
-                raise Unknown("the build names a tensor's macro", file.span(len(file.text)))
             for macro in file.macros:
                 if macro.name in used or "DTYPE_" in (macro.body or ""):
                     switches.setdefault(macro.name, [""]).append(_as_directive(macro))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -18,7 +18,7 @@ from ..source import kernel_unit
 from ..views import KernelView
 from . import lock
 from .cache import digest
-from .groups import grouped, joined
+from .groups import Groups, candidates, grouped, joined
 from .sources import Sources, Unknown
 from .targets import CORES
 from .view import CompiledView, Compiler, Difference, Proof
@@ -33,7 +33,6 @@ class Table:
     params: Sequence[Param]
     columns: Sequence[Column]
     seen: KernelView
-    groups: Sequence[Sequence[int]]  # see `candidates`
     proof: Proof  # as the lock has it now
     tree: SourceTree
     kernel: str | None
@@ -46,16 +45,19 @@ class Table:
         if self.seen.classes is None:
             return CompiledView(record=gone)  # the source's view says why
         equal: list[list[int]] = []
-        differences: dict[tuple[int, int], Difference] = {}
+        groups = candidates(self.columns, self.seen)
+        differences = _obstacles(groups)
         failures: dict[int, Difference] = {}
         try:
-            if self.soc not in CORES:
+            if groups.alike and self.soc not in CORES:
                 known = f"it knows {series(CORES, len(CORES))}"
                 raise Unknown(f"binopt cannot compile for {self.soc}; {known}" if self.soc else "name a SoC with --soc")
-            macros = self._sources.macros(self.params, self.columns)
-            for unsorted in self.groups:
+            macros = self._sources.macros(self.params, self.columns) if groups.alike else []
+            for unsorted in groups.alike:
                 group = sorted(unsorted, key=macros.__getitem__)
-                found = compare(compiler, CORES[self.soc], self._sources, [macros[at] for at in group], self.op.name)
+                found = compare(
+                    compiler, CORES[self.soc or ""], self._sources, [macros[at] for at in group], self.op.name
+                )
                 equal += ([group[at] for at in members] for members in found.classes)
                 failures |= {group[at]: failure for at, failure in found.failures}
                 differences |= {
@@ -77,7 +79,7 @@ class Table:
             f"with clang {compiler.clang.version}, {_SAME}",
             findings=(self._not_compiled(which, failures[min(failures)]),) if failures else (),
             record=self.proof._replace(entry=entry, is_locked=is_locked) if equal else gone,
-            differences={frozenset((classes[a], classes[b])): how for (a, b), how in differences.items()},
+            differences=_by_class(classes, differences),
         )
 
     def locked(self, at_best: tuple[int, ...] | None) -> CompiledView:
@@ -95,8 +97,10 @@ class Table:
         source, names = self.seen.classes or (), [lock.spelled(self.params, column) for column in self.columns]
         known = {own: number[name] for own, name in zip(source, names) if name in number}
         # The definition is not locked, and may have gained an InitValue or a tensor list since.
-        equal = grouped(self.op, self.params, self.columns, self.seen, lambda at: known.get(source[at], f"only {at}"))
-        return CompiledView(joined(self.seen, equal), f"{lock.NAME} records that, with clang {entry['clang']}, {_SAME}")
+        groups = grouped(self.columns, self.seen, lambda at: known.get(source[at], f"only {at}"))
+        classes = joined(self.seen, groups.alike)
+        proof = f"{lock.NAME} records that, with clang {entry['clang']}, {_SAME}"
+        return CompiledView(classes, proof, differences=_by_class(classes, _obstacles(groups)))
 
     def _not_compiled(self, what: str, cause: Difference) -> Finding:
         advice = (
@@ -120,3 +124,13 @@ class Table:
         files = {os.path.relpath(path, base).replace(os.sep, "/"): each for path, each in self._sources.digests.items()}
         tensors = [[tensor.name for tensor in side] for side in (self.op.inputs, self.op.outputs)]
         return {"files": files, "build": digest(self._sources.build_digest, tensors)}
+
+
+def _obstacles(groups: Groups) -> dict[tuple[int, int], Difference]:
+    return {pair: Difference(use.span, use.how, use.text) for pair, use in groups.held.items()}
+
+
+def _by_class(
+    classes: Sequence[int], differences: Mapping[tuple[int, int], Difference]
+) -> dict[frozenset[int], Difference]:
+    return {frozenset((classes[a], classes[b])): how for (a, b), how in differences.items()}

@@ -16,7 +16,7 @@ from ...base.wording import count, series
 from ...model import Column, Operator, Param, place
 from ...read.files.cxx import MARKS
 from ...read.files.layout import snake_case
-from ..views import KernelView, TypeUse
+from ..views import KernelView, TypeUse, UseKind
 from . import toolkit
 from .bindings import Binding, Types, bindings
 from .edges import Gap
@@ -63,7 +63,7 @@ def build_view(
     if op.language == "json" and in_checkout:
         _require_known_tensors(unit, macros)
     outside = (
-        *outside_the_source(op, params, columns, unit.entries[0].path),
+        *_outside_the_source(op, params, columns, unit.entries[0].path),
         *_strays(mentions or {}, macros, columns),
     )
     return _view(tracer_for(unit, op, None if any_soc else soc, params, columns), tuple(columns), outside, names)
@@ -78,7 +78,7 @@ def _strays(
             how = f"may get {name} from {mention.where}"
             for row in binding.rows:
                 classes = class_numbers(column.types[row] for column in columns)
-                yield TypeUse(row, mention.span, how, quote(mention.span), classes)
+                yield TypeUse(row, mention.span, how, quote(mention.span), classes, "build")
 
 
 def _require_known_tensors(unit: Unit, macros: Collection[str]) -> None:
@@ -118,16 +118,14 @@ def _view(
     codes = class_numbers(frozenset(trace.seen.items()) for trace in traces)
     own = ((codes[variant], column.formats, _absent(column.types)) for variant, column in zip(variants, columns))
     classes = class_numbers(zip(own, *(type_use.classes or () for type_use in outside)))
-    gap = next(filter(None, gaps), None)
-    if gap and (
-        no_kernel or classes != class_numbers(columns)
-    ):  # what cannot be read could only tell more columns apart
-        if all(gaps):
+    if gap := next(filter(None, gaps), None):
+        all_apart = classes == class_numbers(columns)  # what cannot be read could only tell more columns apart
+        if all(gaps) and (no_kernel or not all_apart):
             return KernelView(path, True, None, tuple(type_uses), "", _reason(unit, gap), gap.span, _read(unit))
         apart = class_numbers(column.types if gaps[variant] else None for variant, column in zip(variants, columns))
-        how = f"cannot be followed for some columns: {gap.reason}"
+        how = f"cannot be followed{'' if all(gaps) else ' for some columns'}: {gap.reason}"
         varying = [row for row in range(len(tracer.params)) if len({column.types[row] for column in columns}) > 1]
-        type_uses += [TypeUse(row, gap.span, how, quote(gap.span), apart) for row in varying]
+        type_uses += [TypeUse(row, gap.span, how, quote(gap.span), apart, "unread") for row in varying]
         classes = class_numbers(zip(classes, apart))
     kinds = _kinds_in_folds(columns, classes, traces, variants)
     trusted = tuple(_trusted(tracer, kinds)) if kinds else ()
@@ -173,7 +171,7 @@ def _absent(types: Types) -> tuple[int, ...]:
     return tuple(row for row, name in enumerate(types) if name is None) if None in types else ()
 
 
-def outside_the_source(
+def _outside_the_source(
     op: Operator, params: Sequence[Param], columns: Sequence[Column], path: str
 ) -> Iterator[TypeUse]:
     """The driver writes some types into the object or its sidecar, whatever the source says."""
@@ -193,7 +191,7 @@ def outside_the_source(
         else:
             continue
         span = (tensor and place(tensor, field)) or op.span or Span(path)
-        yield TypeUse(row, span, how, quote(span), class_numbers(classes))
+        yield TypeUse(row, span, how, quote(span), class_numbers(classes), "driver")
 
 
 def _element_size(name: str | None) -> str | None:
@@ -205,13 +203,27 @@ def _element_size(name: str | None) -> str | None:
 def _type_uses(
     traces: Sequence[Trace], examples: Sequence[Types], variants: Sequence[int], tracer: Tracer
 ) -> list[TypeUse]:
+    """The uses of each kind are complete by themselves: together they separate all that the kind separates."""
+    places: dict[UseKind, set[Place]] = {"key": set(), "code": set()}
+    for at in set[Place]().union(*(trace.seen for trace in traces)):
+        places["key" if at.kind == "key" else "code"].add(at)
+    type_uses = []
+    for kind, own in places.items():
+        for at, classes in _telling_places(own, traces, examples, tracer.unit):
+            span = point_at(at.file.span(at.offset), at.name)
+            spread = tuple(map(classes.__getitem__, variants))
+            type_uses.append(TypeUse(at.row, span, _HOW[at.kind].format(at.name), quote(span), spread, kind))
+    return [*type_uses, *_redefinitions(tracer), *_settings(tracer)]
+
+
+def _telling_places(
+    places: Collection[Place], traces: Sequence[Trace], examples: Sequence[Types], unit: Unit
+) -> Iterator[tuple[Place, tuple[int, ...]]]:
     """Per row, the most telling place, then each that separates columns which those before it do not."""
-    order = {file: index for index, file in enumerate(tracer.unit.edges)}
-    places = set[Place]().union(*(trace.seen for trace in traces))
+    order = {file: index for index, file in enumerate(unit.edges)}
     so_far: dict[int, tuple[int, ...]] = {}
     finished = set()  # the rows in which every two types are told apart
     tried = set()
-    type_uses = []
     for at in sorted(places, key=lambda at: (_RANK[at.kind], order[at.file], at.offset, at.row, at.name)):
         if at.row in finished:
             continue
@@ -224,10 +236,7 @@ def _type_uses(
             so_far[at.row] = joint
             if len({(number, types[at.row]) for number, types in zip(joint, examples)}) == max(joint) + 1:
                 finished.add(at.row)
-            span = point_at(at.file.span(at.offset), at.name)
-            spread = tuple(map(classes.__getitem__, variants))
-            type_uses.append(TypeUse(at.row, span, _HOW[at.kind].format(at.name), quote(span), spread))
-    return type_uses + list(_redefinitions(tracer))
+            yield at, classes
 
 
 def _redefinitions(tracer: Tracer) -> Iterator[TypeUse]:
@@ -235,7 +244,16 @@ def _redefinitions(tracer: Tracer) -> Iterator[TypeUse]:
     for key, chain in tracer.chains.items():
         for at in chain.places if key in tracer.retyping.chains else ():
             span = point_at(at.file.span(at.offset), at.name)
-            yield TypeUse(at.row, span, f"redefines a type by {at.name}", quote(span))
+            yield TypeUse(at.row, span, f"redefines a type by {at.name}", quote(span), kind="code")
+
+
+def _settings(tracer: Tracer) -> Iterator[TypeUse]:
+    for name in tracer.for_toolkit:
+        macro = tracer.unit.macros[name][0]
+        span = macro.file.span(macro.offset)
+        for source in tracer.sources_of([name]):
+            how = f"puts {source} into {name}, which the toolkit's headers may use"
+            yield from (TypeUse(row, span, how, quote(span), kind="setting") for row in tracer.rows_of(source, None))
 
 
 def _kinds_in_folds(

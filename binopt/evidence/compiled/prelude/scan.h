@@ -14,10 +14,6 @@
 #undef REGISTER_TILING_FOR_TILINGKEY
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) @struct condition __VA_ARGS__ @end
 
-#undef ASCENDC_TPL_INPUT
-#define ASCENDC_TPL_INPUT(index) @filter @end
-#undef ASCENDC_TPL_OUTPUT
-#define ASCENDC_TPL_OUTPUT(index) @filter @end
 #undef ASCENDC_TPL_ARGS_DECL
 #define ASCENDC_TPL_ARGS_DECL(name, ...) __VA_ARGS__
 #undef ASCENDC_TPL_SEL
