@@ -91,6 +91,7 @@ RULES = {
     "implementation-modes": Rule("note", "Each binary is compiled once for each implementation mode."),
     # compiled
     "compiler-missing": Rule("error", "--compile found no clang that is new enough.", stops=True),
+    "compiler-failed": Rule("error", "clang gave no result, or binopt cannot use it.", stops=True),
     "headers-missing": Rule("error", "--compile did not find Ascend C's headers.", stops=True),
     "compile-possible": Rule("note", "--compile might prove further folds."),
     "compile-unknown": Rule("note", "Columns could not be compared by compiling, so they stay apart."),

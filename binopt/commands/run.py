@@ -9,7 +9,7 @@ from typing import Generic, TypeVar, cast
 
 from ..base.findings import Finding, error
 from ..base.wording import count
-from ..pipeline.compiling import lock_edits
+from ..pipeline.compiling import abandoned, lock_edits
 from ..pipeline.options import Settings
 from ..pipeline.results import CheckedTable, Suggestion, ranked
 from ..pipeline.run import Progress, Results, make_worker, run_paths, run_tasks
@@ -59,7 +59,7 @@ def _record(tree: SourceTree, results: Results, folders: Sequence[str], settings
 
     total = results.total()
     failures = [finding for finding in total.findings if finding.code == "lock-unreadable"]
-    locks = lock_edits(total.proofs, failures)
+    locks = lock_edits([*total.proofs, *abandoned(tree, total, folders, settings)], failures)
     for failure in failures:
         raise error("write-failed", f"nothing is recorded: {failure.message}", failure.span, failure.help)
     recording = record_existing(tree, results, folders, settings)

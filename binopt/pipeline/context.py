@@ -145,7 +145,15 @@ class OperatorContext:
                 common_proof([(graph.kernel, graph.compiled) for graph in theirs]) if seen.classes else CompiledView()
             )
         tools = compiler_for(self.tree, self.settings)
-        return view_compiled(self.op, *asked[:3], seen, compiler=tools, **self._where(asked.kernel))
+        return view_compiled(
+            self.op,
+            *asked[:3],
+            seen,
+            compiler=tools,
+            any_soc=self._any_soc,
+            renew=self.settings.record,
+            **self._where(asked.kernel),
+        )
 
     def _where(self, kernel: str | None) -> dict[str, Any]:
         """The keywords by which each kind of evidence finds the kernel's files."""

@@ -16,7 +16,7 @@ from ..read.files.cache import SourceTree
 from ..read.files.text import Text, read_text
 from ..read.project.settings import config_of
 from ..toolchain.table import socs
-from .compiling import unrecorded
+from .compiling import stop_on_failure, unrecorded
 from .context import OperatorContext, read_options
 from .kernel_code import with_kernel_code
 from .options import Settings
@@ -91,6 +91,7 @@ class Worker:
             result.add(suggest_operators(contexts, source))
         for context in contexts:
             result.findings = with_kernel_code(result.findings, context)
+        stop_on_failure(result.findings, self.settings)
         return result
 
     def _check(self, context: OperatorContext) -> RunResult:
@@ -102,6 +103,8 @@ class Worker:
             needed = any("compiled" in table._folds.values() for table in checked.tables)
             result.proofs += context.proofs() if needed else [no_proof(self.tree, op, t.soc) for t in checked.tables]
             result.findings += unrecorded(context.proofs(), op.name) if needed and not self.settings.record else ()
+        else:
+            result.proofs += context.proofs()
         return result
 
     def _wants(self, name: str | None, task: Task) -> bool:

@@ -122,7 +122,7 @@ class Suggestion(TableResult):
     interchangeable: tuple[tuple[int, ...], ...] = ()  # groups of columns with edges both ways, foldable or not
     why_kept: tuple[str | None, ...] = ()  # per column that keeps a binary; only `explain` works these out
     findings: tuple[Finding, ...] = ()
-    _might_compile: int = field(default=0, repr=False)  # further binaries that --compile might prove
+    _might_compile: bool = field(default=False, repr=False)  # --compile might prove further folds
     _counting: bool = field(default=False, repr=False)  # a count of its instances was tried
 
     @property

@@ -63,8 +63,8 @@ def _next_steps(suggestions: Sequence[Suggestion], editing: bool) -> Iterator[st
         yield "With CANN at hand, `binopt build --prove` has the compiler confirm each proof from source."
     if is_few(suggestions):  # their findings have the other steps
         return
-    if spare := sum(s._might_compile for s in suggestions):
-        yield f"--compile can decide up to {spare:,} more, by finding the kernels that only move their data."
+    if any(s._might_compile for s in suggestions):
+        yield "--compile can prove more, for the kernels that use a type and yet only move their data."
     sums = totals(by_default_and_apart(suggestions)[0])
     if sums.wrappable:
         spared = amount(sums.wrappable, sums.instances_wrappable, sums.seconds_wrappable)

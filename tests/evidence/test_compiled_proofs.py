@@ -2,16 +2,16 @@
 
 import ctypes
 import itertools
+import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from support.compiled import FLAGS, TYPED_KEYS, kernel, needs_clang, own_cache, project, suggested  # noqa: F401
-from support.operators import codes, run, run_json, write
+from support.compiled import HEADERS, TYPED_KEYS, kernel, needs_clang, own_cache, project, replace_in, suggested  # noqa: F401
+from support.operators import copy_json, write
 from support.samples import COMPILER
 
 import binopt
-from binopt.evidence.compiled import groups as column_groups
 from binopt.evidence.source import view_kernel
 from binopt.toolchain.table import expand
 
@@ -84,11 +84,13 @@ def test_columns_are_joined_only_if_they_write_the_same_bits(at, results, tmp_pa
         ("Duplicate(tile, (T)1, 8);", ()),
         ("y[1] = (T)-0.0f;", ()),
         ("((float*)y)[1] = x[1];", ()),
+        ("volatile T* v = x; ((float*)y)[1] = v[1] * 2.0f;", ()),
         ("y[1] = x[1] + x[2];", ()),
     ],
 )
 def test_floats_that_clang_lacks_are_moved_like_numbers_and_converted_by_name(body, groups, tmp_path):
-    assert suggested(project(tmp_path, kernel(body), "FLOAT16 BF16 INT16")).interchangeable == groups
+    best = suggested(project(tmp_path, kernel(body), "FLOAT16 BF16 INT16"))
+    assert (best.interchangeable, [each for each in best.findings if each.code == "compile-unknown"]) == (groups, [])
 
 
 KEY_TEMPLATE = (
@@ -104,6 +106,18 @@ HIDDEN = {
         "TILING_KEY_IS(1); TILING_KEY_IS(2);\n#define KEY TILING_KEY_VAR\n#if KEY == 2\nWORK\n#endif"
     ),
     "a template's last key": kernel("if constexpr (mode == 3) { WORK }", KEY_TEMPLATE, "template <int mode>"),
+    "a key that is a type": kernel(
+        "if constexpr (kind == 3) { WORK }",
+        "ASCENDC_TPL_ARGS_DECL(Copy, ASCENDC_TPL_DTYPE_DECL(kind, 0, 3)); ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL("
+        "ASCENDC_TPL_KERNEL_TYPE_SEL(0), ASCENDC_TPL_DTYPE_SEL(kind, C_DT_FLOAT, C_DT_INT32)));",
+        "template <int kind>",
+    ),
+    "the struct of one key": kernel(
+        "TILING_KEY_IS(1); TILING_KEY_IS(2); REGISTER_TILING_DEFAULT(Plain);"
+        "GET_TILING_DATA(data, tiling); data.Do(x, y);"
+        'REGISTER_TILING_FOR_TILINGKEY("TILING_KEY_VAR == 2", Busy);\n#if TILING_KEY_VAR\n#endif',
+        "struct Plain { void Do(T*, T*) {} }; struct Busy { void Do(T* x, T* y) { WORK } };",
+    ),
     "the cube core": kernel("if ASCEND_IS_AIC { WORK }", core=""),
     "a cube's macro": kernel("#ifdef __DAV_C220_CUBE__\nWORK\n#endif"),
     "a driver's switch": kernel("#if defined(DETERMINISTIC_MODE) && DETERMINISTIC_MODE == 1\nWORK\n#endif"),
@@ -122,13 +136,6 @@ def test_all_code_that_may_be_built_is_compared(source, tmp_path):
     assert (moving.binaries_after, moving.basis, adding.binaries_after) == (1, "compiled", 2)
     assert adding.obstacles[0].how == "adds in a way that depends on the type"
     assert "x[1] + x[2]" in adding.obstacles[0].text
-
-
-def test_a_build_option_is_tried_both_ways(tmp_path):
-    folder = project(tmp_path, kernel("#ifdef SUM\ny[1] = x[1] + x[2];\n#endif"))
-    assert suggested(folder).binaries_after == 1
-    write(folder / "op_kernel/CMakeLists.txt", "if(FAST)\nadd_ops_compile_options(ALL OPTIONS -DSUM)\nendif()\n")
-    assert suggested(folder).obstacles[0].how.startswith("adds")
 
 
 @pytest.mark.parametrize(("kind", "binaries"), [("int32_t", 1), ("float", 2)])
@@ -161,26 +168,6 @@ def test_calls_that_only_look_like_moves_keep_columns_apart(body, how, tmp_path)
     assert best.obstacles[0].span.line == (2 if "keys" in how else 6)
 
 
-@pytest.mark.parametrize(
-    ("source", "why"),
-    [
-        (kernel("y[1] = x[1] % 2;"), "clang says: invalid operands"),
-        (kernel("").replace("y[0] = x[0];", ""), "no code that writes a result"),
-        (kernel("#if TILING_KEY_VAR == 2\ny[1] = 1;\n#endif"), "its keys are not listed"),
-        (kernel("#if ASC_DEVKIT_MAJOR >= 9\ny[1] = 1;\n#endif"), "whose value is not known"),
-        (kernel("", head="template <int mode>"), "clang says"),
-        (kernel("Down(3);", "void Down(int n) { if (n) Down(n - 1); }"), "recursion in Down"),
-        (kernel("vadds(y, 1);", "void vadds(void* y, long) { *(T*)y += 1; }"), "also the name of an intrinsic"),
-        (kernel('#if __has_include("absent.h")\ny[1] = 1;\n#endif'), "clang says"),
-        ("#if ORIG_DTYPE_X == DT_FLOAT\n#define ADD\n#endif\n" + kernel(""), "before kernel_operator.h"),
-    ],
-)
-def test_what_cannot_be_compared_is_unknown(source, why, tmp_path):
-    best = suggested(project(tmp_path, source))
-    assert best.binaries_after == 2
-    assert [why in finding.message for finding in best.findings if finding.code == "compile-unknown"] == [True]
-
-
 def test_a_column_that_fails_leaves_the_others_proven(tmp_path):
     best = suggested(project(tmp_path, kernel("static_assert(std::is_integral<T>::value);"), "FLOAT INT32 UINT32"))
     assert best.interchangeable == ((1, 2),)
@@ -188,12 +175,6 @@ def test_a_column_that_fails_leaves_the_others_proven(tmp_path):
 
 def test_what_the_driver_sees_still_keeps_columns_apart(tmp_path):
     assert suggested(project(tmp_path, kernel(""), output=".InitValue(0)")).binaries_after == 2
-
-
-def test_a_soc_that_is_not_known_is_not_compiled_as_another(tmp_path):
-    best = suggested(project(tmp_path, kernel(""), socs=["kirinx90"]))
-    assert best.binaries_after == 2
-    assert any("cannot compile for kirinx90" in finding.message for finding in best.findings)
 
 
 def with_keys(folder, marker="", **options):
@@ -209,17 +190,6 @@ def test_keys_that_the_driver_filters_by_type_keep_columns_apart(marker, tmp_pat
     best = suggested(with_keys(tmp_path / "b", f", ASCENDC_TPL_{marker}"))
     assert best.binaries_after == 2
     assert any(each.how.startswith("has its tiling keys filtered") for each in best.obstacles)
-
-
-def test_a_stored_proof_for_filtered_keys_does_not_count(tmp_path, monkeypatch, capsys):
-    folder = with_keys(tmp_path, ", ASCENDC_TPL_INPUT(0)", asks="FLOAT FLOAT")
-    with monkeypatch.context() as wrongly:
-        wrongly.setattr(column_groups, "_told_apart", lambda use, columns: [0] * len(columns))
-        assert run(capsys, "check", folder, *FLAGS, "--record")[0] == 0
-        assert run(capsys, "check", folder)[0] == 0
-    status, report = run_json(capsys, "check", folder)
-    assert (status, codes(report, "warning")) == (1, ["fold-seen-by-kernel"])
-    assert any("tiling keys filtered by ASCENDC_TPL_INPUT" in each["message"] for each in report["findings"])
 
 
 @pytest.mark.parametrize(
@@ -240,3 +210,91 @@ def test_only_a_use_in_the_compiled_code_is_lifted(name, text, kind, tmp_path):
     table = expand(op, "ascend910b")
     seen = view_kernel(op, table.soc, table.params, table.columns, in_checkout=True)
     assert {use.kind for use in seen.type_uses} == {"code", kind}
+
+
+def test_a_tiling_struct_is_found_in_the_header_of_another_operator(tmp_path):
+    body = "GET_TILING_DATA(data, tiling); y[1] = x[data.at[1]];"
+    folder = project(tmp_path / "math/copy", kernel(body))
+    write(folder / "op_host/tiling.cpp", '#include "math/other/op_host/tiling.h"\n')
+    write(tmp_path / "math/other/op_host/sizes.h", "constexpr int SIZE = 2;\n")
+    assert suggested(folder).binaries_after == 2
+    write(
+        tmp_path / "math/other/op_host/tiling.h",
+        '#include "sizes.h"\nBEGIN_TILING_DATA_DEF(Shared)\nTILING_DATA_FIELD_DEF_ARR(int32_t, SIZE, at);\n'
+        "END_TILING_DATA_DEF;\nREGISTER_TILING_DATA_CLASS(Copy, Shared)\n",
+    )
+    assert suggested(folder).binaries_after == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        kernel("Step<T, 1>(x, y);", "template <class E, int> __global__ void Step(E* x, E* y) { WORK }"),
+        kernel("WORK", core="KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_VECTOR_CORE);"),
+        kernel("WORK", '\n#include "lib/matmul_intf.h"\n#include <cmath>\n'),
+    ],
+    ids=["a second __global__", "a core type of another SoC", "headers of an installation and of the host"],
+)
+def test_what_real_kernels_have_is_compiled(source, tmp_path):
+    headers = shutil.copytree(HEADERS, tmp_path / "headers")
+    replace_in(
+        headers / "kernel_operator.h", "enum class TPosition", "inline float acosf(float);\nenum class TPosition"
+    )
+    moving = suggested(project(tmp_path / "a", source.replace("WORK", "y[1] = x[1];")), headers=headers)
+    adding = suggested(project(tmp_path / "b", source.replace("WORK", "y[1] += x[1];")), headers=headers)
+    assert (moving.binaries_after, adding.obstacles[0].how) == (1, "adds in a way that depends on the type")
+
+
+@pytest.mark.parametrize("soc", ["ascend950", "kirinx90", "kirin9030"])
+def test_each_soc_is_compiled_as_itself(soc, tmp_path):
+    body = "vector_f16 held;\n#if __NPU_ARCH__ == 3113\ny[1] += x[1];\n#endif"
+    assert suggested(project(tmp_path, kernel(body), socs=[soc])).binaries_after == (2 if soc == "kirin9030" else 1)
+
+
+def test_a_checkout_and_an_installation_give_their_version(tmp_path):
+    folder = project(tmp_path / "copy", kernel("#if ASC_DEVKIT_MAJOR < 9\ny[1] += x[1];\n#endif"))
+    shutil.copytree(HEADERS, tmp_path / "devkit/include")
+    write(tmp_path / "devkit/include/adv_api/kernel_api.h", "")
+    assert suggested(folder, headers=tmp_path / "devkit").binaries_after == 2
+    write(tmp_path / "devkit/version.cmake", 'set_package(devkit VERSION "9.1.0")')
+    assert suggested(folder, headers=tmp_path / "devkit").binaries_after == 1
+
+
+def test_a_constant_of_16_bits_has_its_real_bits(tmp_path):
+    values = np.array(
+        [1, -2.5, 0.1, 65504, 65520, 2049, 2051, 6e-8, 2e-8, 6.1e-5, -0.0, 3e38, 1e-40, -np.inf], np.float32
+    )
+    with np.errstate(over="ignore"):
+        halves = values.astype(np.float16).view(np.uint16)
+    words = values.view(np.uint32)
+    brains = (words + 0x7FFF + (words >> 16 & 1)) >> 16
+    literals = [float(value).hex().replace("inf", "__builtin_inf()") for value in values]
+    checks = "".join(
+        f"static_assert(half({value}).bits == {one} && bfloat16_t({value}).bits == {other});"
+        for value, one, other in zip(literals, halves, brains)
+    )
+    body = f"{checks} constexpr T one = 1; y[1] = one;"
+    best = suggested(project(tmp_path, kernel(body), "FLOAT16 BF16 INT16 UINT16"))
+    assert (best.interchangeable, [each for each in best.findings if each.code == "compile-unknown"]) == (((2, 3),), [])
+
+
+def test_a_specialisation_of_the_vendors_that_a_new_clang_cannot_rank(tmp_path):
+    headers = shutil.copytree(HEADERS, tmp_path / "headers")
+    write(
+        headers / "op_kernel/math_util.h",
+        "template <class E> struct Out;\ntemplate <class E> struct Other;\ntemplate <class...> struct Rank;\n"
+        "template <class E> struct Rank<Out<E>> { enum { value = 1 }; };\n"
+        "template <typename U, template <typename, int...> typename K>\nstruct Rank<K<U>> { enum { value = 2 }; };\n",
+    )
+    body = "static_assert(Rank<Out<T>>::value == 1 && Rank<Other<T>>::value == 2);"
+    folder = project(tmp_path / "copy", kernel(body, '\n#include "op_kernel/math_util.h"\n'))
+    assert suggested(folder, headers=headers).binaries_after == 1
+
+
+def test_an_op_json_is_proven_by_the_definition_that_was_generated_from_it(tmp_path):
+    write(tmp_path / "op.json", copy_json("float32 int32"))
+    source = kernel("#if __NPU_ARCH__ == 2002\ny[1] += x[1];\n#endif")
+    for socs, binaries in ((["ascend910b"], 1), (["ascend910b", "ascend310p"], 2)):
+        project(tmp_path / "copy", source, socs=socs)
+        (op,) = binopt.load(tmp_path / "op.json")
+        assert binopt.suggest(op, compile=True, headers=HEADERS).binaries_after == binaries

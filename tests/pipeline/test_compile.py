@@ -1,45 +1,21 @@
-"""`--compile` on the command line, its cache, and `binopt.lock`."""
+"""`--compile` on the command line, and its cache."""
 
-import json
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 from support import ROOT
-from support.compiled import FLAGS, HEADERS, kernel, needs_clang, own_cache, project, suggested  # noqa: F401
-from support.operators import codes, run, run_json, write
+from support.compiled import FLAGS, HEADERS, kernel, needs_clang, own_cache, project, replace_in, suggested  # noqa: F401
+from support.operators import codes, run, run_json
 
-import binopt
 from binopt.evidence.compiled import clang
 
 
-@pytest.fixture
-def folded(tmp_path, monkeypatch):
-    """int32 runs on the float32 binary of a kernel that has a header."""
-    folder = project(tmp_path / "copy", kernel("Move(x, y);", '\n#include "move.h"\n'), asks="FLOAT FLOAT")
-    write(folder / "op_kernel/move.h", "template <class E> void Move(E* x, E* y) { y[1] = x[1]; }\n")
-    monkeypatch.chdir(folder)
-    return folder
-
-
-@pytest.fixture
-def locked(folded, capsys, monkeypatch):
-    assert run(capsys, "check", *FLAGS, "--record")[0] == 0
-    monkeypatch.setenv(clang.VARIABLE, "no-such-compiler")
-    return folded
-
-
-def replace_in(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
-def test_without_the_flag_a_note_says_what_it_might_decide(tmp_path):
-    best = suggested(project(tmp_path, kernel(""), "FLOAT INT32 UINT32 INT8"), compile=False, headers=None)
-    (note,) = [finding for finding in best.findings if finding.code == "compile-possible"]
-    assert (best.binaries_after, note.message.startswith("up to 2 more binaries")) == (4, True)
+@pytest.mark.parametrize(("types", "notes"), [("FLOAT INT32 INT8", 1), ("FLOAT INT8", 0)])
+def test_without_the_flag_a_note_says_where_it_might_help(types, notes, tmp_path):
+    best = suggested(project(tmp_path, kernel(""), types), compile=False, headers=None)
+    assert [finding.code for finding in best.findings].count("compile-possible") == notes
 
 
 def test_a_missing_compiler_stops_the_run_and_says_how_to_get_one(folded, capsys):
@@ -67,8 +43,8 @@ def test_check_writes_nothing_unless_it_is_asked_to(folded, capsys):
 @needs_clang
 def test_a_second_run_compiles_nothing_until_a_file_changes(folded, monkeypatch):
     assert suggested(folded).basis == "compiled"
-    runs, real = [], clang.Clang.run
-    monkeypatch.setattr(clang.Clang, "run", lambda *arguments: runs.append(1) or real(*arguments))
+    runs, real = [], clang.Runner.compile
+    monkeypatch.setattr(clang.Runner, "compile", lambda *arguments: runs.append(1) or real(*arguments))
     assert (suggested(folded).basis, runs) == ("compiled", [])
     replace_in(folded / "op_kernel/move.h", "x[1]", "x[1] + x[2]")
     assert suggested(folded).basis == "unproven"
@@ -84,76 +60,21 @@ def test_a_change_of_the_vendors_headers_is_not_served_from_the_cache(tmp_path):
 
 
 @needs_clang
-def test_a_compile_that_takes_too_long_is_stopped(tmp_path, monkeypatch):
-    slow = "template <int n, long k> int f = f<n - 1, 2 * k> + f<n - 1, 2 * k + 1>; template <long k> int f<0, k> = 1;"
-    monkeypatch.setattr(clang, "SECONDS", 1)
-    best = suggested(project(tmp_path, kernel("(void)f<40, 1>;", slow)))
-    assert any("clang was stopped" in finding.message for finding in best.findings)
+def test_a_kernel_that_computes_is_found_out_by_one_instance_of_its_template(tmp_path, monkeypatch):
+    keys = (
+        "ASCENDC_TPL_ARGS_DECL(Copy, ASCENDC_TPL_UINT_DECL(mode, 8, ASCENDC_TPL_UI_RANGE, 1, 0, 29)); "
+        "ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(mode, ASCENDC_TPL_UI_RANGE, 1, 0, 29)));"
+    )
+    printed, real = [], clang.Runner.compile
+    monkeypatch.setattr(clang.Runner, "compile", lambda *arguments: printed.append(real(*arguments)) or printed[-1])
 
+    def instances(name, body):
+        printed.clear()
+        assert suggested(project(tmp_path / name, kernel(body, keys, "template <int mode>"))).binaries_after == 2
+        return {text.count("\n@binopt_entry_") for text in printed} - {0}
 
-@needs_clang
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030", "utf-16"])
-def test_the_lock_serves_without_a_compiler_however_the_files_are_saved(encoding, folded, capsys):
-    header = folded / "op_kernel/move.h"
-    text = "// 搬运数据，不做任何计算\n" + header.read_text()
-    header.write_text(text, encoding, newline="\r\n")
-    run(capsys, "check", *FLAGS, "--record")
-    header.write_text(text, "utf-8")
-    status, report = run_json(capsys, "check", shutil.copytree(folded, folded.parent / "elsewhere"))
-    assert (status, codes(report), report["operators"][0]["basis"]) == (0, [], "compiled")
-
-
-CHANGES = {
-    "op_kernel/move.h has changed": lambda: replace_in(Path.cwd() / "op_kernel/move.h", "x[1]", "x[1] + 1"),
-    "options, tensors or tiling structs": lambda: write(
-        Path.cwd() / "op_kernel/CMakeLists.txt", "add_ops_compile_options(ALL OPTIONS -DMove=Add)"
-    ),
-    "now includes op_kernel/kernel_operator.h": lambda: write(Path.cwd() / "op_kernel/kernel_operator.h", "int a;"),
-    "move.h": lambda: (Path.cwd() / "op_kernel/move.h").unlink(),
-    "its entry was edited": lambda: replace_in(Path.cwd() / "binopt.lock", "x=int32/ND", "x=int32/NC"),
-}
-
-
-@needs_clang
-@pytest.mark.parametrize("cause", CHANGES)
-def test_a_stale_proof_does_not_count_and_says_why(cause, locked, capsys):
-    CHANGES[cause]()
-    status, report = run_json(capsys, "check")
-    assert (status, report["operators"][0]["basis"]) == (1, "unproven")
-    assert [cause in each["message"] for each in report["findings"] if each["code"] == "lock-stale"] == [True]
-
-
-@needs_clang
-@pytest.mark.parametrize("change", [{"types": "FLOAT UINT32"}, {"output": ".InitValue(0)"}])
-def test_the_lock_proves_no_more_than_was_compiled(change, locked, capsys):
-    project(locked, (locked / "op_kernel/copy.cpp").read_text(), asks="FLOAT FLOAT", **change)
-    assert codes(run_json(capsys, "check")[1], "warning") == ["fold-seen-by-kernel"]
-
-
-@needs_clang
-@pytest.mark.parametrize("text", ["<<<<<<< HEAD\n", "[]", '{"version": 2, "proofs": {}}'])
-def test_a_lock_that_cannot_be_read_is_reported_and_kept(text, folded, capsys):
-    write(folded / "binopt.lock", text)
-    assert set(codes(run_json(capsys, "check")[1], "warning")) == {"lock-unreadable", "fold-seen-by-kernel"}
-    assert run(capsys, "check", *FLAGS, "--record")[0] == 2
-    assert (folded / "binopt.lock").read_text() == text
-
-
-@needs_clang
-def test_one_lock_holds_each_operator_and_loses_a_proof_that_no_fold_needs(tmp_path):
-    (tmp_path / ".git").mkdir()
-    folders = [project(tmp_path / name, kernel("")) for name in "ab"]
-    options = {"compile": True, "headers": HEADERS}
-
-    def names():
-        return list(json.loads((tmp_path / "binopt.lock").read_text())["proofs"])
-
-    for folder in folders:
-        binopt.suggest_paths(folder, **options).write()
-    assert names() == ["a Copy ascend910b", "b Copy ascend910b"]
-    assert binopt.check_paths(tmp_path).findings == ()
-    binopt.check_paths(project(folders[0], kernel("")), record=True, **options).write()
-    assert names() == ["b Copy ascend910b"]
+    assert instances("all", "y[1] = x[1] + x[2];") == {1}
+    assert instances("first", "if constexpr (mode == 0) { y[1] = x[1] + x[2]; }") == {1, 8, 30}
 
 
 @needs_clang

@@ -58,6 +58,15 @@ def project(folder, source, types="FLOAT INT32", asks=None, output="", socs=("as
     return folder
 
 
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
 def suggested(folder, **options):
     (op,) = binopt.load(folder / "op_host/copy.cpp")
     return binopt.suggest(op, **{"compile": True, "headers": HEADERS, **options})

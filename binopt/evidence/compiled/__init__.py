@@ -5,16 +5,15 @@ A plain run only counts the columns that this could decide, and reads the lock i
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ...base.findings import BinoptError, Finding
+from ...base.findings import BinoptError, Finding, Span
 from ...model import Column, Operator, Param
-from ...read.files.cache import SourceTree, remembered
+from ...read.files.cache import SourceTree
 from ...read.files.layout import operator_directory
 from ..views import KernelView
-from .lock import lock_path, new_lock, read_lock
+from .lock import Place, entries_for, lock_path, new_lock
 from .targets import CORES
 from .view import CompiledView, Compiler, Difference, Proof
 
@@ -30,15 +29,20 @@ __all__ = [
     "view_compiled",
 ]
 
+_OTHER_SOCS = "the project may build it for a SoC that it does not name"
+
 
 def find_compiler(
     clang: str | None, headers: Sequence[str], jobs: int | None, report: Callable[[str], None] | None = None
 ) -> Compiler:
-    """Raises BinoptError if clang or the headers are missing."""
+    """Raises BinoptError if clang or the headers are missing, or binopt cannot use that clang."""
     from .clang import find_clang
     from .headers import find_headers
+    from .trial import require_understood
 
-    return Compiler(find_clang(clang), find_headers(headers), jobs, report)
+    compiler = Compiler(find_clang(clang), find_headers(headers), jobs, report, {})
+    require_understood(compiler.clang)
+    return compiler
 
 
 def common_proof(views: Sequence[tuple[KernelView, CompiledView]]) -> CompiledView:
@@ -61,53 +65,60 @@ def view_compiled(
     compiler: Compiler | None = None,
     kernel: str | None = None,
     include_paths: Sequence[str] = (),
+    any_soc: bool = False,
+    renew: bool = False,
     tree: SourceTree,
 ) -> CompiledView:
-    """Joins classes of `seen`, the view of the source. With no compiler, only as the lock says."""
-    if seen.path is None or op.span is None:
+    """Joins classes of `seen`, the view of the source. Raises BinoptError.
+
+    With no compiler, only as the lock says; and with `renew`, its entry is given as a record in today's format.
+    With `any_soc`, the table may also be built for SoCs that are not known.
+    """
+    if seen.path is None or op.span is None or len(set(seen.classes or ())) == 1:
         return CompiledView()
     from .groups import candidates, joined
 
     soc = soc and soc.lower()
-    if seen.classes and len(set(seen.classes)) < 2:
-        return CompiledView()
     groups = candidates(columns, seen)
-    at_best = joined(seen, groups.alike) if groups.alike and soc in CORES else None
-    lock, name = _place(tree, op, soc)
+    at_best = joined(seen, groups.alike) if groups.alike and soc in CORES and not any_soc else None
+    place = _place(tree, op, soc)
     try:
-        entry = read_lock(tree, lock).get(name)
+        stored = entries_for(tree, place)
         findings: tuple[Finding, ...] = ()
     except BinoptError as failure:
-        entry, findings = None, (replace(failure.finding, code="lock-unreadable"),)
-    if entry is None and not (compiler and (groups.alike or groups.held)):
+        stored, findings = {}, (replace(failure.finding, code="lock-unreadable"),)
+    if not stored and not (compiler and (groups.alike or groups.held)):
         return CompiledView(at_best=at_best, findings=findings)
     from ..source import view_kernel
-    from .table import Table
+    from .table import Table, not_compiled
 
+    if op.language == "json":  # its kernel may lie in a project that was generated from it
+        kernel = seen.path
     # `seen` may have stopped at the first use of each type, and a later one may lie outside the code.
     whole = view_kernel(
         op, soc, params, columns, kernel=kernel, include_paths=include_paths, in_checkout=True, tree=tree
     )
-    if not set(seen.read).issubset(whole.read):
-        whole = KernelView(seen.path, unknown=whole.unknown or "other kernels are built from the same table")
-    proof = Proof(lock, name, seen.path, entry)
-    table = Table(op, soc, params, columns, whole if seen.classes else seen, proof, tree, kernel, include_paths)
-    view = table.compiled(compiler) if compiler else table.locked(at_best)
-    return replace(view, findings=(*findings, *view.findings))
+    if seen.classes is None:
+        whole = seen
+    elif any_soc or not set(seen.read).issubset(whole.read):
+        why = _OTHER_SOCS if any_soc else "it is not the operator's only one"
+        whole = KernelView(seen.path, unknown=why)
+        if compiler:
+            findings += (not_compiled(op, soc, "the kernel", Difference(Span(seen.path), why)),)
+    table = Table(op, soc, params, columns, whole, place, stored, tree, kernel, include_paths)
+    if compiler:
+        view = table.compiled(compiler)
+        return replace(view, findings=(*findings, *view.findings))
+    view = table.locked()
+    return replace(view, at_best=None if view.classes else at_best, record=view.record if renew else None)
 
 
 def no_proof(tree: SourceTree, op: Operator, soc: str | None) -> Proof:
     """Removes the lock's entry for this operator and SoC."""
-    return Proof(*_place(tree, op, soc), "", None)
+    place = _place(tree, op, soc)
+    return Proof(place.lock, place.name, "", None)
 
 
-def _place(tree: SourceTree, op: Operator, soc: str | None) -> tuple[str, str]:
-    """The lock, and the name of the entry in it."""
-    lock, folder = _lock_above(tree, operator_directory(tree, op.span.path if op.span else op.name))
-    return lock, f"{folder} {op.name} {soc and soc.lower()}"
-
-
-@remembered
-def _lock_above(tree: SourceTree, home: str) -> tuple[str, str]:
-    lock = lock_path(tree, home)
-    return lock, os.path.relpath(home, os.path.dirname(lock)).replace(os.sep, "/")
+def _place(tree: SourceTree, op: Operator, soc: str | None) -> Place:
+    home = operator_directory(tree, op.span.path if op.span else op.name)
+    return Place(lock_path(tree, home), home, op.name, str(soc and soc.lower()))

@@ -46,8 +46,9 @@ def stored(path: Path, make: Callable[[], Any]) -> Any:
     """The JSON value in the file, which is made first if it is missing or damaged."""
     import gzip
     import tempfile
+    import zlib
 
-    with contextlib.suppress(OSError, EOFError, ValueError):
+    with contextlib.suppress(OSError, EOFError, ValueError, zlib.error):
         return json.loads(gzip.decompress(path.read_bytes()))
     text = json.dumps(make())
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
@@ -56,8 +57,41 @@ def stored(path: Path, make: Callable[[], Any]) -> Any:
     return json.loads(text)
 
 
+def checksum(path: Path) -> int:
+    """0 for a file that cannot be read, such as a broken link."""
+    import zlib
+
+    try:
+        return zlib.crc32(path.read_bytes())
+    except OSError:
+        return 0
+
+
+def stored_folder(folder: Path, fill: Callable[[], Any]) -> Any:
+    """The JSON value that `fill` gave. Unless the folder is as it left it, and in the same place, it starts anew."""
+    import shutil
+
+    def make() -> tuple[Any, str]:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        return fill(), _state(folder)
+
+    facts = folder.with_suffix(".facts")
+    with _locked(folder.with_suffix(".lock")):
+        value, state = stored(facts, make)
+        if state != _state(folder):
+            facts.unlink()
+            value, _ = stored(facts, make)
+    return value
+
+
+def _state(folder: Path) -> str:
+    paths = sorted(Path(top, name) for top, folders, files in os.walk(folder) for name in (*folders, *files))
+    return digest(*((str(path), os.readlink(path) if path.is_symlink() else checksum(path)) for path in paths))
+
+
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
+def _locked(path: Path) -> Iterator[None]:
     """Wait until no other process or thread holds this file."""
     import fcntl
 

@@ -21,8 +21,8 @@ MAKE, READ, WRITE = "make", "read", "write"  # members of the prelude's `Real`; 
 
 # Promises to the optimiser and rules of the host's calling convention. None changes what the code computes.
 _HINTS = re.compile(
-    r" (?=[a-z#])(?:noundef|nonnull|align \d+|signext|zeroext|noalias|inbounds(?: nuw)?|dead_on_\w+|writable|inreg"
-    r"|returned|#\d+|(?:dereferenceable\w*|sret|byval|elementtype|alignstack)\([%\w]+\)"
+    r" (?=[a-z#])(?:noundef|nonnull|align \d+|signext|zeroext|noalias|inbounds(?: nuw)?|dead_on_\w+(?:\(\d+\))?"
+    r"|writable|inreg|returned|#\d+|(?:dereferenceable\w*|sret|byval|elementtype|alignstack)\([%\w]+\)"
     r"|inrange(?:\([-\d, ]+\))?)(?![\w(])"
 )
 _CONSTANT_EXPRESSION = re.compile(r"\b(getelementptr|bitcast|inttoptr|ptrtoint|add|sub|trunc) \(([^()]*)\)")

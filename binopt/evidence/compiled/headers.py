@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...base.findings import Span, error
-from .cache import digest
+from .cache import checksum, digest
 
 _HOW_TO_GET = (
     "pass --headers with a CANN installation, or with checkouts of https://gitcode.com/cann/asc-devkit and "
@@ -69,7 +69,7 @@ def find_headers(places: Sequence[str]) -> Headers:
     if not api:
         raise error("headers-missing", "--compile needs Ascend C's kernel_operator.h, and found none", help=_HOW_TO_GET)
     directories = tuple(dict.fromkeys((*api, *common)))
-    contents = digest(version, *((path.name, _stamp(path)) for path in _files(directories)))
+    contents = digest(version, *((path.name, checksum(path)) for path in _files(directories)))
     return Headers(directories, tuple(links.items()), version, contents)
 
 
@@ -85,12 +85,3 @@ def _files(directories: Sequence[str]) -> list[Path]:
     tops = [top for top in directories if os.path.join(top, "include") not in directories]
     outermost = [top for top in tops if not any(top.startswith(other + os.sep) for other in tops)]
     return [path for top in outermost for path in sorted(Path(top).rglob("*.h"))]
-
-
-def _stamp(path: Path) -> int:
-    import zlib
-
-    try:
-        return zlib.crc32(path.read_bytes())
-    except OSError:  # a broken link, which clang cannot read either
-        return 0

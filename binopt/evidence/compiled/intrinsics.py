@@ -44,6 +44,7 @@ def declarations(ours: str, theirs: str, missed: Collection[str]) -> tuple[str, 
     for kind, names in (("enum", _ENUMS), ("enum class", _SCOPED_ENUMS)):
         for name in names.split():
             members = dict.fromkeys(re.findall(rf"{name}::(?<!\w{name}::)(\w+)", theirs))
+            members |= {each: None for each in re.findall(rf"{name} \w+ = ([A-Z_]+);", theirs) if each not in declared}
             if name in theirs and not re.search(rf"\n(?:enum|struct) (?:class )?{name}\b", ours):
                 lines.append(f"{kind} {name} : int {{ {', '.join(members)} }};")
                 declared |= {name, *(members if kind == "enum" else ())}

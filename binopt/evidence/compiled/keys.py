@@ -9,10 +9,13 @@ from math import prod
 from typing import NamedTuple
 
 from ...base.dtypes import DTYPES, FORMATS
-from .sources import Sources, Unknown
+from ...base.wording import plain_name
+from .sources import Sources
+from .view import Unknown
 
 MOST_KEYS = 100  # that are compiled one by one
 MOST_INSTANCES = 1000  # of an entry that is a template
+_SAMPLES = (1, 8)  # so many instances are compared first
 _MARKER = re.compile(r"@(core|setting|read|default|struct|group|declare|select)\b(.*?)@end", re.S)
 _ENTRY = re.compile(r"@entry\b[^;{(]*?(?:__attribute__\s*\(\([^;{]*?\)\)[^;{(]*?)*(\w+)\s*\((?!\()")
 _KEY = re.compile(r"g_tilingKey\s*==\s*\(\s*([^)]*?)\s*\)")
@@ -49,9 +52,10 @@ def read_plan(text: str, sources: Sources, tested: Collection[str]) -> Plan:
         raise Unknown("it has no __global__ function for this SoC")
     if len(_ENTRY.findall(text)) != text.count("@entry"):
         raise Unknown("the head of a __global__ function is not understood")
+    entries = [name for name in entries if plain_name(name) == sources.entry_name] or entries  # it may call the others
     groups = _groups(markers)
     chosen = [*found.get("core", ()), *(number for group in groups for number in group.get("core", ()))]
-    if any(map(_SECOND_CORE.search, chosen)):
+    if sources.soc == "ascend310p" and any(map(_SECOND_CORE.search, chosen)):  # elsewhere the driver ignores that
         raise Unknown("it also runs on the vector core of ascend310p, which binopt does not compile for")
     cores = [body for body in found.get("core", ()) if not body.endswith("= KERNEL_TYPE_AIV_ONLY")]
     by_default = any(body.startswith("default") for body in found.get("core", ()))
@@ -87,7 +91,6 @@ def _parts(
         choices = product(entries, product(*(group[name] for name in order)))
         instances.setdefault(struct, []).extend(f"{entry}<{', '.join(values)}>" for entry, values in choices)
     for struct, names in instances.items():
-        after = "".join(f"auto* binopt_entry_{at:04} = &{name};\n" for at, name in enumerate(names))
         if sources.needs_constant_key:
             for condition, other in structs.items():
                 struct = f"std::conditional_t<({condition}), {other}, {struct or 'void'}>"
@@ -97,7 +100,16 @@ def _parts(
             ]
         else:
             lines = [f"#define BINOPT_TILING {name}\n" for name in dict.fromkeys((struct, *structs.values()))]
-        yield from (Part(generated + line, after) for line in lines)
+        # A kernel that computes shows that in nearly any instance, and all of them may take far longer.
+        for size in _SAMPLES:
+            if len(names) >= 3 * size:
+                step = len(names) // size
+                yield Part(generated + lines[0], _instantiated(names[step // 2 :: step][:size]))
+        yield from (Part(generated + line, _instantiated(names)) for line in lines)
+
+
+def _instantiated(names: list[str]) -> str:
+    return "".join(f"auto* binopt_entry_{at:04} = &{name};\n" for at, name in enumerate(names))
 
 
 def _structs(sources: Sources, found: dict[str, list[str]]) -> tuple[str, dict[str, str]]:

@@ -4,23 +4,43 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ...base.findings import Span, error
 from ...base.paths import is_within
 from ...model import Column, Param
 from ...read.files.cache import SourceTree, remembered
-from ...read.files.layout import project_around
+from ...read.files.layout import host_directory, kernel_directory, project_around
 from ...read.files.text import read_text
 from .cache import digest
 from .view import Proof
 
 NAME = "binopt.lock"
-VERSION = 1
+VERSION = 2
 RENEW = "run `binopt check --compile --record` to prove it again, and commit binopt.lock"
 
 
+class Place(NamedTuple):
+    """Where the entry for one operator and SoC is kept."""
+
+    lock: str
+    home: str  # the operator's directory
+    op: str
+    soc: str
+
+    @property
+    def name(self) -> str:
+        folder = os.path.relpath(self.home, os.path.dirname(self.lock)).replace(os.sep, "/")
+        return f"{folder} {self.op} {self.soc}"
+
+    @property
+    def is_vacant(self) -> bool:
+        """The directory is gone, or holds no part of an operator."""
+        return not any(os.path.isdir(part(self.home)) for part in (host_directory, kernel_directory))
+
+
+@remembered
 def lock_path(tree: SourceTree, folder: str) -> str:
     """The nearest lock between an operator's directory and its project's root; with none, the place for a new one."""
     root = project_around(tree, folder).root
@@ -30,26 +50,51 @@ def lock_path(tree: SourceTree, folder: str) -> str:
 
 
 @remembered
-def read_lock(tree: SourceTree, path: str) -> Mapping[str, Any]:
-    """The entries by name. Raises BinoptError."""
-    return _entries(path)
+def read_lock(tree: SourceTree, path: str) -> Mapping[Place, Any]:
+    """Raises BinoptError."""
+    found = {}
+    for name, entry in _entries(path).items():
+        folder, op, soc = name.rsplit(" ", 2)
+        found[Place(path, os.path.normpath(os.path.join(os.path.dirname(path), folder)), op, soc)] = entry
+    return found
 
 
-def new_lock(path: str, proofs: Iterable[Proof]) -> bytes:
-    """The file with these entries replaced or removed. Raises BinoptError rather than drop what it cannot read."""
+def entries_for(tree: SourceTree, place: Place) -> dict[Place, Any]:
+    """The operator's own entry; with none, those of its name elsewhere, since it may have moved. Raises BinoptError."""
+    entries = read_lock(tree, place.lock)
+    if place in entries:
+        return {place: entries[place]}
+    return {other: entry for other, entry in entries.items() if (other.op, other.soc) == (place.op, place.soc)}
+
+
+def new_lock(path: str, proofs: Iterable[Proof]) -> bytes | None:
+    """The file with these entries replaced or removed; None if that changes none of them.
+
+    Raises BinoptError rather than drop what it cannot read.
+    """
     made: dict[str, list[Mapping[str, Any]]] = {}  # a definition and its build list each give one
     for proof in proofs:
         made.setdefault(proof.name, []).extend([proof.entry] if proof.entry else [])
-    entries = {name: entry for name, entry in _entries(path).items() if name not in made}
+        if proof.moved_from:
+            made.setdefault(proof.moved_from, [])
+    before = _entries(path)
+    entries = {name: entry for name, entry in before.items() if name not in made}
     for name, found in made.items():
-        classes: list[set[str]] = []
-        for members in (set(members) for entry in found for members in entry["classes"]):
-            classes = [each for each in classes if not each & members] + [
-                members.union(*(each for each in classes if each & members))
-            ]
         if found:
-            entries[name] = _sealed(name, {**found[0], "classes": sorted(map(sorted, classes))})
+            classes = _merged(members for entry in found for members in entry["classes"])
+            entries[name] = _sealed(name, {**found[0], "classes": classes})
+    if entries == before:
+        return None
     return (json.dumps({"version": VERSION, "proofs": dict(sorted(entries.items()))}, indent=1) + "\n").encode()
+
+
+def _merged(classes: Iterable[Sequence[str]]) -> list[list[str]]:
+    """Classes that share a member become one."""
+    merged: list[set[str]] = []
+    for members in map(set, classes):
+        apart = [each for each in merged if each.isdisjoint(members)]
+        merged = [*apart, members.union(*(each for each in merged if each not in apart))]
+    return sorted(map(sorted, merged))
 
 
 def spelled(params: Sequence[Param], column: Column) -> str:
@@ -57,23 +102,19 @@ def spelled(params: Sequence[Param], column: Column) -> str:
     return " ".join(f"{p.name}={kind}/{form}" for p, kind, form in zip(params, column.types, column.formats))
 
 
+def version_of(entry: Mapping[str, object]) -> int:
+    """An entry keeps its format until its own operator is recorded again. Version 1 has `files` for `code`."""
+    return 1 if "files" in entry else VERSION
+
+
+def is_sealed(place: Place, entry: object) -> bool:
+    return isinstance(entry, dict) and entry == _sealed(place.name, entry)
+
+
 def _sealed(name: str, entry: Mapping[str, object]) -> dict[str, object]:
     """With a digest of itself, which an edit by hand or a bad merge does not keep."""
     fields = {key: value for key, value in entry.items() if key != "digest"}
-    return {**fields, "digest": digest(VERSION, name, json.dumps(fields, sort_keys=True))}
-
-
-def changes(name: str, entry: object, now: Mapping[str, Any]) -> Iterator[str]:
-    """Why an entry no longer counts, given the `files` and `build` that it would have now."""
-    if not isinstance(entry, dict) or entry != _sealed(name, entry):
-        yield "its entry was edited"
-        return
-    before, after = entry["files"], now["files"]
-    yield from (f"{path} has changed" for path in before if path in after and before[path] != after[path])
-    yield from (f"the kernel now includes {path}" for path in after if path not in before)
-    yield from (f"the kernel no longer includes {path}" for path in before if path not in after)
-    if entry["build"] != now["build"]:
-        yield "the kernel's options, tensors or tiling structs have changed"
+    return {**fields, "digest": digest(version_of(entry), name, json.dumps(fields, sort_keys=True))}
 
 
 def _entries(path: str) -> dict[str, Any]:
@@ -85,9 +126,10 @@ def _entries(path: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as cause:
         span = Span(path, getattr(cause, "lineno", None))
         raise error("lock-unreadable", f"the lock is not JSON: {getattr(cause, 'msg', cause)}", span, advice) from None
-    if not isinstance(content, dict) or not isinstance(content.get("proofs"), dict):
-        raise error("lock-unreadable", 'the lock has no table of "proofs"', Span(path), advice)
-    if content.get("version") != VERSION:
-        message = f"the lock has format version {content.get('version')}, and this binopt reads version {VERSION}"
+    proofs = content.get("proofs") if isinstance(content, dict) else None
+    if not isinstance(proofs, dict) or any(name.count(" ") < 2 for name in proofs):
+        raise error("lock-unreadable", 'the lock has no table of "proofs" by operator and SoC', Span(path), advice)
+    if content.get("version") not in (1, VERSION):
+        message = f"the lock has format version {content.get('version')}, and this binopt reads up to {VERSION}"
         raise error("lock-unreadable", message, Span(path), f"upgrade binopt; or {advice}")
-    return dict(content["proofs"])
+    return proofs

@@ -8,8 +8,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache as once
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import combinations, islice, product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,19 +18,18 @@ from ...base.findings import Span
 from ...base.parallel import cores
 from ..source.loading import quote
 from . import cache
-from .clang import Failure
+from .clang import EMIT_IR, Rejection, Runner
 from .irtypes import NotUnderstood
 from .keys import Part, Plan, read_plan
 from .module import Module
-from .sources import Sources, Unknown
+from .sources import Sources
 from .targets import Core
 from .vendor import Vendor, precompile
-from .view import Compiler, Difference
+from .view import REJECTED, Compiler, Difference, Unknown
 
 _Result = TypeVar("_Result")
+_POLL_SECONDS = 0.2
 _MOST_DIFFERENCES = 60  # that are looked for among the classes of one group
-_EMIT = ("-S", "-emit-llvm", "-O0", "-gline-tables-only", "-gno-column-info", "-fdebug-compilation-dir=.")
-_EXACT = ("-fdiscard-value-names", "-ferror-limit=1", "-Xclang", "-disable-llvm-passes")
 
 
 class Outcome(NamedTuple):
@@ -45,7 +43,7 @@ class Outcome(NamedTuple):
 def compare(compiler: Compiler, kinds: Sequence[Core], sources: Sources, columns: Sequence[str], name: str) -> Outcome:
     """`columns` has the macros of each. The result is kept under a digest of all that it depends on."""
     tools = (cache.own_digest(), compiler.clang.identity, compiler.headers.digest, kinds)
-    key = cache.digest(tools, sources.digests, sources.build_digest, columns)
+    key = cache.digest(tools, sources.digests, sources.build_digest, sources.settable, sources.entry_name, columns)
     classes, differences, failures = cache.stored(
         cache.directory("results") / key, lambda: _Comparison(compiler, sources, columns, name).run(kinds)
     )
@@ -67,8 +65,15 @@ class _Comparison:
         self._writing: set[int] = set()  # the columns in which code that writes a result was seen
 
     def run(self, kinds: Sequence[Core]) -> Outcome:
-        """Raises Unknown for a cause that has nothing to do with a column."""
-        with tempfile.TemporaryDirectory(prefix="binopt-") as self._folder, contextlib.ExitStack() as stack:
+        """Raises Unknown for a cause that has nothing to do with a column, and BinoptError."""
+        # A worker process has others beside it, which use the other cores.
+        threads = min(self._compiler.jobs or cores(), 2 if multiprocessing.parent_process() else len(self._columns))
+        with contextlib.ExitStack() as stack:
+            self._folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="binopt-"))
+            self._runner = stack.enter_context(Runner(self._compiler.clang))
+            self._pool = ThreadPoolExecutor(threads)
+            stack.callback(self._pool.shutdown, cancel_futures=True)
+            stack.callback(self._runner.stop)
             stack.callback(self._say, "")
             needs_cube = self._sources.tests_the_core
             for core in kinds:
@@ -83,13 +88,18 @@ class _Comparison:
 
     def _on_core(self, core: Core) -> bool:
         """Whether every column says that it runs on vector cores only."""
-        self._say(f"headers for the {core.name} core")
-        try:
-            vendor = precompile(self._compiler.clang, self._compiler.headers, core)
-        except Failure as failure:
-            raise Unknown(f"clang {self._compiler.clang.version} rejects the vendor's headers: {failure}") from None
+        if core not in self._compiler.precompiled:
+            self._say(f"headers for the {core.name} core")
+            self._compiler.precompiled[core] = precompile(self._runner, self._compiler.headers, core)
+        vendor: Vendor | str = self._compiler.precompiled[core]
+        if isinstance(vendor, str):
+            rejected = Difference(None, f"{REJECTED}the vendor's headers are not for this SoC: {vendor}")
+            self._outcome.failures.extend((column, rejected) for column in self._alive())
+            self._outcome.classes.clear()
+            return True
         only_vector = True
-        for lines in product(*self._sources.choices(Path(self._folder), _defined(vendor.folder))):
+        switches = self._sources.switches(vendor.fixed, vendor.defined)
+        for lines in product(*self._sources.choices(Path(self._folder), switches)):
             kernel = "".join(lines)
             plans = self._each(self._alive(), self._plan, vendor, kernel)
             self._split(
@@ -114,30 +124,26 @@ class _Comparison:
         def attempt(column: int) -> _Result | Difference:
             try:
                 return work(column, *arguments)
-            except Failure as failure:
-                if not failure.messages:  # out of time or memory, which another run may not be
-                    raise Unknown(str(failure)) from None
-                places = [message.span for message in failure.messages if message.span.path in self._sources.texts]
-                return Difference(places[0] if places else None, f"clang says: {failure}"[:200])
+            except Rejection as rejection:
+                places = [message.span for message in rejection.messages if message.span.path in self._sources.texts]
+                return Difference(places[0] if places else None, f"{REJECTED}{rejection}"[:200])
             except Unknown as unknown:
                 return Difference(unknown.span, unknown.reason)
             except NotUnderstood as cause:
                 return Difference(None, f"binopt does not understand {cause} in its IR")
 
         results = {}
-        # A worker process has others beside it, which use the other cores.
-        threads = min(self._compiler.jobs or cores(), 2 if multiprocessing.parent_process() else len(columns) + 1)
-        pool = ThreadPoolExecutor(threads)
-        try:
-            for done, (column, result) in enumerate(zip(columns, pool.map(attempt, columns)), 1):
-                self._say(f"{done} of {len(columns)} columns")
-                if isinstance(result, Difference):
-                    self._outcome.failures.append((column, result))
-                    next(members for members in self._outcome.classes if column in members).remove(column)
-                else:
-                    results[column] = result
-        finally:
-            pool.shutdown(cancel_futures=True)
+        futures = {column: self._pool.submit(attempt, column) for column in columns}
+        for done, (column, future) in enumerate(futures.items(), 1):
+            while not wait([future], _POLL_SECONDS).done:  # an endless wait can miss a Ctrl-C
+                pass
+            result = future.result()
+            self._say(f"{done} of {len(columns)} columns")
+            if isinstance(result, Difference):
+                self._outcome.failures.append((column, result))
+                next(members for members in self._outcome.classes if column in members).remove(column)
+            else:
+                results[column] = result
         return results
 
     def _split(
@@ -158,11 +164,11 @@ class _Comparison:
     def _plan(self, column: int, vendor: Vendor, kernel: str) -> Plan:
         macros = ("-imacros", os.path.join(vendor.folder, "macros.h"), "-imacros", str(cache.HERE / "prelude/scan.h"))
         text = self._clang(column, f"@start\n{kernel}", (*vendor.options, *macros, "-E", "-P", "-dD"))
-        return read_plan(text.partition("@start")[2], self._sources, frozenset(vendor.tested))
+        return read_plan(text.partition("@start")[2], self._sources, vendor.tested)
 
     def _module(self, column: int, vendor: Vendor, kernel: str, parts: dict[int, Sequence[Part]]) -> Module:
         before, after = parts[column][0]
-        options = (*vendor.options, "-include-pch", os.path.join(vendor.folder, "vendor.pch"), *_EMIT, *_EXACT)
+        options = (*vendor.options, "-include-pch", os.path.join(vendor.folder, "vendor.pch"), *EMIT_IR)
         module = Module(self._clang(column, before + kernel + after, options), vendor.merged)
         self._require_no_rival(module, vendor)
         if column not in self._writing and module.writes_out(self._sources.texts):
@@ -178,13 +184,8 @@ class _Comparison:
 
     def _clang(self, column: int, text: str, options: Sequence[str]) -> str:
         Path(self._folder, f"column{column}.cpp").write_text(self._columns[column] + text, "utf-8")
-        return self._compiler.clang.run([*options, f"column{column}.cpp", "-o-"], self._folder)
+        return self._runner.compile([*options, f"column{column}.cpp", "-o-"], self._folder)
 
     def _say(self, what: str) -> None:
         if self._compiler.report:
             self._compiler.report(what and f"compiling {self._name}: {what}")
-
-
-@once
-def _defined(folder: str) -> frozenset[str]:
-    return frozenset(re.findall(r"^#define (\w+)", Path(folder, "macros.h").read_text(errors="replace"), re.M))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from math import prod
 from pathlib import Path
 
 from ...base.dtypes import DTYPES
-from ...base.findings import Span
 from ...base.lazy import cached_property
+from ...base.wording import plain_name, series
 from ...model import Column, Operator, Param
 from ...read.files.text import read_text
 from ..source.bindings import bindings
@@ -17,16 +18,10 @@ from ..source.edges import Edge
 from ..source.source_file import Macro, SourceFile
 from ..source.unit import Unit
 from .cache import digest
+from .switches import Switches, reached
 from .tiling import HostStructs, host_structs
+from .view import Unknown
 
-# The driver defines these for some builds only.
-_SWITCH = re.compile(
-    r"DETERMINISTIC_MODE|CONST_TILING|(?:HIGH_PRECISION|(?:HIGH|SUPER)_PERFORMANCE|SUPPORT_OUT_OF_BOUND_INDEX|KEEP_FP16"
-    r"|ENABLE_(?:HI_)?FLOAT32_EXECUTION)_?|__\w+"
-)
-# These say which chip or which kind of build it is, and are settled for a kernel that is built for the NPU.
-_SETTLED = re.compile(r"__(?:DAV_\w+|CCE_\w+|NPU_\w+|ASC_NPU_HOST__|cplusplus|has_\w+|GNUC__|clang\w+)")
-_VALUE_NOT_KNOWN = re.compile(r"TILING_KEY_VAR_\d+|ASC_DEVKIT_\w+")
 _CONSTANT_KEY = re.compile(r"\bconstexpr\b[^;{]*\bTILING_KEY_(?:VAR|IS)\b")
 _INCLUDE = re.compile(r'#\s*include\s*(?:"[^"\n]*"|<[^>\n]*>)')
 _HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*["<]([^">\n]*)[">]\s*\)')
@@ -36,23 +31,15 @@ _CUBE_WORD = re.compile(
     r"ASCEND_IS_\w+|g_coreType|[ABC][12]|CO[12]|TSCM|SPM|C2PIPE2GM|L1|L0[ABC]|BIAS|FIXBUF|__(?:c[abc]|[cf]buf|biasbuf)__"
     r"|\w*(?i:cube|cbuf|matmul|mmad|gemm|conv[23]d|conv_?backprop|load_?data|fixpipe|kfc|hccl|mix_aic|aic_only)\w*|mad"
 )
-_MOST_SWITCHES = 3
+_MOST_WAYS = 16
 _MOST_HOST_FILES = 2000
-
-
-class Unknown(Exception):
-    """Why nothing is proven. The reason completes "the kernel was not compiled: ..."."""
-
-    def __init__(self, reason: str, span: Span | None = None) -> None:
-        super().__init__(reason)
-        self.reason, self.span = reason, span
 
 
 class Sources:
     """Raises BinoptError for a file that cannot be read."""
 
     def __init__(self, unit: Unit, op: Operator, soc: str | None) -> None:
-        self._unit, self._op, self._soc = unit, op, soc
+        self._unit, self._op, self.soc = unit, op, soc
         self._options = [file for file in unit.roots if file not in unit.entries]
         self._files = [file for file in unit.edges if file not in self._options]
         self.texts = {file.path: _text(file.path) for file in self._files}
@@ -70,6 +57,17 @@ class Sources:
         includes = [[[number[file] for file in edge.files] for edge in edges] for edges in self._unit.edges.values()]
         options = [(file.text.strip(), file.literals) for file in self._options]
         return digest(len(self._unit.entries), options, includes, self.generated, self.registered)
+
+    @property
+    def entry_name(self) -> str:
+        """Of the function that the driver calls, as `plain_name` gives it."""
+        info = next((dict(config.info) for config in self._op.configs if config.soc == self.soc), {})
+        return plain_name(info.get("opInterface.value") or self._op.name)
+
+    @property
+    def settable(self) -> list[str]:
+        """The kernel's macros that whoever runs the build can set."""
+        return sorted(self._unit.options.settable & self.words)
 
     @cached_property
     def generated(self) -> str:
@@ -109,36 +107,33 @@ class Sources:
         rows = {name[6:]: each.rows[0] for name, each in bound.items() if not each.numeric and len(each.rows) == 1}
         return ["".join(_column_macros(rows, column)) for column in columns]
 
-    def choices(self, folder: Path, defined: frozenset[str]) -> list[list[str]]:
+    def switches(self, fixed: Collection[str], present: Collection[str] = ()) -> Switches:
+        return Switches(self._unit, self._files, fixed, present)
+
+    def choices(self, folder: Path, switches: Switches) -> list[list[str]]:
         """Copy the files into `folder`. Returns the lines that a build may start with: one of each list, in order.
 
-        `defined` are the macros of the compiler and of the vendor's headers. Raises Unknown.
+        Raises Unknown.
         """
-        self._require_settled_conditions(defined)
+        self._require_type_numbers()
         copies = {file: folder / f"{at}.h" for at, file in enumerate(self._unit.edges)}
         for file in self._files:
             copies[file].write_text(self._copy(file, copies), "utf-8", errors="replace")
-        switches = {
-            word: ["", f"#define {word} 1\n"]
-            for word in sorted(self._tested - defined - self._unit.macros.keys())
-            if _SWITCH.fullmatch(word) and not _SETTLED.fullmatch(word)
-        }
+        ways = {name: ["", *switches.ways(name)] for name in switches.names}
         used = frozenset[str]().union(*(file.words for file in self._files))
         used |= {word for file in self._options for macro in file.macros for word in macro.words}
         for file in self._options:  # each may be passed or not
             for macro in file.macros:
                 if macro.name in used or "DTYPE_" in (macro.body or ""):
-                    switches.setdefault(macro.name, [""]).append(_as_directive(macro))
+                    ways.setdefault(macro.name, [""]).append(_as_directive(macro))
             for edge in self._unit.edges[file]:
-                switches[f"-include {edge.include.name}"] = ["", f"{self._include(edge, copies)}\n"]
-        if len(switches) > _MOST_SWITCHES:
-            raise Unknown(f"it depends on more than {_MOST_SWITCHES} options that may vary: {', '.join(switches)}")
-        entries = [f'#include "{copies[file].name}"\n' for file in self._unit.entries]
-        return [*(list(dict.fromkeys(lines)) for lines in switches.values()), entries]
+                ways[f"-include {edge.include.name}"] = ["", f"{self._include(edge, copies)}\n"]
+        choices = [list(dict.fromkeys(lines)) for lines in ways.values()]
+        if prod(map(len, choices)) > _MOST_WAYS:
+            raise Unknown(f"it can be built in more than {_MOST_WAYS} ways, by {series(ways)}")
+        return [*choices, [f'#include "{copies[file].name}"\n' for file in self._unit.entries]]
 
-    def _require_settled_conditions(self, defined: frozenset[str]) -> None:
-        if names := sorted(filter(_VALUE_NOT_KNOWN.fullmatch, self._tested - defined - self._unit.macros.keys())):
-            raise Unknown(f"it tests {names[0]}, whose value is not known")
+    def _require_type_numbers(self) -> None:
         # The precompiled headers come first. A real build reads DT_* as 0 until it has included them.
         by_type = self._unit.dependents(word for word in self.words if word.startswith(("DT_", "ORIG_DTYPE_")))
         for file, end in self._unit.before_type_numbers.items():
@@ -149,13 +144,8 @@ class Sources:
     @cached_property
     def _tested(self) -> set[str]:
         """The words that an `#if` may read."""
-        words = {word for file in self._files for chain in file.chains for group in chain for word in group.words}
-        queue = list(words)
-        for word in queue:
-            fresh = {inner for macro in self._unit.macros.get(word, ()) for inner in macro.words} - words
-            words |= fresh
-            queue += fresh
-        return words
+        groups = (group for file in self._files for chain in file.chains for group in chain)
+        return reached(self._unit, {word for group in groups for word in group.words})
 
     def _copy(self, file: SourceFile, copies: dict[SourceFile, Path]) -> str:
         """The file with each include pointed at a copy, so that clang can read no other file of the project."""
@@ -187,22 +177,41 @@ class Sources:
 
     @cached_property
     def _host(self) -> HostStructs:
-        """From the operator's own op_host/, and from that of each operator whose kernel files it includes."""
+        """From the operator's own op_host/, from that of each operator whose kernel files it includes, and from the
+        headers that those include."""
         homes = [path.rpartition(f"{os.sep}op_kernel{os.sep}")[0] for path in self.texts]
         paths = [
             path for home in dict.fromkeys(filter(None, homes)) for path in sorted(Path(home, "op_host").rglob("*"))
         ]
-        texts = {
+        own = {
             str(p): _text(str(p))
             for p in paths[:_MOST_HOST_FILES]
             if p.suffix in (".h", ".hpp", ".cpp") and p.is_file()
         }
         # A library keeps the host code of ascend950 apart, under the name of its architecture.
-        wanted = [
-            text for path, text in texts.items() if ("arch35" in path) == (self._soc in ("ascend950", "ascend910_95"))
-        ]
-        found, preferred = host_structs(texts.values()), host_structs(wanted)
-        return HostStructs(found.bodies | preferred.bodies, found.registered | preferred.registered)
+        is_arch35 = self.soc in ("ascend950", "ascend910_95")
+        preferred = {path: text for path, text in own.items() if ("arch35" in path) == is_arch35}
+        found = HostStructs()
+        for texts in (own, preferred):
+            borrowed = _host_headers(texts)
+            for structs in (host_structs(borrowed.values()), host_structs(texts.values(), borrowed.values())):
+                found.bodies |= structs.bodies
+                found.registered |= structs.registered
+        return found
+
+
+def _host_headers(texts: dict[str, str]) -> dict[str, str]:
+    """The further headers in any op_host/ that these files include, by a path from their directory or one above."""
+    found: dict[str, str] = {}
+    queue = list(texts.items())
+    for path, text in queue:
+        for name in re.findall(r'#\s*include\s*"([^"\n]+)"', text):
+            meanings = (os.path.normpath(folder / name) for folder in Path(path).parents)
+            header = next(filter(os.path.isfile, meanings), "")
+            if f"{os.sep}op_host{os.sep}" in header and header not in texts and header not in found:
+                found[header] = _text(header)
+                queue.append((header, found[header]))
+    return found
 
 
 def _text(path: str) -> str:
@@ -214,7 +223,7 @@ def _as_directive(macro: Macro) -> str:
         return f"#undef {macro.name}\n"
     body = re.sub(r'"(\d+)"', lambda literal: macro.file.literals[int(literal[1])], macro.body)
     parameters = "" if macro.parameters is None else f"({', '.join(macro.parameters[:-1])})"
-    return f"#define {macro.name}{parameters} {body}\n"
+    return f"#undef {macro.name}\n#define {macro.name}{parameters} {body}\n"
 
 
 def _column_macros(rows: dict[str, int], column: Column) -> Iterator[str]:

@@ -20,6 +20,7 @@ _A5 = (
     _core("vector", 3510, 310, "VEC", "C310", "C310_VEC"),
     _core("cube", 3510, 310, "CUBE", "C310", "C310_CUBE"),
 )
+COMMONEST = _A2[0]  # every release of the headers has this
 CORES = {
     "ascend910b": _A2,
     "ascend910_93": _A2,
@@ -28,4 +29,6 @@ CORES = {
     "ascend310b": (_core("AI", 3002, 300, "M300"),),
     "ascend910": (_core("AI", 1001, 100, "C100"),),
     "ascend310p": (_core("AI", 2002, 200, "M200"),),
+    "kirinx90": (_core("AI", 3003, 300, "L300"),),
+    "kirin9030": (_core("AI", 3113, 311, "L311"),),
 }

@@ -38,9 +38,11 @@ class HostStructs:
         return "".join(done.values())
 
 
-def host_structs(texts: Iterable[str]) -> HostStructs:
+def host_structs(texts: Iterable[str], included: Iterable[str] = ()) -> HostStructs:
+    """`included` may give the size of an array."""
     found, texts = HostStructs(), [_COMMENT.sub(" ", text) for text in texts]
-    constants = {m[1] or m[3]: m[2] or m[4] for text in reversed(texts) for m in _CONSTANT.finditer(text)}
+    every = [*texts, *(_COMMENT.sub(" ", text) for text in included)]
+    constants = {m[1] or m[3]: m[2] or m[4] for text in reversed(every) for m in _CONSTANT.finditer(text)}
     for text in texts:
         own = constants | {m[1] or m[3]: m[2] or m[4] for m in _CONSTANT.finditer(text)}
         for name, body in _STRUCT.findall(text):

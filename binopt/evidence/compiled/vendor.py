@@ -6,7 +6,6 @@ declarations here. What clang still rejects is made opaque, so that it can only 
 
 from __future__ import annotations
 
-import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -14,11 +13,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from ...base.findings import error
 from . import cache
-from .clang import Clang, Failure, Message
+from .clang import Message, Rejection, Runner
 from .headers import Headers
 from .intrinsics import declarations
-from .targets import Core
+from .targets import COMMONEST, Core
 from .tiling import host_structs
 
 _PRECOMPILED = (
@@ -29,11 +29,19 @@ _PRECOMPILED = (
     "utils/debug/asc_assert.h",
 )
 _SIMT = tuple(f"simt_api/asc_{name}.h" for name in ("simt", "fp16", "bf16", "fp8"))
+# Many kernels include this header and use nothing of it. A stock clang rejects the real one.
+_NO_MATMUL = "namespace matmul {}\n#define MatmulType binopt_does_not_compile_Matmul\n"
 _LIBC = ("cmath", "math.h", "cstdlib", "stdlib.h")
 _START = "int binopt_vendor_starts_here;"
+_PRECOMPILE = (
+    *("-fdelayed-template-parsing", "-fpch-instantiate-templates", "-ferror-limit=0", "-ftemplate-backtrace-limit=0"),
+    *("-Xclang", "-fno-pch-timestamp"),  # a cache that is restored has new dates
+)
 _MOST_ROUNDS = 12
 _NEARBY = 10_000  # characters
 _DIRECTIVE = re.compile(r"^#(?:define|undef) .*\n", re.M)
+_DEFINED = re.compile(r"^#define (\w+)", re.M)
+_ANY_TEMPLATE = re.compile(rb"template <typename, int\.\.\.>(?= typename (\w+)>\s+struct \w+<\1<\w+>>)")
 _CLASH = re.compile(r"redefinition of|cannot be redeclared|differ only in their return|redefinition of default")
 _BRACE = re.compile(r"""[{};]|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 _FUNCTION_HEAD = re.compile(r"\)[\s\w&]*\Z")
@@ -42,44 +50,49 @@ _FUNCTION_HEAD = re.compile(r"\)[\s\w&]*\Z")
 class Vendor(NamedTuple):
     folder: str  # has vendor.pch, and macros.h for the preprocessor alone
     options: tuple[str, ...]  # that every compile with it needs
-    merged: tuple[str, ...]  # functions whose overloads differ only in address spaces, so that one stands for all
-    intrinsics: tuple[str, ...]
-    tested: tuple[str, ...]  # macros that the headers test or use, and a kernel could define
+    merged: frozenset[str]  # functions whose overloads differ only in address spaces, so that one stands for all
+    intrinsics: frozenset[str]
+    tested: frozenset[str]  # macros that the headers test, and a kernel could define
+    defined: frozenset[str]  # macros: the headers', and also clang's own
+    fixed: frozenset[str]  # macros that are the same in every build with these headers
 
 
-def precompile(clang: Clang, headers: Headers, core: Core) -> Vendor:
-    """Raises Failure."""
-    folder = cache.directory("headers-" + cache.digest(cache.own_digest(), clang.identity, headers, core))
+def precompile(runner: Runner, headers: Headers, core: Core) -> Vendor | str:
+    """Or why the headers do not compile for this core. Raises BinoptError if they do not for the commonest either."""
+    folder = cache.directory("headers") / cache.digest(cache.own_digest(), runner.clang.identity, headers, core)
     numbers = zip(("MAJOR", "MINOR", "PATCH"), headers.version)
     macros = (*core.macros, *(f"ASC_DEVKIT_{part}={number}" for part, number in numbers))
-    paths = (*headers.directories, str(folder / "include"))
+    paths = (str(folder / "first"), *headers.directories, str(folder / "include"))
     options = (*(f"-D{macro}" for macro in macros), *(f"-I{path}" for path in paths))
 
     def build() -> dict[str, object]:
         try:
-            return _build(clang, headers, folder, options)
-        except Failure as failure:
-            if not failure.messages:
-                raise
-            (folder / "vendor.pch").touch()
-            return {"error": str(failure)}
+            return _build(runner, headers, folder, options)
+        except Rejection as rejection:
+            return {"error": str(rejection)}
 
-    with cache.locked(folder / "lock"):
-        if not (folder / "vendor.pch").exists():
-            (folder / "facts").unlink(missing_ok=True)
-        found = cache.stored(folder / "facts", build)
-    if "error" in found:
-        raise Failure(found["error"])
-    return Vendor(str(folder), options, *(tuple(found[name]) for name in Vendor._fields[2:]))
+    found = cache.stored_folder(folder, build)
+    if "error" not in found:
+        return Vendor(
+            str(folder), (*options, *found["remaps"]), *(frozenset(found[name]) for name in Vendor._fields[2:])
+        )
+    if core == COMMONEST:
+        message = f"clang {runner.clang.version} rejects the vendor's headers: {found['error']}"
+        advice = "pass --headers with a whole CANN installation or checkout, or name another clang with --clang"
+        raise error("headers-missing", message, help=advice)
+    precompile(runner, headers, COMMONEST)
+    return str(found["error"])
 
 
-def _build(clang: Clang, headers: Headers, folder: Path, options: tuple[str, ...]) -> dict[str, object]:
+def _build(runner: Runner, headers: Headers, folder: Path, options: tuple[str, ...]) -> dict[str, object]:
     _fill_include(folder / "include", headers)
+    (folder / "first/lib").mkdir(parents=True)
+    (folder / "first/lib/matmul_intf.h").write_text(_NO_MATMUL)
     names = (*_PRECOMPILED, *(_SIMT if "-D__NPU_ARCH__=3510" in options else ()))
     includes = "".join(f'#if __has_include("{name}")\n#include "{name}"\n#endif\n' for name in names)
     dialect, driver = ((cache.HERE / "prelude" / name).read_text() for name in ("dialect.h", "driver.h"))
     (folder / "all.h").write_text(f"{dialect}\n{_START}\n{includes}\n{driver}")
-    whole = clang.run([*options, "-E", "-P", "-dD", "-xc++", "all.h"], str(folder))
+    whole = runner.compile([*options, "-E", "-P", "-dD", "-xc++", "all.h"], str(folder))
     macros = "".join(_DIRECTIVE.findall(whole))
     (folder / "macros.h").write_text(macros)
     ours, _, theirs = _DIRECTIVE.sub("", whole).partition(_START)
@@ -96,20 +109,26 @@ def _build(clang: Clang, headers: Headers, folder: Path, options: tuple[str, ...
         makers = "".join(re.findall(r"^#define BINOPT_.*\n", macros, re.M))
         head = ours + makers + declared
         (folder / "vendor.h").write_text(head + theirs + macros)
-        late = ("-fdelayed-template-parsing", "-fpch-instantiate-templates", "-ferror-limit=0")
         try:
-            clang.run(
-                [*options, *late, "-ftemplate-backtrace-limit=0", "-xc++-header", "vendor.h", "-ovendor.pch"],
-                str(folder),
-            )
-        except Failure as failure:
+            runner.compile([*options, *_PRECOMPILE, "-xc++-header", "vendor.h", "-ovendor.pch"], str(folder))
+        except Rejection as rejection:
             known = len(missed)
-            repaired = _repair(theirs, head.count("\n"), failure.messages, merged, missed)
+            repaired = _repair(theirs, head.count("\n"), rejection.messages, merged, missed)
             if repaired == theirs and len(missed) == known:
                 raise
-            theirs, last = repaired, failure
+            theirs, last = repaired, rejection
         else:
-            return {"merged": sorted(merged), "intrinsics": intrinsics, "tested": _tested(headers)}
+            tested = _tested(headers)
+            given = [option[2:].partition("=")[0] for option in options if option.startswith("-D")]
+            own = set(_DEFINED.findall(dialect + whole.partition(_START)[2])).difference(tested)
+            return {
+                "remaps": _remaps(folder, headers) if int(runner.clang.version.partition(".")[0]) >= 19 else [],
+                "merged": sorted(merged),
+                "intrinsics": intrinsics,
+                "tested": tested,
+                "defined": _DEFINED.findall(macros),
+                "fixed": sorted(own.union(given)),
+            }
     raise last
 
 
@@ -117,8 +136,7 @@ def _fill_include(folder: Path, headers: Headers) -> None:
     """What an installation has and a checkout lacks. It comes last on the include path."""
     for name, target in headers.links:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if not os.path.lexists(folder / name):
-            (folder / name).symlink_to(target)
+        (folder / name).symlink_to(target)
     files = [path for path in headers.files() if path.name.endswith("tilingdata.h") and "include" in path.parts]
     structs = host_structs([path.read_text(errors="replace") for path in files])
     exports = "".join(f"using AscendC::tiling::{name};\n" for name in structs.names if name.endswith("Tiling"))
@@ -132,9 +150,27 @@ def _fill_include(folder: Path, headers: Headers) -> None:
 def _shield_from_libc(folder: Path, text: str) -> None:
     """CANN's compiler tells the NPU's `sqrtf` from the host's. Here the host's are renamed, if they are included."""
     names = sorted(set(re.findall(r"\binline [\w ]+ ([a-z][a-z\d]*f|l?labs)\(", text)) - {"printf", "isinf"})
+    # Here glibc has a macro for each function's name; and for aarch64, vector types that x86-64 lacks.
+    stubs = "".join(f"#define __DECL_SIMD_host_{name}\n" for name in names)
+    (folder / "bits").mkdir()
+    (folder / "bits/math-vector.h").write_text(f"#include <bits/libm-simd-decl-stubs.h>\n{stubs}")
     for header in _LIBC:
         lines = [*(f"#define {name} host_{name}" for name in names), f"#include_next <{header}>"]
         (folder / header).write_text("\n".join((*lines, *(f"#undef {name}" for name in names), "")))
+
+
+def _remaps(folder: Path, headers: Headers) -> list[str]:
+    """Options to read copies in which `X<T<U>>` takes any template of one argument, in a way that clang 19 can rank.
+
+    opbase spells that `template <typename, int...>`, which has since been ambiguous beside `X<CopyOut<U>>`.
+    """
+    options = []
+    for at, path in enumerate(filter(Path.exists, headers.files())):
+        text, changes = _ANY_TEMPLATE.subn(b"template <typename>", path.read_bytes())
+        if changes:
+            (folder / f"{at}.h").write_bytes(text)
+            options += ["-Xclang", "-remap-file", "-Xclang", f"{path};{folder / f'{at}.h'}"]
+    return options
 
 
 def _tested(headers: Headers) -> list[str]:

@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...base.findings import Finding, Span
+from ...base.findings import BinoptError, Finding, Span, error
 
 if TYPE_CHECKING:
     from .clang import Clang
     from .headers import Headers
+
+REJECTED = "clang says: "  # how the cause starts, if a column does not compile
+
+
+class Unknown(Exception):
+    """Why nothing is proven. The reason completes "the kernel could not be compared by compiling: ..."."""
+
+    def __init__(self, reason: str, span: Span | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.span = reason, span
+
+
+def tool_failure(
+    message: str, advice: str = "run the command again, or name another clang with --clang"
+) -> BinoptError:
+    """It says nothing about a kernel, so no answer may rest on it."""
+    return error("compiler-failed", message, help=advice)
 
 
 class Compiler(NamedTuple):
@@ -18,6 +35,7 @@ class Compiler(NamedTuple):
     headers: Headers
     jobs: int | None  # None is every core
     report: Callable[[str], None] | None  # told what is being compiled, and "" after it
+    precompiled: dict[object, Any]  # per kind of core, the headers that this run has found to be whole
 
 
 class Difference(NamedTuple):
@@ -34,6 +52,7 @@ class Proof(NamedTuple):
     kernel: str  # the entry file
     entry: Mapping[str, Any] | None  # None: the entry is to go
     is_locked: bool = False  # the file has a proof of the same sources that says as much
+    moved_from: str | None = None  # the name of the entry that this one replaces
 
 
 @dataclass(frozen=True)
@@ -48,6 +67,12 @@ class CompiledView:
     def may_decide(self, one: int, other: int) -> bool:
         """Whether --compile is worth a try for two columns."""
         return self.at_best is not None and self.at_best[one] == self.at_best[other]
+
+    def may_join(self, source: Sequence[int] | None, columns: Collection[int]) -> bool:
+        """Whether it is worth a try for any two of these, which have other classes in the `source`."""
+        if self.at_best is None or source is None:
+            return False
+        return len({self.at_best[at] for at in columns}) < len({source[at] for at in columns})
 
     def difference(self, one: int, other: int) -> Difference | None:
         """The first operation in which the code of two columns differs, if both were compiled."""

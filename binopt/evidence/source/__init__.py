@@ -81,7 +81,7 @@ def view_kernel(
                     return view
         unit = _unit(tree, entries, options, tuple(include_paths), False)
         view = build_view(unit, op, soc, params, columns, in_checkout, any_soc)
-        if in_checkout and view.classes and len(set(view.classes)) < len(set(columns)):
+        if in_checkout and view.classes and (not quick or len(set(view.classes)) < len(set(columns))):
             home = operator_directory(tree, op.span.path) if op.span else kernel_home(os.path.dirname(entries[0]))
             if mentions := _mentions(tree, home, unit):
                 return build_view(unit, op, soc, params, columns, in_checkout, any_soc, mentions)

@@ -37,6 +37,7 @@ class Options(NamedTuple):
     open_directories: tuple[str, ...] = ()  # of -I, with a part that whoever runs the build may set
     open_headers: tuple[str, ...] = ()  # of -include, likewise
     harmless: tuple[Label, ...] = ()  # the options that bring no text into the kernel
+    settable: frozenset[str] = frozenset()  # macros that whoever runs the build can give another value
 
 
 def compile_options(tree: SourceTree, folders: Sequence[str], op_type: str) -> Options:
@@ -72,6 +73,7 @@ def _options(tree: SourceTree, homes: tuple[str, ...], op_type: str) -> Options:
         _once(found.open_directories),
         _once(found.open_headers),
         _once(found.harmless),
+        frozenset(found.settable),
     )
 
 

@@ -57,12 +57,10 @@ def describe_mapping(
             "the package ships no kernel sources to compare with the tree's"
         )
         note("no-safe-edit", message, "pass --trust-objects if the package was built from this very tree")
-    spare = 0
-    if (at_best := evidence.compiled.at_best) and kernel.classes and not evidence.rules:
-        spare = len({kernel.classes[column] for column in kept}) - len({at_best[column] for column in kept})
-        message = f"up to {count(spare, 'more binary')} could go, if the kernel only moves its data"
-        if spare:
-            note("compile-possible", message, "add --compile to find out; it needs clang")
+    might_compile = not evidence.rules and evidence.compiled.may_join(kernel.classes, kept)
+    if might_compile:
+        message = "types of equal width could share a binary, if the kernel only moves their data"
+        note("compile-possible", message, "add --compile to find out; it needs clang")
 
     proofs, obstacles = reasons.grounds(evidence, set(moved.values())), reasons.obstacles(evidence, kept)
     if gone := set(now.compiled) - set(kept):
@@ -90,7 +88,7 @@ def describe_mapping(
         reasons=(*proofs, *closing),
         read=kernel.read,
         trusted=kernel.trusted,
-        _might_compile=spare,
+        _might_compile=might_compile,
         proofs=tuple(proofs),
         obstacles=obstacles,
         interchangeable=tuple(evidence.interchangeable((1 << number) - 1)),

@@ -59,10 +59,10 @@ template <class Bits, class Format>
 struct Real {
     Bits bits;
     Real() = default;
-    // binopt reads a call of this with the constant 0 as a store of zero bits. A constant that is made at compile
-    // time must be 0 too, since its bits are not known here: any other fails to compile.
+    // binopt reads a call of this with the constant 0 as a store of zero bits, and any other as a conversion.
     template <class V, IfNumber<V> = 0>
-    constexpr Real(V value) : bits(is_zero(value) ? 0 : convert(value)) {}
+    constexpr Real(V value)
+        : bits(is_zero(value) ? 0 : __builtin_is_constant_evaluated() && Format::fraction ? encode(+value) : convert(value)) {}
     template <class B, class F>
     Real(Real<B, F>);
     // binopt reads calls of these two as a volatile load and a volatile store.
@@ -71,6 +71,7 @@ struct Real {
     template <class = void>
     void operator=(Real) volatile;
     operator float() const;
+    operator float() const volatile;
     template <class V> Real& operator+=(V);
     template <class V> Real& operator-=(V);
     template <class V> Real& operator*=(V);
@@ -82,10 +83,28 @@ private:
     static constexpr bool is_zero(V value) { return Format::has_zero && value == V() && __builtin_copysign(1, +value) > 0; }
     template <class V>
     static Bits convert(V);
+    // The real bits of a constant that is made at compile time, rounded to the nearest even.
+    static constexpr Bits encode(long double value)
+    {
+        const int sign = value < 0 || (value == 0 && __builtin_copysign(1, value) < 0) ? 0x8000 : 0;
+        const int infinity = 0x8000 - (1 << Format::fraction);
+        long double units = sign ? -value : value;
+        for (int smallest = (1 << (14 - Format::fraction)) - 2 + Format::fraction; smallest > 0; --smallest) {
+            units *= 2;
+        }
+        int exponent = 0;
+        for (; units >= 2 << Format::fraction && exponent < infinity; exponent += 1 << Format::fraction) {
+            units /= 2;
+        }
+        const int whole = exponent < infinity ? int(units) : 0;
+        const int rounded = exponent + whole + (units - whole > 0.5 || (units - whole == 0.5 && whole % 2));
+        return sign | (rounded < infinity ? rounded : infinity);
+    }
 };
-template <int>
-struct Format { static constexpr bool has_zero = true; };
-struct ExponentOnly { static constexpr bool has_zero = false; };
+// `fraction` is the bits after the point. A constant of an 8-bit format must be 0: any other fails to compile.
+template <int number>
+struct Format { static constexpr bool has_zero = true; static constexpr int fraction = number == 0 ? 10 : number == 1 ? 7 : 0; };
+struct ExponentOnly { static constexpr bool has_zero = false; static constexpr int fraction = 0; };
 
 template <class T, int count> struct Lanes;
 template <class T> struct Lanes<T, 1> { T x; };
@@ -169,8 +188,12 @@ using vector_bool = binopt::Register<bool, 32>;
 using vector_align = binopt::Register<binopt::Tag<0>, 32>;
 using vector_address = binopt::Register<binopt::Tag<1>, 4>;
 
+#if __NPU_ARCH__ == 3510 || __NPU_ARCH__ == 3003 || __NPU_ARCH__ == 3113
 #if __NPU_ARCH__ == 3510
 struct int4x2_t { uint8_t data; };
+#else
+struct int4x2_t;  // the headers define it
+#endif
 #define BINOPT_LANES(name, T) \
     using name##1 = binopt::Lanes<T, 1>; using name##2 = binopt::Lanes<T, 2>; \
     using name##3 = binopt::Lanes<T, 3>; using name##4 = binopt::Lanes<T, 4>;
