@@ -10,8 +10,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...base.findings import Span, error
-from .view import tool_failure
+from ...base.findings import BinoptError, Span, error
 
 VARIABLE = "BINOPT_CLANG"
 OLDEST = 14
@@ -42,6 +41,13 @@ status=$?
 exit $status"""
 # A new session would also escape from `nice`.
 _OWN_GROUP: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
+
+
+def tool_failure(
+    message: str, advice: str = "run the command again, or name another clang with --clang"
+) -> BinoptError:
+    """It says nothing about a kernel, so no answer may rest on it."""
+    return error("compiler-failed", message, help=advice)
 
 
 class Message(NamedTuple):

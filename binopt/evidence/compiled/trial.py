@@ -6,10 +6,9 @@ import tempfile
 from pathlib import Path
 
 from . import cache
-from .clang import EMIT_IR, VARIABLE, Clang, Rejection, Runner
+from .clang import EMIT_IR, VARIABLE, Clang, Rejection, Runner, tool_failure
 from .irtypes import NotUnderstood
 from .module import Module
-from .view import tool_failure
 
 _PAIRS = (("half", "int16_t", False), ("float", "int32_t", False), ("float", "int32_t", True))  # and whether it adds
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...base.findings import BinoptError, Finding, Span, error
+from ...base.findings import Finding, Span
 
 if TYPE_CHECKING:
     from .clang import Clang
@@ -21,13 +21,6 @@ class Unknown(Exception):
     def __init__(self, reason: str, span: Span | None = None) -> None:
         super().__init__(reason)
         self.reason, self.span = reason, span
-
-
-def tool_failure(
-    message: str, advice: str = "run the command again, or name another clang with --clang"
-) -> BinoptError:
-    """It says nothing about a kernel, so no answer may rest on it."""
-    return error("compiler-failed", message, help=advice)
 
 
 class Compiler(NamedTuple):
