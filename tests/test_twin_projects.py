@@ -24,6 +24,7 @@ GIVEN_HEADER = TYPED | {CMAKE: 'set(H plain.h CACHE STRING "")\nadd_ops_compile_
 GIVEN_HEADER["op_kernel/plain.h"] = "using Elem = half;\n"
 OTHER_KERNEL = {"op_kernel/v2/copy.cpp": kernel(f"{TYPE} value;")}
 PATCH = {"typed.patch": "--- a/op_kernel/copy.cpp\n+++ b/op_kernel/copy.cpp\n"}
+SWITCHED = {KERNEL: "#define BY_TYPE() DTYPE_X\n#define BY_KEY() half\n" + kernel("BY_KEY() value;")}
 
 
 def including(name):
@@ -100,6 +101,24 @@ MENTIONS = {
         CMAKE: 'set(D one CACHE STRING "")\nadd_ops_compile_options(ALL OPTIONS -I${CMAKE_SOURCE_DIR}/${D}/op_kernel)',
         "one/op_kernel/a.h": "int a;\n", "two/op_kernel/a.h": f"{TYPE} a;\n", "two/op_host/two.h": "",
     },
+    "a kernel with the entry's function": {"op_kernel/fast.cpp": kernel("DTYPE_X value;", "<<copy||fill>>")},
+    "a notebook": {"build.ipynb": f'["%%writefile copy.h\\n", "using Elem = {TYPE};"]'},
+    "a patch to a kernel that names a type": SWITCHED | {"a.patch": "--- a/x\n+++ b/op_kernel/<<copy||fill>>.cpp\n"},
+    "a script that names a typed macro": SWITCHED | {"tune.py": 'swap("BY_KEY", "<<BY_TYPE||BY_SIZE>>")\n'},
+    "a profile that names a typed macro": SWITCHED | {"profiles/fast.h": "#define GO <<BY_TYPE||BY_KEY>>\n"},
+    "a script that names a constant": {
+        KERNEL: kernel("constexpr int WIDE = 4;\nif constexpr (sizeof(DTYPE_X) == WIDE) { DTYPE_X value; }"),
+        "tune.py": 'swap("<<WIDE||TILE>> = 4", "2")\n',
+    },
+    "a script that names a tested macro": {
+        KERNEL: kernel("#define NATIVE 0\n#if NATIVE\nDTYPE_X value;\n#endif"),
+        "tune.py": 'swap("<<NATIVE||TILE>> 0", "1")\n',
+    },
+    "a header that another operator lends": including("a.h") | {
+        "op_kernel/a.h": "int a;\n", "fill/op_kernel/a.h": "DTYPE_X a;\n", "fill/op_host/fill.h": "",
+        "build.sh": "<<cp||ls>> fill/op_kernel/*.h $DIR\n",
+    },
+    "a SoC that a variable completes": ON_310P | {"ci.yml": "run: build ascend<<${{ chip }}||910b>>\n"},
     "another entry file": {"variants/copy.cpp": kernel(f"{TYPE} value;")},
     "a submodule that a script stages": including("kernel_utils.h")
     | {".gitmodules": "path = third/shared\n", "build.sh": "<<cp third/shared/*.h out/||>>\n"},
@@ -159,6 +178,11 @@ DEFINITIONS = {
     "a helper that is passed on": {
         HOST: WITH_HELPER + "void Common(ops::OpDef& op) { Tensors(op); }\n",
         "op_host/fill.cpp": "<<void Common(ops::OpDef&);\n" + definition("Common(*this);\n", name="Fill") + "||>>",
+    },
+    "another version of a header": {
+        HOST: '#include "socs.h"\n' + copy_cpp(TYPES),
+        "op_host/socs.h": "int a;\n",
+        "compat/socs.h": "int <<b||a>>;\n",
     },
     "a weak helper": {HOST: WITH_HELPER.replace("static", "<<__attribute__((weak))||static>>")},
     "a renamed copy": {"gen.py": '<<text = read("op_host/copy.cpp")\nwrite(text.replace("Copy", "Fill"))||>>\n'},
@@ -248,6 +272,7 @@ LISTS = {
     "a list that a script filters": {
         "slim.yml": "<<run: jq -f slim copy_binary.json||paths:\n  - copy/op_host/config/\nrun: cp a b>>\n"
     },
+    "a list that a script rewrites": {"slim.py": "del doc['<<op_list||notes>>'][0]\ndump(doc)\n"},
     "a binary that a script names": {"pack.sh": "cp out/<<Copy_bfloat16||Copy_float16>>.o dist/\n"},
     "a key mode in a command of the project": {
         "CMakeLists.txt": "macro(add_modules_sources)\nadd_kernel_sources(SIMPLIFIED_KEY <<2||0>>)\nendmacro()\n"
@@ -350,3 +375,27 @@ def test_an_archive_may_be_unpacked_over_the_kernel(tmp_path, form, name, type_n
         saved,
         not saved,
     )
+
+
+@pytest.mark.parametrize(("launched", "saved"), [("Copy", 0), ("Fill", 1)])
+def test_an_archive_may_hold_a_launcher(tmp_path, launched, saved):
+    for path, text in PROJECT.items():
+        write(tmp_path / "project" / path, text)
+    write(tmp_path / "adapter/l0.cpp", f"OP_TYPE_REGISTER({launched});\n")
+    shutil.make_archive(tmp_path / "project/adapter", "gztar", tmp_path / "adapter")
+    run = binopt.suggest_paths(tmp_path / "project")
+    is_blamed = any("launcher is at adapter.tar.gz" in finding.message for finding in run.findings)
+    assert (run.operators[0].saved, is_blamed) == (saved, not saved)
+
+
+@pytest.mark.parametrize("file", [KERNEL, HOST])
+@pytest.mark.parametrize(("word", "is_joined"), [("成功", True), ("完成", False)])
+def test_a_character_that_ends_in_a_backslash_is_not_misread(tmp_path, file, word, is_joined):
+    for path, text in PROJECT.items():
+        write(tmp_path / path, text)
+    comment = f"// {word}\n".encode("big5")
+    assert comment.endswith(b"\\\n") == is_joined
+    (tmp_path / file).write_bytes(comment + PROJECT[file].encode())
+    run = binopt.suggest_paths(tmp_path)
+    is_blamed = any("last byte is a backslash" in finding.message for finding in run.findings)
+    assert (bool(run.diff()), is_blamed) == (not is_joined, is_joined)

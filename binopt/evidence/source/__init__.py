@@ -83,7 +83,7 @@ def view_kernel(
         view = build_view(unit, op, soc, params, columns, in_checkout, any_soc)
         if in_checkout and view.classes and (not quick or len(set(view.classes)) < len(set(columns))):
             home = operator_directory(tree, op.span.path) if op.span else kernel_home(os.path.dirname(entries[0]))
-            if mentions := _mentions(tree, home, unit):
+            if mentions := _mentions(tree, home, unit, _all_entries(tree, op)):
                 return build_view(unit, op, soc, params, columns, in_checkout, any_soc, mentions)
         return view
     except BinoptError as refusal:
@@ -174,8 +174,8 @@ def kernel_sources(
         return [*own, *filter(os.path.isfile, [kernel or ""])], []
     has_gaps = any(edge.gap for edges in unit.edges.values() for edge in edges)
     tensors = tuple(f"DTYPE_{tensor.name.upper()}" for tensor in (*op.inputs, *op.outputs))
-    mentions = (each for name, each in _mentions(tree, home, unit).items() if name.endswith(tensors))
-    strays = [mention.span.path for mention in mentions]
+    mentions = _mentions(tree, home, unit, _all_entries(tree, op))
+    strays = [mention.span.path for name, mention in mentions.items() if name.endswith(tensors)]
     options = [line for _, line in unit.options.lines if not line.startswith("#include")]
     named = [line for line in options if sum(line.split()[1] in file.words for file in unit.edges) > 1]
     root = project_around(tree, home).root
@@ -196,6 +196,14 @@ _mentions = lru_cache(maxsize=8)(unexplained_mentions)
 
 def _entries(tree: SourceTree, op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:
     return entry_files(tree, op, soc) if kernel is None else (os.path.abspath(kernel),)
+
+
+def _all_entries(tree: SourceTree, op: Operator) -> frozenset[str]:
+    found: set[str] = set()
+    for config in op.configs:
+        with suppress(BinoptError):
+            found.update(entry_files(tree, op, config.soc))
+    return frozenset(found)
 
 
 def _options(tree: SourceTree, op: Operator, entries: Sequence[str]) -> Options:

@@ -36,7 +36,7 @@ class Constants:
         self._steps = _STEPS
 
     def __contains__(self, name: str) -> bool:
-        return name in _declarations(self._file)
+        return name in declarations(self._file)
 
     def spell_out(self, expression: tuple[str, ...], at: int, depth: int = 0) -> tuple[str, ...]:
         """The expression at this offset, with the constants that are certain replaced by their values."""
@@ -60,7 +60,7 @@ class Constants:
         file, unit = self._file, self._unit
         if self._steps < 0 or name not in self or name in unit.macros or name in unit.users:
             return None
-        earlier = _declarations(file)[name]
+        earlier = declarations(file)[name]
         earlier = earlier[: bisect_right(earlier, at, key=lambda declaration: declaration.end())]
         if not earlier or not self._is_plain(found := earlier[-1]):
             return None
@@ -73,7 +73,7 @@ class Constants:
             between = [place for place in self._places(file, name) if found.end() <= place < at]
             return found if all(_is_read(file.code, place, name) for place in between) else None
         for other in unit.edges:  # an inner scope may have a local of this name, or a member declared anywhere
-            twins = {twin.start(2) for twin in _declarations(other).get(name, ()) if _are_twins(twin, found)}
+            twins = {twin.start(2) for twin in declarations(other).get(name, ()) if _are_twins(twin, found)}
             if not all(place in twins or _is_read(other.code, place, name) for place in self._places(other, name)):
                 return None
         return found
@@ -119,7 +119,7 @@ def _is_read(code: str, at: int, name: str) -> bool:
 
 
 @attached
-def _declarations(file: SourceFile) -> dict[str, list[Declaration]]:
+def declarations(file: SourceFile) -> dict[str, list[Declaration]]:
     found: dict[str, list[Declaration]] = {}
     for match in _DECLARATION.finditer(file.code):
         found.setdefault(match[2], []).append(match)

@@ -55,7 +55,7 @@ def _is_typed(path: str, _version: tuple[int, ...]) -> bool:
 
 @lru_cache(maxsize=64)
 def _text(path: str, _version: tuple[int, ...]) -> str:
-    return read_text(path).text
+    return read_text(path).as_code()
 
 
 @lru_cache(maxsize=16)

@@ -1,27 +1,30 @@
 """The places outside a kernel's own files that name a tensor's macro, and that may yet reach the kernel.
 
 Each mention in the project must be explained: it lies in another operator's folder, in a source that is compiled by
-itself or in a header of one, or in a build command that was followed. What is left counts as a use of the type.
+itself or in a header of one, or in a build command that was followed. What is left counts as a use of the type. The
+same goes for the kernel's switches, and for patches to its files.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ...base.findings import BinoptError, Span
 from ...read.cmake import read_commands
 from ...read.cmake.values import may_equal
 from ...read.files.cache import SourceTree, remembered, searched
-from ...read.files.cxx import included_names
+from ...read.files.cxx import included_names, occurrences
 from ...read.files.folders import real_path
 from ...read.files.includers import reachable
 from ...read.files.index import code_of, index_below
 from ...read.files.kinds import is_cmake, kind_of
-from ...read.files.layout import is_of_another_operator, kernel_directory, project_around
+from ...read.files.layout import ancestry, is_of_another_operator, kernel_directory, kernel_home, project_around
 from ...read.files.text import Lines
+from ...read.project.scripts import lent_kernels
+from .dormant import switches_of
 from .supplied import archives_with_types, macros_per_type
 from .unit import Unit
 
@@ -33,6 +36,8 @@ _MENTION = re.compile(
     r"|\b((?:ORIG_)?DTYPE_\w*)\b(?!=[^=])([$@{%]|\s*##|(?<=_)[\"'])?|\b(ASCENDC_TPL_(?:IN|OUT)PUT)"
 )
 _FORCED = re.compile(r"-(?:include|imacros)[\s=,;\"']*([^\s,;\"')]+)")
+_ENTRY = re.compile(r"__global__[^;{}]*\{")
+_PATCHED = re.compile(r"(?m)^\+\+\+ (?:\S*/)?(\S+)")
 _COMMENT = re.compile(r"(?m)^[ \t]*#(?!\s*(?:define|if|elif|include)\b).*")
 
 
@@ -41,14 +46,17 @@ class Mention(NamedTuple):
     where: str  # completes "the kernel may get DTYPE_X from ..."
 
 
-def unexplained_mentions(tree: SourceTree, home: str, unit: Unit) -> dict[str, Mention]:
-    """The first for each macro. `home` is the operator's folder."""
+def unexplained_mentions(tree: SourceTree, home: str, unit: Unit, siblings: Collection[str]) -> dict[str, Mention]:
+    """The first for each macro. `home` is the operator's folder, and `siblings` are its entry files for any SoC."""
     found: dict[str, Mention] = {}
-    for paths, where in _Search(tree, home, unit).suspects():
+    search = _Search(tree, home, unit, siblings)
+    for paths, where in search.suspects():
         for path in paths:
             for name, span in _mentions(tree, path):
-                if _command_at(tree, span) not in unit.options.followed:
+                if search.is_open(span):
                     found.setdefault(name, Mention(span, where))
+    if change := next(search.changes(), None):
+        found = dict.fromkeys(unit.driver_names, change) | found
     top = project_around(tree, home).top
     for span in archives_with_types(tree, top, home, unit):
         found.setdefault(ANY_TENSOR, Mention(span, "an archive that the build may unpack over its files"))
@@ -58,21 +66,54 @@ def unexplained_mentions(tree: SourceTree, home: str, unit: Unit) -> dict[str, M
 
 
 class _Search:
-    def __init__(self, tree: SourceTree, home: str, unit: Unit) -> None:
-        self._tree, self._home, self._unit = tree, home, unit
+    def __init__(self, tree: SourceTree, home: str, unit: Unit, siblings: Collection[str]) -> None:
+        self._tree, self._home, self._unit, self._siblings = tree, home, unit, siblings
         self._top = project_around(tree, home).top
         self._index = index_below(tree, self._top)
         self._read = set(unit.paths)
+        self._typed = [path for path in self._index.near(home, "typed") if path not in self._read]
+        self._fragments = [path for path in self._typed if kind_of(path) == "fragment"]
+        self._rivals = [
+            (self._with_includes(self._other_meanings()), "another file with the name of one of its includes"),
+            (self._with_includes(self._forced()), "a header that the build may force in"),
+            (self._with_includes(self._other_entries()), "another version of its entry file"),
+        ]
 
     def suspects(self) -> Iterator[tuple[Iterable[str], str]]:
-        """Files, each group with what they are to the kernel."""
-        typed = [path for path in self._index.near(self._home, "typed") if path not in self._read]
-        yield (path for path in typed if kind_of(path) == "script"), "a script or a configuration"
-        fragments = [path for path in typed if kind_of(path) == "fragment"]
-        yield (path for path in fragments if not self._is_included(path)), "a file that nothing is seen to include"
-        yield self._with_includes(self._other_meanings()), "another file with the name of one of its includes"
-        yield self._with_includes(self._forced(fragments)), "a header that the build may force in"
-        yield self._with_includes(self._other_entries(typed)), "another version of its entry file"
+        """Files that name a tensor's macro, each group with what they are to the kernel."""
+        yield (path for path in self._typed if kind_of(path) == "script"), "a script or a configuration"
+        yield (
+            (path for path in self._fragments if not self._is_included(path)),
+            "a file that nothing is seen to include",
+        )
+        for paths, where in self._rivals:
+            yield (path for path in paths if path in _typed(self._tree, self._top)), where
+
+    def changes(self) -> Iterator[Mention]:
+        """The places that may turn on a use of a type which the kernel has turned off."""
+        if not self._unit.driver_names:
+            return
+        own_names = set(map(os.path.basename, self._read))
+        for patch in self._index.near(self._home, "patches"):
+            for name in own_names.intersection(_PATCHED.findall(code_of(patch))):
+                yield Mention(Span(patch, 1), f"a patch to {name}")
+        rivals = [path for paths, _ in self._rivals for path in paths]
+        for switch in sorted(switches_of(self._unit)):
+            for path in (*self._loose_files_naming(switch), *rivals):
+                text = _without_comments(self._tree, path)
+                for span in (Lines(text).point(path, at) for at in occurrences(text, switch)):
+                    if self.is_open(span):
+                        yield Mention(span, f"a file that may change {switch}, which decides whether it uses the type")
+
+    def is_open(self, span: Span) -> bool:
+        """Whether the place is outside the build commands that were followed."""
+        return _command_at(self._tree, span) not in self._unit.options.followed
+
+    def _loose_files_naming(self, word: str) -> Iterator[str]:
+        for owner in (*ancestry(self._home, os.sep), None):
+            yield from (
+                each for each in _loose_files(self._tree, self._top, owner).get(word, ()) if each not in self._read
+            )
 
     def _is_included(self, path: str) -> bool:
         return _is_included(self._tree, self._top, path)
@@ -80,8 +121,7 @@ class _Search:
     def _with_includes(self, paths: Iterable[str]) -> list[str]:
         fresh = [path for path in paths if path not in self._read]
         reached = self._index.includers.included_by(fresh) if fresh else ()
-        typed = _typed(self._tree, self._top)
-        return [path for path in reached if path in typed and path not in self._read]
+        return [path for path in reached if path not in self._read]
 
     def _other_meanings(self) -> Iterator[str]:
         """A build may put any such file on the include path, or in the place of the one that was read."""
@@ -95,26 +135,54 @@ class _Search:
                         continue
                     if is_of_another_operator(self._tree, path, self._home):
                         may_be_on_path = any(may_equal(each, directory) for each in self._unit.options.open_directories)
-                        if may_be_on_path and not is_beside:
+                        is_lent = os.path.basename(kernel_home(path)) in lent_kernels(self._tree, self._home)
+                        if is_lent or (may_be_on_path and not is_beside):
                             yield path
                     elif not is_beside or not self._is_included(path):
                         yield path
 
-    def _forced(self, typed: Sequence[str]) -> Iterator[str]:
-        for pattern in self._unit.options.open_headers:
-            yield from (path for path in typed if may_equal(os.path.basename(pattern), os.path.basename(path)))
+    def _forced(self) -> Iterator[str]:
+        for pattern in map(os.path.basename, self._unit.options.open_headers):
+            yield from (path for path in self._fragments if may_equal(pattern, os.path.basename(path)))
         for script in self._index.near(self._home, "forces"):
             for name, span in _forced_names(self._tree, script):
-                if _command_at(self._tree, span) not in self._unit.options.followed:
+                if self.is_open(span):
                     yield from self._index.named(name)
 
-    def _other_entries(self, typed: Sequence[str]) -> Iterator[str]:
-        """A script may put any kernel of the entry's name in its place. One in a usual place is another SoC's."""
+    def _other_entries(self) -> Iterator[str]:
+        """A script may put any kernel in the entry's place that has its file name, or a function of its name.
+
+        One of that file name in a usual place is another SoC's.
+        """
         names = {os.path.basename(entry.path) for entry in self._unit.entries}
-        for path in (path for path in typed if os.path.basename(path) in names):
-            is_usual = re.sub(r"/arch\d+$", "", os.path.dirname(path)) == kernel_directory(self._home)
-            if not is_usual and re.search(r"__global__[^;{}]*\{", code_of(path)):
+        functions = {name for entry in self._unit.entries for name in _kernel_functions(entry.code)}
+        for path in self._index.near(self._home, "kernel"):
+            if path in self._read or path in self._siblings:
+                continue
+            if os.path.basename(path) in names:
+                is_usual = re.sub(r"/arch\d+$", "", os.path.dirname(path)) == kernel_directory(self._home)
+                if not is_usual and _functions_in(self._tree, path):
+                    yield path
+            elif functions & _functions_in(self._tree, path):
                 yield path
+
+
+def _kernel_functions(code: str) -> set[str]:
+    heads = _ENTRY.findall(code)
+    return {name for head in heads for name in re.findall(r"(\w+)\s*\(", head) if not name.startswith("__")}
+
+
+@remembered
+def _functions_in(tree: SourceTree, path: str) -> set[str]:
+    return _kernel_functions(code_of(path))
+
+
+@searched
+def _loose_files(tree: SourceTree, top: str, owner: str | None) -> dict[str, list[str]]:
+    """By word: the scripts, and the headers and templates that nothing includes."""
+    index = index_below(tree, top)
+    unused = [path for path in index.owned_by(owner, "fragment") if not any(index.includers.of(path))]
+    return index.by_word([*index.owned_by(owner, "script"), *unused])
 
 
 @searched
@@ -140,7 +208,7 @@ def _included_names(tree: SourceTree, path: str) -> frozenset[str]:
 
 @remembered
 def _mentions(tree: SourceTree, path: str) -> list[tuple[str, Span]]:
-    text = _without_comments(path)
+    text = _without_comments(tree, path)
     lines = Lines(text)
     uses = (match for match in _MENTION.finditer(text) if match[1] or match[3])
     return [(ANY_TENSOR if use[2] or use[3] else use[1], lines.point(path, use.start())) for use in uses]
@@ -148,11 +216,12 @@ def _mentions(tree: SourceTree, path: str) -> list[tuple[str, Span]]:
 
 @remembered
 def _forced_names(tree: SourceTree, script: str) -> list[tuple[str, Span]]:
-    text = _without_comments(script)
+    text = _without_comments(tree, script)
     return [(os.path.basename(match[1]), Lines(text).point(script, match.start())) for match in _FORCED.finditer(text)]
 
 
-def _without_comments(path: str) -> str:
+@remembered
+def _without_comments(tree: SourceTree, path: str) -> str:
     text = code_of(path)
     return _COMMENT.sub("", text) if kind_of(path) == "script" else text
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fnmatch import filter as matching
 
 from ...base.findings import Span
-from ...read.files.archives import ARCHIVE_SUFFIXES, sources_in
+from ...read.files.archives import sources_in
 from ...read.files.cache import SourceTree, remembered, searched
 from ...read.files.index import index_below
 from ...read.files.layout import is_of_another_operator
@@ -35,7 +35,7 @@ def archives_with_types(tree: SourceTree, top: str, home: str, unit: Unit) -> It
 def _archives(tree: SourceTree, top: str) -> dict[str, set[str] | None]:
     """Per archive, the names of such files. None for one that cannot be read, and that a script names."""
     index, found = index_below(tree, top), dict[str, set[str] | None]()
-    for path in (path for path in index.files if path.lower().endswith(ARCHIVE_SUFFIXES)):
+    for path in index.archives:
         names, typed = [], set[str]()
         for source in sources_in(path):
             if source is None:

@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 
 from ...base.paths import is_within, shown
 from ...read.cmake.survey import keeps_to_itself
-from ...read.files.archives import ARCHIVE_SUFFIXES
 from ...read.files.cache import SourceTree
 from ...read.files.cxx import included_names
 from ...read.files.folders import Listing, walk
 from ...read.files.includers import Includers
 from ...read.files.index import Index
-from ...read.files.kinds import HEADER_SUFFIXES, is_cmake, kind_of
+from ...read.files.kinds import ARCHIVE_SUFFIXES, HEADER_SUFFIXES, is_cmake, kind_of
 from ...read.files.layout import HOST_DIRECTORIES, OPERATOR_PARTS, host_of, operator_around, project_around
 from ...read.files.marks import scan
 from ...read.files.text import content

@@ -90,6 +90,7 @@ class _Search:
         for failure in self._index.failures:
             yield _unread(failure.span or Span(self._top), failure.message)
         yield from self._guesses()
+        yield from self._other_versions_of_headers()
         yield from self._other_code()
         yield from self._other_configs()
         yield from self._other_uses_of_the_file()
@@ -137,6 +138,16 @@ class _Search:
             _MAKES_FILES.search(each.before) or not is_cmake(each.path) for each in self._scripts_naming(name)
         )
         return is_late or is_absent or bool(is_generated) or not name.endswith(HEADER_SUFFIXES[:4])
+
+    def _other_versions_of_headers(self) -> Iterator[Sharing]:
+        """A file that nothing includes may be put in the place of a header of its name."""
+        for header in sorted(self._parts - {self._path}):
+            for other in self._index.named(os.path.basename(header)):
+                if other in self._parts or is_of_another_operator(self._tree, other, self._home):
+                    continue
+                if not any(self._index.includers.of(other)) and code_of(other) != code_of(header):
+                    cause = f"the build may put {shown(other)} in the place of a header that the definition includes"
+                    yield Sharing(cause, Span(other), "delete that file if it is dead, or give it another name")
 
     def _other_code(self) -> Iterator[Sharing]:
         """Code that can hold a builder, and names the class or a helper without having one of its own."""

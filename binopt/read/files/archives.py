@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from ...base import limits
 from .kinds import COMPILED_SUFFIXES, HEADER_SUFFIXES
 
-ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
-
 _CODE = (*COMPILED_SUFFIXES, *HEADER_SUFFIXES)
 _DAMAGE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 

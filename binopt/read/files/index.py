@@ -14,7 +14,7 @@ from .cache import SourceTree, searched
 from .cxx import WORD, blanked
 from .folders import Listing, walk
 from .includers import Includers
-from .kinds import kind_of
+from .kinds import ARCHIVE_SUFFIXES, kind_of
 from .layout import OPERATOR_PARTS, ancestry, is_system_or_home_folder, operator_around, project_around
 from .marks import Mark, Scan, scan
 from .text import content, read_text
@@ -86,6 +86,10 @@ class Index:
     @cached_property
     def includers(self) -> Includers:
         return Includers(self.by_name, {path: found.includes for path, found in self._scans() if found.includes})
+
+    @cached_property
+    def archives(self) -> list[str]:
+        return [path for path in self.files if path.lower().endswith(ARCHIVE_SUFFIXES)]
 
     @cached_property
     def failures(self) -> list[Finding]:

@@ -24,7 +24,10 @@ Mark = Literal[
     "typed",  # names a tensor's macro
     "vetoes",  # may have a share `none`
     "forces",  # a script that may force a header into a compilation
+    "patches",
+    "kernel",  # may have a kernel's entry function
     "script",
+    "fragment",
 ]
 
 # A macro call where a class would stand. Those of the toolkit that are for shapes and tiling define no operator.
@@ -49,6 +52,7 @@ _OTHER_WORDS: dict[bytes, Mark] = {
     b"AiCoreKernelLauncher": "launches",
     b"Nnopbase": "generated",
     b"aclnnInner": "generated",
+    b"__global__": "kernel",
     b"DTYPE_": "typed",
     b"ASCENDC_TPL_": "typed",
 }
@@ -84,7 +88,11 @@ def scan(path: str) -> Scan:
     if kind == "script":
         if b"-include" in data or b"-imacros" in data:
             marks.add("forces")
-        return Scan((*marks.difference(("builder", "defines")), "script"))
+        if b"\n+++ " in data:
+            marks.add("patches")
+        return Scan((*marks.difference(("builder", "defines", "kernel")), "script"))
+    if kind == "fragment":
+        marks.add("fragment")
     if "builder" in marks and os.path.basename(path).startswith(_TOOLKIT_BUILDERS):
         marks -= {"builder", "defines", "registers"}
     elif is_source(path) and (_DERIVES.search(data) if "builder" in marks else host_of(path) and _calls_macro(data)):

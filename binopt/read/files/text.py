@@ -19,6 +19,7 @@ from ...base.findings import BinoptError, Span, error
 from ...base.lazy import cached_property
 
 STANDARD_INPUT = "<stdin>"  # its name in messages
+_LAST_OF_A_LINE = re.compile(r"[^\x00-\x7f](?=[ \t]*[\r\n])")
 _SETTLED_NS = 50_000_000  # a file this new could change again within one tick of its time stamp
 
 
@@ -57,6 +58,14 @@ class Text(NamedTuple):
     def encode(self, text: str | None = None) -> bytes:
         """This file's bytes, or those of a new text saved in the same way."""
         return self.mark + (self.text if text is None else text).encode(self.encoding)
+
+    def as_code(self) -> str:
+        """The text, if a compiler finds the same lines in its bytes. Raises BinoptError."""
+        for last in _LAST_OF_A_LINE.finditer(self.text) if self.encoding == "gb18030" else ():
+            if last[0].encode(self.encoding).endswith(b"\\"):
+                message = "this line's last byte is a backslash, so a compiler joins the next line to it"
+                raise error("unreadable-input", message, self.span(last.start()), help="save the file as UTF-8")
+        return self.text
 
     def span(self, offset: int) -> Span:
         return Span(self.path, _lines(self.text).number(offset) if offset else 1)

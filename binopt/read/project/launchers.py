@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from ...base.findings import Span
+from ..files.archives import sources_in
 from ..files.cache import SourceTree, searched
 from ..files.index import Index, index_below
 from ..files.kinds import kind_of
@@ -23,6 +24,7 @@ _STRING = re.compile(rb'"(\w+)"')
 
 class Callers(NamedTuple):
     launched: Named
+    archived: dict[str, Span]  # by each word of a source that launches something, in an archive that is checked in
     generated: dict[str, Span]  # generated calls that were checked in: by operator, and by the directories around them
     unreadable: Span | None  # the first file that could not be searched
 
@@ -31,7 +33,17 @@ class Callers(NamedTuple):
 def find_callers(tree: SourceTree, top: str) -> Callers:
     index = index_below(tree, top)
     launched = Named(index, index.having("launches"), _MACROS, _FUNCTIONS)
-    return Callers(launched, _generated_calls(index, top), index.failures[0].span if index.failures else None)
+    unreadable = index.failures[0].span if index.failures else None
+    return Callers(launched, _archived_launchers(index), _generated_calls(index, top), unreadable)
+
+
+def _archived_launchers(index: Index) -> dict[str, Span]:
+    found: dict[str, Span] = {}
+    for path in index.archives:
+        for _, data in filter(None, sources_in(path)):
+            if any(name.encode() in data for name in (*_MACROS, *_FUNCTIONS)):
+                found |= dict.fromkeys(re.findall(r"\w+", data.decode("latin-1")), Span(path))
+    return found
 
 
 def _generated_calls(index: Index, top: str) -> dict[str, Span]:

@@ -53,7 +53,7 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
         reasons["generated"] = f"is checked in at {_brief(checked_in, root)}"
     elif not _settled(kinds) and not is_library and not find_generator(tree, op).reads_lists:
         reasons["generated"] = "is the default of an operator project"
-    if launcher := callers.launched.find(op.name):
+    if launcher := callers.launched.find(op.name) or callers.archived.get(op.name):
         reasons["launcher"] = f"is at {_brief(launcher, root)}"
     seen = tuple(reasons)
     if not configured:

@@ -28,7 +28,7 @@ class Directive(NamedTuple):
 
 class File:
     def __init__(self, source: Text) -> None:
-        self.path, self.source = source.path, source.text
+        self.path, self.source = source.path, source.as_code()
         self.lines = Lines(source.text)
         self.code, self._raw_strings, unclosed = blanked(source.text)
         if unclosed is not None:
