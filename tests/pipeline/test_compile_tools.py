@@ -1,7 +1,6 @@
 """A failure of clang, of the headers or of the cache is never a result, and any host gives the same proofs."""
 
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -9,21 +8,24 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.compiled import FLAGS, HEADERS, files, kernel, needs_clang, own_cache, project, replace_in, suggested  # noqa: F401
+from support.compiled import (  # noqa: F401
+    FLAGS,
+    HEADERS,
+    files,
+    kernel,
+    needs_clang,
+    own_cache,
+    project,
+    replace_in,
+    suggested,
+    wrapper,
+)
 from support.operators import codes, run, run_json, write
 
 import binopt
 from binopt.evidence.compiled import clang, vendor
 
 pytestmark = needs_clang
-
-
-def wrapper(folder, when, action):
-    """A clang that runs a line of shell first, if its arguments have the word `when`."""
-    real = shlex.quote(clang.find_clang(None).path)
-    path = write(folder / "clang", f'#!/bin/sh\ncase " $* " in *{when}*) {action};; esac\nexec {real} "$@"\n')
-    path.chmod(0o755)
-    return path
 
 
 @pytest.mark.parametrize(

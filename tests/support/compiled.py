@@ -1,6 +1,7 @@
 """Operators for `--compile`, with the small headers in tests/ascendc/device/."""
 
 import os
+import shlex
 
 import pytest
 
@@ -56,6 +57,14 @@ def project(folder, source, types="FLOAT INT32", asks=None, output="", socs=("as
     write(folder / "op_host/copy.cpp", definition(body, socs))
     write(folder / "op_kernel/copy.cpp", source)
     return folder
+
+
+def wrapper(folder, when, action):
+    """A clang that runs a line of shell first, if its arguments have the word `when`."""
+    real = shlex.quote(find_clang(None).path)
+    path = write(folder / "clang", f'#!/bin/sh\ncase " $* " in *{when}*) {action};; esac\nexec {real} "$@"\n')
+    path.chmod(0o755)
+    return path
 
 
 def files(folder):
