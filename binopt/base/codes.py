@@ -96,6 +96,7 @@ RULES = {
     "compile-possible": Rule("note", "--compile might prove further folds."),
     "compile-unknown": Rule("note", "Columns could not be compared by compiling, so they stay apart."),
     "lock-missing": Rule("note", "A fold rests on a compiled proof that binopt.lock does not have."),
+    "proof-lost": Rule("error", "--compile --record does not prove a fold again, and does not accept it in its place."),
     "lock-stale": Rule("warning", "A file has changed since a proof in binopt.lock was made, so it does not count."),
     "lock-unreadable": Rule("warning", "binopt.lock cannot be read, so none of its proofs counts."),
     # savings

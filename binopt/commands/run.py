@@ -9,7 +9,7 @@ from typing import Generic, TypeVar, cast
 
 from ..base.findings import Finding, error
 from ..base.wording import count
-from ..pipeline.compiling import abandoned, lock_edits
+from ..pipeline.compiling import abandoned, lock_edits, lost_proofs
 from ..pipeline.options import Settings
 from ..pipeline.results import CheckedTable, Suggestion, ranked
 from ..pipeline.run import Progress, Results, make_worker, run_paths, run_tasks
@@ -55,7 +55,7 @@ def run_check(paths: Sequence[str], settings: Settings, progress: Progress | Non
 
 def _record(tree: SourceTree, results: Results, folders: Sequence[str], settings: Settings) -> Changes:
     """Raises BinoptError if a lock cannot be read: its folds would be accepted in place of their proofs."""
-    from .ci.record import record_existing
+    from .ci.record import hide_recorded, record_existing
 
     total = results.total()
     failures = [finding for finding in total.findings if finding.code == "lock-unreadable"]
@@ -63,7 +63,11 @@ def _record(tree: SourceTree, results: Results, folders: Sequence[str], settings
     for failure in failures:
         raise error("write-failed", f"nothing is recorded: {failure.message}", failure.span, failure.help)
     recording = record_existing(tree, results, folders, settings)
-    summary = f"{recording.summary()} The compiled proofs are in binopt.lock." if locks else recording.summary()
+    if settings.compile and (lost := lost_proofs(tree, total, recording.added)):
+        results.general.extend(lost)
+        return Changes()
+    hide_recorded(results)
+    summary = f"{recording.summary()} Updated binopt.lock." if locks else recording.summary()
     return Changes(guards=(*locks, *recording.edits), summary=summary)
 
 

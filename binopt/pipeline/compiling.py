@@ -10,11 +10,12 @@ from pathlib import Path
 from ..base.bitset import positions
 from ..base.codes import RULES
 from ..base.findings import BinoptError, Finding, Span, error
-from ..base.paths import is_within
+from ..base.paths import is_within, shown
 from ..evidence.compiled import Compiler, Proof, find_compiler, new_lock
 from ..evidence.compiled.lock import Place, lock_path, read_lock
 from ..read.files.cache import SourceTree, remembered
 from ..read.files.layout import operator_directory
+from ..read.project.config import Accepted
 from ..rewrite.edits import Edit
 from .options import Settings
 from .results import RunResult, Seen
@@ -50,6 +51,20 @@ def unrecorded(proofs: Iterable[Proof], op: str) -> list[Finding]:
     advice = "run `binopt check --compile --record`, and commit binopt.lock"
     missing = (proof for proof in proofs if proof.entry and not proof.is_locked)
     return [Finding("lock-missing", message, Span(proof.kernel), advice, op) for proof in missing][:1]
+
+
+def lost_proofs(tree: SourceTree, total: RunResult, records: Iterable[Accepted]) -> list[Finding]:
+    """An error for each table that a lock has an entry for, and one of whose folds would get one of these records."""
+    locks = {proof.lock for proof in total.proofs}
+    locked = {(place.op, place.soc) for lock in locks for place in read_lock(tree, lock)}
+    tables = {(each.path, each.op, each.soc): None for each in records if each.fold}
+    message = "nothing is recorded, since compiling does not prove every fold of this operator again"
+    advice = "undo the change or the fold; to accept it with no proof, test it, and run `binopt check --record` first"
+    return [
+        Finding("proof-lost", message, Span(shown(path)), advice, op, soc)
+        for path, op, soc in tables
+        if (op, str(soc and soc.lower())) in locked
+    ]
 
 
 def abandoned(tree: SourceTree, total: RunResult, folders: Sequence[str], settings: Settings) -> list[Proof]:

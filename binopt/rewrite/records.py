@@ -80,10 +80,19 @@ def _updated(
 
 
 def _update_list(array: Any, wanted: Iterable[str]) -> None:
-    missing = dict.fromkeys(wanted, True)
-    for at in reversed([at for at, name in enumerate(array) if not missing.pop(name, False)]):
-        del array[at]
-    array.extend(missing)
+    """A file whose digest has changed keeps its line, and the comment on it."""
+    missing = {_subject(item): item for item in wanted}
+    for at in reversed(range(len(array))):
+        item = missing.pop(_subject(array[at]), None)
+        if item is None:
+            del array[at]
+        elif item != array[at]:
+            array[at] = item
+    array.extend(missing.values())
+
+
+def _subject(item: str) -> str:
+    return re.sub(r": [0-9a-f]+$", "", item)
 
 
 def _head(record: Accepted) -> Accepted:

@@ -212,3 +212,14 @@ def test_the_false_proofs_of_version_1_do_not_count(folder, reason, released, ca
     assert (status, report["operators"][0]["basis"]) == (1, "unproven")
     assert "fold-seen-by-kernel" in codes(report)
     assert any(reason in finding["message"] for finding in report["findings"])
+
+
+@pytest.mark.parametrize("code", ["x[1] + 1", "x[1] +", '\n#include "gone.h"\nx[1]'])
+def test_a_fold_that_is_not_proven_again_is_accepted_only_by_a_plain_record(code, folded, capsys):
+    run(capsys, "check", *FLAGS, "--record")
+    replace_in(folded / "op_kernel/move.h", "x[1]", code)
+    before = files(folded)
+    status, report = run_json(capsys, "check", *FLAGS, "--record")
+    assert (status, codes(report, "error"), files(folded)) == (1, ["proof-lost"], before)
+    run(capsys, "check", "--record")
+    assert (run(capsys, "check", *FLAGS, "--record")[0], entries(), warnings(capsys)) == (0, {}, [])

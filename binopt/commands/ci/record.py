@@ -43,12 +43,9 @@ class Recording(NamedTuple):
 
 
 def record_existing(tree: SourceTree, results: Results, folders: Sequence[str], settings: Settings) -> Recording:
-    """Also takes out of `results` the findings that the records will accept."""
     wanted: Counter[Accepted] = Counter()
     for path, result in results.files.items():
-        found = _recordable(path, result)
-        wanted |= found
-        result.findings = without_known(result.findings, Parts(path, result), Known(found, binding=True))
+        wanted |= _recordable(path, result)
 
     def was_judged(record: Accepted) -> bool:
         chosen = not settings.op or plain_name(record.op or "") in map(plain_name, settings.op)
@@ -61,6 +58,13 @@ def record_existing(tree: SourceTree, results: Results, folders: Sequence[str], 
     configs = [config_for(tree, os.path.abspath(folder)) for folder in folders]
     configs += (config_of(tree, path) for path, result in results.files.items() if result.seen)
     return _recording(tree, wanted, configs, was_judged)
+
+
+def hide_recorded(results: Results) -> None:
+    """Takes out the findings that the new records accept."""
+    for path, result in results.files.items():
+        known = Known(_recordable(path, result), binding=True)
+        result.findings = without_known(result.findings, Parts(path, result), known)
 
 
 def faults_in(paths: Sequence[str], settings: Settings) -> dict[str, RunResult]:

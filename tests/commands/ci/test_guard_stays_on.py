@@ -71,9 +71,11 @@ class Team(RuleBasedStateMachine):
     def record(self, compiling):
         before = files(self.root)
         status = self.check("--record", *(FLAGS if compiling else ()))
-        if status == 2:
+        if status == 2 or (status == 1 and compiling):
             assert files(self.root) == before
             return
+        is_new = self.code != self.accepted and any(statement in COMPUTING for statement in self.code.values())
+        assert not (compiling and is_new and b"Copy" in before.get(self.root / "binopt.lock", b""))
         self.accepted, self.passes = dict(self.code), status == 0
         self.history.append(({name: self.stored(name) for name in STORED}, self.accepted))
 

@@ -123,6 +123,16 @@ def test_a_moved_operator_keeps_its_records_and_their_comments(capsys):
     assert SETTINGS.read_text().startswith(VERSION_1)
 
 
+def test_a_comment_on_a_digest_stays_when_the_digest_changes(capsys):
+    run(capsys, "check", "--record")
+    (line,) = (line for line in SETTINGS.read_text().splitlines() if "old.cpp: " in line)
+    replace_in(SETTINGS, line, f"{line}  # tried on a device")
+    replace_in(KERNEL, "= 1;", "= 2;")
+    run(capsys, "check", "--record")
+    (now,) = (line for line in SETTINGS.read_text().splitlines() if "old.cpp: " in line)
+    assert now.endswith("  # tried on a device") and not now.startswith(line)
+
+
 def test_comments_stay_when_the_evidence_against_a_fold_changes(capsys):
     SETTINGS.write_text(VERSION_1)
     problems(capsys, "--record")
