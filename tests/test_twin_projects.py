@@ -119,6 +119,8 @@ MENTIONS = {
         "build.sh": "<<cp||ls>> fill/op_kernel/*.h $DIR\n",
     },
     "a SoC that a variable completes": ON_310P | {"ci.yml": "run: build ascend<<${{ chip }}||910b>>\n"},
+    "sed on the sources that it finds": {"release.sh": "find . -name '*.<<cpp||json>>' | xargs sed -i s/a/b/\n"},
+    "a loop that writes sources": {"make.py": 'for op in OPS:\n    open(f"{op}.<<cpp||json>>", "w").write(text)\n'},
     "another entry file": {"variants/copy.cpp": kernel(f"{TYPE} value;")},
     "a submodule that a script stages": including("kernel_utils.h")
     | {".gitmodules": "path = third/shared\n", "build.sh": "<<cp third/shared/*.h out/||>>\n"},
@@ -139,6 +141,7 @@ MENTIONS = {
 LAUNCH = "ADD_TO_LAUNCHER_LIST_AICORE(<<Copy||Fill>>, x);\n"
 ROUTES = {
     **{f"a launcher in {name}": {name: LAUNCH} for name in ("stub/a.cpp", "tests/a.cpp", "api/a.c", "op_kernel/a.asc")},
+    "a call of CANN's own launcher": {"api/a.cpp": "void f() { l0op::<<Copy||Fill>>(x, executor); }\n"},
     "a registered type": {"api/a.cpp": "OP_TYPE_REGISTER(<<Copy||Fill>>);\n"},
     "a launcher in UTF-16": {"api/a.cpp": "".join(f"{each}\0" for each in "OP_TYPE_REGISTER(") + "<<Copy||Fill>>);"},
     "a type as a string": {
@@ -183,6 +186,13 @@ DEFINITIONS = {
         HOST: '#include "socs.h"\n' + copy_cpp(TYPES),
         "op_host/socs.h": "int a;\n",
         "compat/socs.h": "int <<b||a>>;\n",
+    },
+    "a tensor's setting in a config": {
+        HOST: definition(
+            CHAINS.replace("op.", "this->")
+            + 'OpAICoreConfig c; c.ExtendCfgInfo("<<output0.initValue||a.value>>", "1");\n'
+            'this->AICore().AddConfig("ascend910_93", c);\n'
+        )
     },
     "a weak helper": {HOST: WITH_HELPER.replace("static", "<<__attribute__((weak))||static>>")},
     "a renamed copy": {"gen.py": '<<text = read("op_host/copy.cpp")\nwrite(text.replace("Copy", "Fill"))||>>\n'},
@@ -273,6 +283,12 @@ LISTS = {
         "slim.yml": "<<run: jq -f slim copy_binary.json||paths:\n  - copy/op_host/config/\nrun: cp a b>>\n"
     },
     "a list that a script rewrites": {"slim.py": "del doc['<<op_list||notes>>'][0]\ndump(doc)\n"},
+    "a list that CMake chooses": {
+        "cmake/lists.cmake": "<<set(from ascend910b)||>>\nfile(GLOB lists */op_host/config/${from}/*.json)\n"
+    },
+    "a second generator of calls": {"torch/CMakeLists.txt": "<<||# >>npu_op_code_gen(SRC ${definitions})\n"},
+    "a binary that a wildcard picks": {"pack.sh": "cp out/*_<<bfloat16||float16>>.* dist/\n"},
+    "a binary that the project loads": {"run.cpp": 'void f() { aclrtBinaryLoadFromFile("<<Copy||Fill>>_" + type); }\n'},
     "a binary that a script names": {"pack.sh": "cp out/<<Copy_bfloat16||Copy_float16>>.o dist/\n"},
     "a key mode in a command of the project": {
         "CMakeLists.txt": "macro(add_modules_sources)\nadd_kernel_sources(SIMPLIFIED_KEY <<2||0>>)\nendmacro()\n"

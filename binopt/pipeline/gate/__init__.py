@@ -11,7 +11,7 @@ from ...rewrite.buildlist import edit_build_list
 from ...rewrite.definition import edit_definition
 from ...rewrite.edits import Edit
 from ..propose import ListProposal, Proposal, QueryProposal
-from . import rules
+from . import rules, scripts
 from .refusal import Refusal
 
 # Why no query can work for the operator. These also explain a saving that the solver did not find.
@@ -27,12 +27,14 @@ _FOR_EVERY_CHANGE = (
     rules.is_a_scaffold,
     rules.has_a_typing_mistake,
     rules.is_read_in_part,
+    rules.a_config_restates_a_tensor,
     rules.restriction_for_an_unknown_operator,
     rules.veto_that_is_not_in_force,
     rules.share_for_several_operators,
     rules.file_has_other_readers,
-    rules.a_script_uses_the_list,
+    scripts.a_script_uses_the_list,
     rules.definition_is_shared,
+    scripts.a_script_rewrites_sources,
 )
 
 

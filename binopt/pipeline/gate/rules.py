@@ -16,7 +16,6 @@ from ...read.files.index import file_identity, project_index
 from ...read.files.layout import host_of, is_of_another_operator, operator_directory, project_of
 from ...read.files.text import content, read_text
 from ...read.project.discovery import files_by_operator
-from ...read.project.scripts import binary_named, build_lists_reused
 from ...toolchain.build import PICKED_BY_COMPILED_TYPE
 from ...toolchain.project import SocBuild
 from ...validate.mapping import mapping_findings
@@ -135,6 +134,15 @@ def is_read_in_part(proposal: Proposal) -> Refusal | None:
     return None
 
 
+def a_config_restates_a_tensor(proposal: Proposal) -> Refusal | None:
+    """ExtendCfgInfo writes into ops-info as it is, so it can set what a chain does, such as an initial value."""
+    for config in proposal.context.op.configs:
+        for key in (key for key, _ in config.info if re.match(r"(?:in|out)put\d+\.", key)):
+            cause = f"ExtendCfgInfo sets {key}, and binopt does not follow that"
+            return blocked(cause, "say it in the tensor's own chain", config.span)
+    return None
+
+
 def restriction_for_an_unknown_operator(proposal: Proposal) -> Refusal | None:
     """A `none` or a route under a name that no operator has may be meant for this one."""
     context, config = proposal.context, proposal.context.project_config
@@ -225,21 +233,6 @@ def file_has_other_readers(proposal: Proposal) -> Refusal | None:
         if host and real_path(tree, os.path.dirname(host)) != real_path(tree, home):
             cause = f"{shown(name)} is the same file, and the proof does not hold for that operator"
             return blocked(cause, "replace the link with a copy")
-    return None
-
-
-def a_script_uses_the_list(proposal: Proposal) -> Refusal | None:
-    if not isinstance(proposal, ListProposal):
-        return None
-    tree, op = proposal.context.tree, proposal.context.op
-    if place := build_lists_reused(tree, op):
-        cause = "the build may filter this list, or copy it for another SoC, and the proof does not hold for the result"
-        return blocked(cause, "give each SoC a list of its own, and build it as it stands", place)
-    removed = {each.name for each in proposal.listing.binaries} - {each.name for each in proposal.after.binaries}
-    if place := binary_named(tree, op, removed):
-        return blocked(
-            "a script names a binary that would no longer be built", "take the name out of the script", place
-        )
     return None
 
 

@@ -48,7 +48,7 @@ STOCK = re.compile(
     r"|init_cann_project|(?:add|check|find|set|gen)_cann_\w+|add_es_library\w*"
 )
 # The scripts that come with CANN's libraries and project templates.
-STOCK_SCRIPT = re.compile(r"/(?:cmake|scripts)/(?:util|kernel|package|scripts)/")
+STOCK_SCRIPT = re.compile(r"/(?:cmake|scripts)/(?:util|kernel|package|scripts|opgen)/")
 TEMPLATE_SCRIPT = re.compile(
     r"(?:ascendc|insert|merge|replay)_\w+\.(?:py|sh)|gen_(?:impl_and|ops_filter|version_info)\w*\.(?:py|sh)"
     r"|(?:opdesc_parser|preset_parse|parse_ini_to_json|tiling_data_def_build|kernel_entry|code_channel_infer)\.py"

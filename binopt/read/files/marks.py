@@ -20,6 +20,7 @@ Mark = Literal[
     "defines",  # may define an operator
     "registers",  # may register a config for an operator
     "launches",
+    "calls",  # may call a launcher, or load a binary by itself
     "generated",  # has a generated aclnn call, or calls one
     "typed",  # names a tensor's macro
     "vetoes",  # may have a share `none`
@@ -50,6 +51,8 @@ _MEANINGS: dict[bytes, tuple[Mark, ...]] = {
 }
 _OTHER_WORDS: dict[bytes, Mark] = {
     b"AiCoreKernelLauncher": "launches",
+    b"l0op::": "calls",
+    b"BinaryLoad": "calls",
     b"Nnopbase": "generated",
     b"aclnnInner": "generated",
     b"__global__": "kernel",

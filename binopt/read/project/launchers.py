@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...base.findings import Span
@@ -19,12 +20,16 @@ _MACROS = ("ADD_TO_LAUNCHER_LIST_AICORE", "OP_TYPE_REGISTER")
 _FUNCTIONS = ("CreatAiCoreKernelLauncher", "GenOpTypeId")
 _GENERATED = re.compile(rb"Nnopbase(?:GetExecutor|RunForWorkspace|AddInput)")
 _INNER = re.compile(rb"aclnnInner(\w+)GetWorkspaceSize")  # only the generator makes a function of this name
+_LEVEL_0 = re.compile(rb"l0op::(\w+)\s*\(")
+_BINARY_NAME = re.compile(rb'["/]([A-Z][A-Za-z0-9]*)_')
 _STRING = re.compile(rb'"(\w+)"')
 
 
 class Callers(NamedTuple):
     launched: Named
     archived: dict[str, Span]  # by each word of a source that launches something, in an archive that is checked in
+    called: dict[str, Span]  # by the name after `l0op::`. The launcher itself may be CANN's
+    loaded: dict[str, Span]  # by the word before a `_` in a string, in a file that loads binaries by itself
     generated: dict[str, Span]  # generated calls that were checked in: by operator, and by the directories around them
     unreadable: Span | None  # the first file that could not be searched
 
@@ -34,7 +39,20 @@ def find_callers(tree: SourceTree, top: str) -> Callers:
     index = index_below(tree, top)
     launched = Named(index, index.having("launches"), _MACROS, _FUNCTIONS)
     unreadable = index.failures[0].span if index.failures else None
-    return Callers(launched, _archived_launchers(index), _generated_calls(index, top), unreadable)
+    called: dict[str, Span] = {}
+    loaded: dict[str, Span] = {}
+    for path in index.having("calls"):
+        data = content(path)
+        _add_first_places(called, path, _LEVEL_0.finditer(data))
+        if b"BinaryLoad" in data:
+            _add_first_places(loaded, path, _BINARY_NAME.finditer(data))
+    return Callers(launched, _archived_launchers(index), called, loaded, _generated_calls(index, top), unreadable)
+
+
+def _add_first_places(found: dict[str, Span], path: str, matches: Iterable[re.Match[bytes]]) -> None:
+    for match in matches:
+        if (name := match[1].decode()) not in found:
+            found[name] = span_of(path, match)
 
 
 def _archived_launchers(index: Index) -> dict[str, Span]:
@@ -56,6 +74,5 @@ def _generated_calls(index: Index, top: str) -> dict[str, Span]:
         for key in (stem, *map(bytes.decode, _STRING.findall(data)), *ancestry(os.path.dirname(path), top)):
             found.setdefault(key, span)
     for path, data in marked.items():
-        for call in _INNER.finditer(data):
-            found.setdefault(call[1].decode(), span_of(path, call))
+        _add_first_places(found, path, _INNER.finditer(data))
     return found
