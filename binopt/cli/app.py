@@ -40,7 +40,7 @@ _EXAMPLES = """
 def main(argv: Sequence[str] | None = None) -> int:
     if sys.stdout is None or sys.stderr is None:  # closed before the start
         return 2
-    gc.set_threshold(100_000, 3, 3)  # seldom enough to cost little, and often enough to keep the memory flat
+    gc.set_threshold(20_000, 20, 10)  # seldom enough to cost little, and often enough to keep the memory flat
     atexit.register(gc.freeze)  # or Python looks through all of it once more, on its way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

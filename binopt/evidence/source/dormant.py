@@ -18,7 +18,7 @@ def switches_of(unit: Unit) -> set[str]:
     carriers = unit.dependents(unit.driver_names)
     found = carriers - unit.driver_names
     for file in unit.edges if carriers else ():
-        names_a_type = not carriers.isdisjoint(file.words)
+        names_a_type = any(name in file.text for name in carriers)
         if names_a_type:
             found.update(_deciding_constants(file, carriers))
         if names_a_type or file.includes:

@@ -41,7 +41,7 @@ def quote(span: Span) -> str:
     return lines[span.line - 1].strip()[:300] if span.line <= len(lines) else ""
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=192)
 def _load(path: str, _version: tuple[int, ...]) -> SourceFile:
     file = SourceFile(path, _text(path, _version))
     require_whole(file)

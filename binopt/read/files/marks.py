@@ -66,7 +66,7 @@ _FIRST_CALL = re.compile(
     + OPERATOR_MACRO.encode()
 )
 _TOOLKIT_BUILDERS = ("op_def.h", "op_def_registry.h", "op_def_factory.h")  # a project may have copies of these
-_LARGEST_CONFIGURATION = 2**19  # bytes; a larger JSON file holds data
+_LARGEST_CONFIGURATION = 2**16  # bytes; a larger JSON file holds data, unless its name says otherwise
 
 
 class Scan(NamedTuple):
@@ -104,6 +104,8 @@ def scan(path: str) -> Scan:
 
 
 def _holds_data(path: str) -> bool:
+    if re.search(r"(?i)config|preset|option|setting", os.path.basename(path)):
+        return False
     return path.endswith("_binary.json") or (os.path.isfile(path) and os.path.getsize(path) > _LARGEST_CONFIGURATION)
 
 
