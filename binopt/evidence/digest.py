@@ -41,11 +41,6 @@ def file_digests(paths: Iterable[str], home: str) -> dict[str, str]:
     return found
 
 
-def kernel_digest(files: Mapping[str, str]) -> str:
-    """One digest for the result of `file_digests`."""
-    return _hashed(word for item in sorted(files.items()) for word in item)
-
-
 def stored_name(path: str, home: str) -> str:
     """The path from the operator's directory. A file outside it goes by its own name alone, as `.../util.h`."""
     path, home = os.path.abspath(path), os.path.abspath(home)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.operators import write
 
-from binopt.evidence.digest import changed_files, code_digest, file_digests, kernel_digest
+from binopt.evidence.digest import changed_files, code_digest, file_digests
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,6 @@ def test_stored_digests_keep_their_meaning():
     ]
     expected = hashlib.sha256("\0".join(words).encode()).hexdigest()[:32]
     assert code_digest('#define F(x) x\na: ::b->1.5f "c d"') == expected
-    assert kernel_digest({"b": "2", "a": "1"}) == hashlib.sha256(b"a\x001\0b\x002").hexdigest()[:32]
 
 
 def test_an_operator_may_move_but_its_files_may_not_trade_places(tmp_path):
@@ -85,6 +84,6 @@ def test_an_operator_may_move_but_its_files_may_not_trade_places(tmp_path):
     assert digests(moved) == before
     write(moved / "op_kernel/a/move.h", "int b;")
     write(moved / "op_kernel/b/move.h", "int a;")
-    assert kernel_digest(digests(moved)) != kernel_digest(before)
+    assert digests(moved) != before
     write(shared[0], "long common;")
     assert list(changed_files(before, digests(tmp_path / "copy"))) == [".../util.h has changed"]

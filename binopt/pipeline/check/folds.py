@@ -12,6 +12,8 @@ def column_name(params: Sequence[Param], own: Column, binary: Column | None = No
     words = []
     for row in range(len(params)):
         ours, theirs = cell(own, row), cell(binary or own, row)
-        if ours != theirs or own.types[row]:
-            words.append(f"{label(params, row)}={ours}" + f" as {theirs}" * (ours != theirs))
+        if ours != theirs:
+            words.append(f"{label(params, row)}={ours} as {theirs}")
+        elif own.types[row]:
+            words.append(f"{label(params, row)}={ours}")
     return ", ".join(words)

@@ -44,9 +44,9 @@ def dependents(tree: SourceTree, paths: Sequence[str], settings: Settings) -> Fo
         changed = [path for path in paths if is_within(path, top)]
         for folder in sorted(set(_folders_reached(tree, top, changed))):
             own = discover(tree, folder, settings.exclude)
-            for all_files, files in ((found.definitions, own.definitions), (found.prototypes, own.prototypes)):
+            for kept, files in ((found.definitions, own.definitions), (found.prototypes, own.prototypes)):
                 read = (each for each in files if not (settings.skip_unrelated and is_passed_over(each, top)))
-                all_files += (shown(each) for each in read if not is_excluded(tree, each, top, settings.exclude))
+                kept.extend(shown(each) for each in read if not is_excluded(tree, each, top, settings.exclude))
             found.findings.extend(own.findings)
     return found
 
