@@ -1,7 +1,7 @@
 """Instances in `suggest`: the ranking, the remedies, what `wrap` adds, minutes, and the totals of a real build."""
 
 import pytest
-from support.lists import entry, library
+from support.lists import edit, entry, library
 from support.operators import copy_cpp, kernel, run, run_json, write
 from support.project import USES_TYPE, add_operator
 
@@ -72,7 +72,41 @@ def test_a_fold_by_width_rules_out_the_better_guard(tmp_path):
     assert (best.instances_now, best.instances_after, best.instances_blocked) == (9, 6, 3)
     assert [remedy[:2] for remedy in best.remedies] == [("wrap", 6), ("type-guard", 6), ("fold", 3)]
     assert best.side_effects[-1].endswith("about 3 instances would be left, not 6.")
-    assert "#if ORIG_DTYPE_X ==" in notes["type-chosen-by-key"].help
+    assert "do without the fold and put `#if ORIG_DTYPE_X ==" in notes["type-chosen-by-key"].help
+
+
+@pytest.mark.parametrize("listed", [True, False], ids=["by width", "by a query"])
+def test_no_guard_is_advised_on_a_type_that_is_folded_already(tmp_path, listed):
+    if listed:
+        library(tmp_path, [*map(entry, FLOATS)], "launcher", BY_KEY)
+        binopt.suggest_paths(tmp_path).write()
+    else:
+        add_operator(tmp_path / "copy", "FLOAT16 BF16 FLOAT", "FLOAT16 FLOAT16 FLOAT", BY_KEY)
+    best, notes = suggested(tmp_path, verbose=True)
+    assert best.instances_now == 6
+    assert "type-chosen-by-key" not in notes
+    assert "type-guard" not in [remedy.kind for remedy in best.remedies]
+
+
+@pytest.mark.parametrize("own_kernel", [False, True])
+def test_a_fold_on_another_soc_rules_out_a_guard_in_the_file_that_they_share(tmp_path, own_kernel):
+    folded = library(tmp_path, [*map(entry, FLOATS)], "launcher", BY_KEY)
+    unfolded = folded.read_text()
+    binopt.suggest_paths(tmp_path).write()
+    write(folded.parents[1] / "ascend950" / folded.name, unfolded)
+    other = (
+        'OpAICoreConfig other; other.ExtendCfgInfo("opFile.value", "copy_apt");'
+        if own_kernel
+        else "OpAICoreConfig other;"
+    )
+    edit(
+        folded.parents[2] / "copy_def.cpp",
+        "this->AICore()",
+        f'{other} this->AICore().AddConfig("ascend950", other); this->AICore()',
+    )
+    write(folded.parents[3] / "op_kernel/copy_apt.cpp", kernel(BY_KEY))
+    best, notes = suggested(tmp_path, soc="ascend950")
+    assert (best.instances_now, "type-chosen-by-key" in notes) == (9, own_kernel)
 
 
 def test_following_the_advice_gives_the_instances_that_it_promised(tmp_path):

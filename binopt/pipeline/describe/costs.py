@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Hashable
 from dataclasses import replace
+from functools import partial
 
 from ...base.bitset import bits, positions
 from ...base.findings import BinoptError, Finding
 from ...read.project.keymode import implementation_modes
+from ...toolchain.project import SocBuild
 from ..check.instances import uncounted
 from ..context import OperatorContext
 from ..propose import Case
@@ -39,7 +42,8 @@ def with_costs(
         return sum(sorted(instances[column] for column in columns)[:number])
 
     total, after = instances_of(now), instances_of(kept)
-    advice = Remedies(best, cost, now, total, total - after, instances_of(_copied_by_wrap(case, now)))
+    wrapped = instances_of(_copied_by_wrap(case, now))
+    advice = Remedies(best, cost, now, total, total - after, wrapped, partial(_breaks_a_fold, context))
     modes = len(implementation_modes(context.tree, table.op, table.soc).names) or 1
     best = replace(
         best,
@@ -56,6 +60,30 @@ def with_costs(
         _counting=True,
     )
     return best, advice.notes
+
+
+def _breaks_a_fold(context: OperatorContext, tensor: str, file: str) -> bool:
+    """Whether a guard on the tensor's type in this file takes a key from a fold that exists, on any SoC."""
+    for build in context.builds.tables:
+        if tensor in _folded_tensors(build):
+            sources, _ = context.kernel_sources(build.table.soc)
+            if not sources or os.path.abspath(file) in map(os.path.abspath, sources):
+                return True
+    return False
+
+
+def _folded_tensors(build: SocBuild) -> set[str]:
+    """Those of which one type runs on the binary of another."""
+    table, outcome, listing = build
+    if listing:
+        pairs = [(guest, listing.binaries[at].column) for guest, at in (*listing.folds, *listing.key_sharers)]
+    else:
+        pairs = [(guest, table.columns[at]) for guest, hosts in zip(table.columns, outcome.claims) for at in hosts]
+    return {
+        param.name
+        for row, param in enumerate(table.params)
+        if any(guest.types[row] != host.types[row] for guest, host in pairs)
+    }
 
 
 def _copied_by_wrap(case: Case, compiled: Collection[int]) -> list[int]:

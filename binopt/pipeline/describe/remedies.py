@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 from ...base.findings import Finding, Span
@@ -21,11 +21,19 @@ _CAUTION = "A key that is cut wrongly builds without complaint, so check each ag
 class Remedies:
     """Each is measured against the binaries that are built `now`, which have `total` instances.
 
-    The fold saves `folded` of them, and `binopt wrap` with no edit `wrapped`.
+    The fold saves `folded` of them, and `binopt wrap` with no edit `wrapped`. `breaks_a_fold` judges a guard, by the
+    name of its tensor and the file that it goes into.
     """
 
     def __init__(
-        self, best: Suggestion, cost: KernelCost, now: Collection[int], total: int, folded: int, wrapped: int
+        self,
+        best: Suggestion,
+        cost: KernelCost,
+        now: Collection[int],
+        total: int,
+        folded: int,
+        wrapped: int,
+        breaks_a_fold: Callable[[str, str], bool],
     ) -> None:
         self._best, self._now, self._total, self._folded, self._wrapped = best, now, total, folded, wrapped
         self._found = [Remedy("fold", folded), Remedy("wrap", wrapped)]
@@ -34,7 +42,8 @@ class Remedies:
         self.side_effects: list[str] = []
         if choices := cost.type_choices():
             self._show_how_a_folded_type_is_chosen(choices)
-            self._advise_a_guard(max(choices, key=lambda choice: self._saving(choice.left)))
+            if not any(breaks_a_fold(best.params[each.row].name, each.site.span.path) for each in choices):
+                self._advise_a_guard(max(choices, key=lambda choice: self._saving(choice.left)))
         for unused in cost.unused_arguments():
             self._advise_removing(unused)
         if cost.relocatable:
@@ -79,6 +88,8 @@ class Remedies:
         else:
             cause = f"the tiling key chooses the type of {tensor}"
             step = f"put `#if ORIG_{macro} == DT_...` around each branch"
+        if self._is_folded(choice.row):
+            step = f"do without the fold and {step}"
         message = (
             f"{cause}, so each of {count(len(self._now), 'binary')} compiles the code for other types too: "
             f"{count(self._total, 'instance')} in all"
