@@ -73,6 +73,8 @@ class CheckedTable(TableResult):
     built: int  # by this project's own build
     build_list: ListedBuild | None = None
     instances: int | None = None  # in the binaries that are built; only `since` counts them, where they may change
+    repeats: int = 1  # how often each of them is compiled; known only with `instances`
+    experimental: bool = False  # the library builds the operator only on request
     _uncounted: Finding | None = field(default=None, repr=False)  # why a limit on them cannot be applied
     _calls: Calls | None = field(default=None, repr=False, compare=False)  # only for `since`
     _folds: Mapping[str, Basis] = field(default_factory=dict, repr=False, compare=False)  # all in effect, by name

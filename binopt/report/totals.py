@@ -10,7 +10,6 @@ from ..base.wording import count, series
 from ..pipeline.results import Suggestion, ranked, worth
 
 CHANGE_HEADINGS = "operator", "SoCs", "before", "after", "change", "instances"
-_INSTANCES = "instances_before", "instances_after"
 
 
 class Totals(NamedTuple):
@@ -96,21 +95,37 @@ def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[Effect]]:
 
 
 def change_rows(changes: Sequence[Mapping[str, Any]]) -> list[list[str]]:
-    """A row of CHANGE_HEADINGS for each operator that changes. The largest growth comes first."""
+    """A row of CHANGE_HEADINGS for each operator that changes. The largest growth comes first, experimental/ last."""
     rows = []
-    for group in positions((change["path"], change["op"]) for change in changes).values():
+    for (_, op, apart), group in positions((row["path"], row["op"], row["experimental"]) for row in changes).items():
         own = [changes[at] for at in group]
         before, after = (sum(change[key] for change in own) for key in ("before", "after"))
         socs = series(filter(None, (change["soc"] for change in own)), 3)
-        cells = [own[0]["op"], socs, f"{before:,}", f"{after:,}", f"{after - before:+,}", "not counted"]
-        if counted := _counted(own):
-            was, now = (sum(change[key] for change in counted) for key in _INSTANCES)
-            cells[-1] = f"{was:,} to {now:,} ({now - was:+,})"
-        rows.append((-_more_instances(own), before - after, cells))
+        name = f"{op} (experimental)" if apart else op
+        cells = [name, socs, f"{before:,}", f"{after:,}", f"{after - before:+,}", _instance_change(own)]
+        rows.append((apart, -_more_instances(own), before - after, cells))
     return [cells for *_, cells in sorted(rows)]
 
 
+def _instance_change(changes: Sequence[Mapping[str, Any]]) -> str:
+    """'6 to 18 (+12)', '6 to 12 with repeats (+6)' or 'unknown to 18'."""
+    was, now = _compiles(changes, "before"), _compiles(changes, "after")
+    if was is None and now is None:
+        return "not counted"
+    text = " to ".join("unknown" if number is None else f"{number:,}" for number in (was, now))
+    if any(change["repeats_before"] > 1 or change["repeats_after"] > 1 for change in changes):
+        text += " with repeats"
+    return text if was is None or now is None else f"{text} ({now - was:+,})"
+
+
 def growth(changes: Sequence[Mapping[str, Any]]) -> str:
+    ordinary = [change for change in changes if not change["experimental"]]
+    if apart := [change for change in changes if change["experimental"]]:
+        return f"In an ordinary build: {_growth(ordinary)} In experimental/: {_growth(apart)}"
+    return _growth(ordinary)
+
+
+def _growth(changes: Sequence[Mapping[str, Any]]) -> str:
     more, instances = sum(change["after"] - change["before"] for change in changes), _more_instances(changes)
     sentence = "The number of binaries is unchanged."
     if more:
@@ -124,9 +139,14 @@ def _adds(number: int, noun: str) -> str:
     return f"{'adds' if number > 0 else 'removes'} {count(abs(number), noun)}"
 
 
-def _counted(changes: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    return [change for change in changes if all(change[key] is not None for key in _INSTANCES)]
+def _compiles(changes: Sequence[Mapping[str, Any]], side: str) -> int | None:
+    """The instances "before" or "after", each as often as it is compiled. None unless all are counted."""
+    if any(change[f"instances_{side}"] is None for change in changes):
+        return None
+    return sum(change[f"instances_{side}"] * change[f"repeats_{side}"] for change in changes)
 
 
 def _more_instances(changes: Sequence[Mapping[str, Any]]) -> int:
-    return sum(change["instances_after"] - change["instances_before"] for change in _counted(changes))
+    """Where both sides are counted."""
+    sides = ((_compiles([change], "before"), _compiles([change], "after")) for change in changes)
+    return sum(now - was for was, now in sides if was is not None and now is not None)

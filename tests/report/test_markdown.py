@@ -57,12 +57,13 @@ def test_a_huge_change_fits_a_comment_and_says_what_is_cut(tmp_path):
 
 def test_the_change_is_summed_over_socs():
     row = {"path": "a.cpp", "op": "A", "before": 2, "after": 5, "instances_before": 4, "instances_after": 20}
+    row |= {"repeats_before": 1, "repeats_after": 1, "experimental": False}
     uncounted = {**row, "op": "B", "soc": "s1", "after": 3, "instances_after": None}
     out = render_markdown((), [], [uncounted, {**row, "soc": "s1"}, {**row, "soc": "s2"}])
     assert "adds 7 binaries. It adds 32 kernel instances." in out
     assert rows(out) == [
         ["A", "s1 and s2", "4", "10", "+6", "8 to 40 (+32)"],
-        ["B", "s1", "2", "3", "+1", "not counted"],
+        ["B", "s1", "2", "3", "+1", "4 to unknown"],
     ]
 
 

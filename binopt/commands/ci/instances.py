@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import filecmp
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from ...base.findings import Finding
+from ...base.findings import Finding, Span
 from ...base.paths import is_within
-from ...base.wording import count
+from ...base.wording import count, series
 from ...pipeline.one_file import Worker
 from ...pipeline.options import Settings
 from ...pipeline.results import CheckedTable, RunResult
@@ -24,6 +25,7 @@ from ...read.files.revision import Revision
 from ..json import Json
 
 _LIMIT_HELP = "`binopt suggest --verbose` on an operator shows what its instances come from; or raise the limit"
+_REVIEW_HELP = "--max-instance-growth cannot judge this operator; review its keys yourself"
 
 
 def counting_changes(worker: Worker, tasks: Tasks, revision: Revision) -> Worker:
@@ -64,25 +66,58 @@ def _reached(tree: SourceTree, paths: Sequence[str], settings: Settings) -> list
     return [os.path.abspath(path) for path in (*found.definitions, *found.prototypes)]
 
 
-def instance_change(before: CheckedTable | None, after: CheckedTable | None) -> Json:
-    """The keys of one row of `changes`. A table that is not there has no instances."""
-    return {"instances_before": before.instances if before else 0, "instances_after": after.instances if after else 0}
+def table_changes(before: CheckedTable | None, after: CheckedTable | None) -> Iterator[Json]:
+    """The figures of the rows of `changes`. A table that is not there has no binaries and no instances."""
+    if before and after and before.experimental != after.experimental:  # it leaves one build, and joins the other
+        yield from (*table_changes(before, None), *table_changes(None, after))
+        return
+    was, now = ((table.built, table.instances, table.repeats) if table else (0, 0, 1) for table in (before, after))
+    if was != now:
+        yield {
+            **dict(zip(("before", "instances_before", "repeats_before"), was)),
+            **dict(zip(("after", "instances_after", "repeats_after"), now)),
+            "experimental": any(table.experimental for table in (before, after) if table),
+        }
 
 
-def instance_growth(row: Json) -> int:
-    """0 if either side could not be counted."""
-    before, after = row["instances_before"], row["instances_after"]
-    return after - before if isinstance(before, int) and isinstance(after, int) else 0
-
-
-def over_instance_limit(changes: Sequence[Json], total: RunResult, limit: int | None) -> list[Finding]:
-    """A kernel that the change makes uncountable has its warning already. One that was so before gets a note."""
-    if limit is None:
+def unread_before(path: str, settings: Settings) -> list[Finding]:
+    """For a file that the older tree cannot read in full, so that `changes` may lack its rows."""
+    if settings.max_instance_growth is None or path not in settings.counted:
         return []
-    warned = {(finding.op, finding.soc) for finding in total.findings if finding.code == "instances-unknown"}
-    unjudged = (table._uncounted for table in total.checked if (table.op, table.soc) not in warned)
-    findings = [replace(finding, raised=False, prominent=True) for finding in unjudged if finding]
-    if (growth := sum(map(instance_growth, changes))) > limit:
-        message = f"the change adds {count(growth, 'kernel instance')} to the build; the limit is {limit:,}"
-        findings.append(Finding("too-many-instances", message, help=_LIMIT_HELP))
-    return findings
+    message = "the growth in instances is not counted: before the change, this definition could not be read"
+    return [Finding("instances-unknown", message, Span(path), _REVIEW_HELP, prominent=True)]
+
+
+def over_instance_limit(changes: Sequence[Mapping[str, Any]], total: RunResult, limit: int | None) -> Iterator[Finding]:
+    """The ordinary build and experimental/ are each held to the limit."""
+    if limit is None:
+        return
+    yield from _unjudged(changes, total)
+    for experimental, build in ((False, "the build"), (True, "experimental/")):
+        rows = [row for row in changes if row["experimental"] == experimental and row["instances_after"] is not None]
+        if (growth := sum(map(_most_growth, rows))) > limit:
+            added = f"{count(growth, 'kernel instance')} to {build}"
+            message = f"the change adds {added}"
+            if unknown := dict.fromkeys(row["op"] for row in rows if row["instances_before"] is None):
+                message = f"the change may add up to {added}, since {series(unknown)} could not be counted before it"
+            yield Finding("too-many-instances", f"{message}; the limit is {limit:,}", help=_LIMIT_HELP)
+
+
+def _most_growth(row: Mapping[str, Any]) -> int:
+    """In runs of the compiler. A binary that could not be counted had at least one instance."""
+    before = row["before"] if row["instances_before"] is None else row["instances_before"]
+    return int(row["instances_after"] * row["repeats_after"] - before * row["repeats_before"])
+
+
+def _unjudged(changes: Sequence[Mapping[str, Any]], total: RunResult) -> Iterator[Finding]:
+    """A kernel that the change makes uncountable has its warning already. One that was so before gets a note."""
+    named = {(finding.op, finding.soc) for finding in total.findings if finding.code == "instances-unknown"}
+    for table in total.checked:
+        if table._uncounted and (table.op, table.soc) not in named:
+            yield replace(table._uncounted, raised=False, prominent=True)
+    named.update((table.op, table.soc) for table in total.checked if table._uncounted)
+    for row in changes:
+        if row["instances_after"] is None and (row["op"], row["soc"]) not in named:
+            message = "the kernel's instances are not counted: no kernel is found"
+            note = Finding("instances-unknown", message, Span(row["path"]), _REVIEW_HELP, row["op"], row["soc"])
+            yield replace(note, raised=bool(row["instances_before"]), prominent=True)

@@ -24,7 +24,7 @@ from ...read.files.revision import Revision, find_revision
 from ...read.project.settings import config_of
 from ..json import Json
 from .calls import calls_lost
-from .instances import counting_changes, instance_change, instance_growth
+from .instances import counting_changes, table_changes, unread_before
 
 _Key = tuple[str, str | None]  # a file, and one of its operators; None for the file as a whole
 _ALWAYS = ("bad-setting", "internal-error")  # with these nothing is checked, so being old is no excuse
@@ -52,8 +52,10 @@ def check_since(worker: Worker, paths: Sequence[str], progress: Progress | None)
         row for key in after if key[0] not in unread for row in _changes(key, before.get(was.get(key, key)), after[key])
     ]
     changes += (row for key in before if key not in was.values() for row in _changes(key, before[key], RunResult()))
-    for result in new.files.values():
+    for path, result in new.files.items():
         result.findings.clear()
+        if path in old.files and _stopped(old.files[path]):
+            result.findings += unread_before(path, worker.settings)
     for key, result in after.items():
         earlier = before[was[key]] if key in was else RunResult()
         added = list(_added(key, earlier, result))
@@ -124,10 +126,9 @@ def _changes(key: _Key, before: RunResult | None, after: RunResult) -> Iterator[
     unread = {f.soc for result in (before, after) for f in result.findings if RULES[f.code].stops}
     old, new = ({table.soc: table for table in result.checked} for result in (before, after))
     for soc in {**old, **new} if None not in unread else ():
-        was, now = (tables[soc].built if soc in tables else 0 for tables in (old, new))
-        instances = instance_change(old.get(soc), new.get(soc))
-        if (was != now or instance_growth(instances)) and soc not in unread:
-            yield {"path": shown(key[0]), "op": key[1], "soc": soc, "before": was, "after": now, **instances}
+        if soc not in unread:
+            for figures in table_changes(old.get(soc), new.get(soc)):
+                yield {"path": shown(key[0]), "op": key[1], "soc": soc, **figures}
 
 
 def _added(key: _Key, before: RunResult, after: RunResult) -> Iterator[Finding]:

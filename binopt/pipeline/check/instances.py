@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ...base.findings import BinoptError, Finding
+from ...read.project.keymode import implementation_modes
 from ...toolchain.project import SocBuild
+from ...toolchain.table import Table
 from ..context import OperatorContext
 from ..results import CheckedTable
+
+if TYPE_CHECKING:
+    from ...evidence.source.costs import KernelCost
 
 
 def with_instances(context: OperatorContext, build: SocBuild, checked: CheckedTable) -> CheckedTable:
@@ -19,7 +25,7 @@ def with_instances(context: OperatorContext, build: SocBuild, checked: CheckedTa
 
     columns = [binary.column for binary in build.built(context.builds.generator.ignores_queries).binaries]
     try:
-        return replace(checked, instances=sum(context.count(checked.soc, checked.params, columns).instances))
+        cost = context.count(checked.soc, checked.params, columns)
     except BinoptError as failure:
         has_kernel = context.settings.kernel or context.config.kernel or has_kernel_sources(context.tree, context.op)
         if not has_kernel or context.settings.max_instance_growth is None:
@@ -27,6 +33,13 @@ def with_instances(context: OperatorContext, build: SocBuild, checked: CheckedTa
         advice = "--max-instance-growth cannot judge this operator; correct that place, or review its keys yourself"
         warning = replace(uncounted(failure, checked.op, checked.soc), help=advice, raised=True)
         return replace(checked, _uncounted=warning)
+    return replace(checked, instances=sum(cost.instances), repeats=repeats(context, build.table, cost))
+
+
+def repeats(context: OperatorContext, table: Table, cost: KernelCost | None) -> int:
+    """How often each binary is compiled: for each implementation mode, and again as a relocatable object."""
+    modes = len(implementation_modes(context.tree, table.op, table.soc).names) or 1
+    return 2 * modes if cost and cost.relocatable else modes
 
 
 def uncounted(failure: BinoptError, op: str, soc: str | None) -> Finding:

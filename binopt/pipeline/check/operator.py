@@ -10,6 +10,7 @@ from ...base.findings import Finding
 from ...base.wording import count, series
 from ...graph import ColumnGraph, weakest
 from ...model import Basis, label
+from ...read.project.experimental import is_experimental
 from ...read.project.list_files import list_file_findings
 from ...solver.budget import Budget
 from ...toolchain import queries as toolchain
@@ -86,6 +87,7 @@ def _check_table(context: OperatorContext, builds: Builds, build: SocBuild, find
         compiled=outcome.compiled,
         built=len(listing.binaries) if listing else ordinary,
         build_list=ListedBuild(listing.path, len(listing.binaries)) if listing else None,
+        experimental=is_experimental(context.tree, table.op),
         _calls=_calls(context, build) if context.settings.since else None,
         _folds=in_effect,
     )

@@ -9,9 +9,8 @@ from functools import partial
 
 from ...base.bitset import bits, positions
 from ...base.findings import BinoptError, Finding
-from ...read.project.keymode import implementation_modes
 from ...toolchain.project import SocBuild
-from ..check.instances import uncounted
+from ..check.instances import repeats, uncounted
 from ..context import OperatorContext
 from ..propose import Case
 from ..results import Suggestion
@@ -44,7 +43,6 @@ def with_costs(
     total, after = instances_of(now), instances_of(kept)
     wrapped = instances_of(_copied_by_wrap(case, now))
     advice = Remedies(best, cost, now, total, total - after, wrapped, partial(_breaks_a_fold, context))
-    modes = len(implementation_modes(context.tree, table.op, table.soc).names) or 1
     best = replace(
         best,
         instances_now=total,
@@ -52,7 +50,7 @@ def with_costs(
         instances_blocked=instances_of(_spare(case, kept), best.blocked) if best.blocked else 0,
         wrappable=wrappable,
         instances_wrappable=instances_of(copied, wrappable),
-        repeats=2 * modes if cost.relocatable else modes,
+        repeats=repeats(context, table, cost),
         remedies=advice.ranked(),
         reasons=(*best.reasons[:1], *advice.proofs, *best.reasons[1:]),
         proofs=(*best.proofs, *advice.proofs),

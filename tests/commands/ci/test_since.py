@@ -198,7 +198,8 @@ def test_a_directory_stands_for_the_old_tree(capsys, tmp_path, monkeypatch):
     assert problems(capsys, "--since", old) == CLEAN
     Path("common/move.h").unlink()
     add_operator("old", "FLOAT16 BF16", "FLOAT16 FLOAT16", USES_TYPE)
-    assert (problems(capsys, "--since", old), changes(since=old)) == (LOST, [("Old", "ascend910b", 2, 1)])
+    rows = [("Old", "ascend910b", 2, 1), ("Safe", "ascend910b", 2, 2)]  # Safe's instances are no longer known
+    assert (problems(capsys, "--since", old), changes(since=old)) == (LOST, rows)
     monkeypatch.chdir(tmp_path)
     assert problems(capsys, "我的 repo", "--since", "before") == LOST
     assert problems(capsys, "我的 repo/safe", "--since", "before") == LOST

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from support.lists import edit
 from support.operators import run, run_json, write
 from support.project import add_operator, commit, problems
 
@@ -75,6 +76,67 @@ def test_a_kernel_that_could_not_be_counted_before_is_named_and_does_not_fail(ca
     add_operator("odd", body="TILING_KEY_IS(FIRST); TILING_KEY_IS(2);")
     status, report = run_json(capsys, "check", *LIMITED, "0")
     assert (status, [(f["code"], f["op"]) for f in report["findings"]]) == (0, [("instances-unknown", "Odd")])
+
+
+def test_a_kernel_that_becomes_countable_is_held_to_the_most_that_it_can_have_grown(capsys):
+    add_operator("odd", body="".join(f"TILING_KEY_IS({key});" for key in range(5)))
+    assert changes() == [("Odd", 3, 3, None, 15)]
+    assert problems(capsys, *LIMITED, "12") == (0, [])
+    status, out, _ = run(capsys, "check", *LIMITED, "11")
+    assert (status, "may add up to 12 kernel instances" in out, "unknown to 15" in out) == (1, True, True)
+
+
+def test_a_kernel_that_is_no_longer_found_does_not_pass_the_limit(capsys):
+    shutil.rmtree("deep/op_kernel")
+    assert changes() == [("Deep", 3, 3, 6, None)]
+    assert problems(capsys, *LIMITED, "100") == (1, [("instances-unknown", "Deep")])
+
+
+def test_a_definition_that_could_not_be_read_before_is_named(root, capsys):
+    edit(root / "flat/op_host/flat_def.cpp", "ge::DT_BF16", "Elsewhere()")
+    commit()
+    add_operator("flat")
+    status, out, _ = run(capsys, "check", *LIMITED, "0")
+    assert (status, "this definition could not be read" in out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "option", ["OPTIONS --op_relocatable_kernel_binary=true", "IMPL_MODE high_performance,high_precision"]
+)
+def test_compiling_every_instance_again_is_growth(root, capsys, option):
+    write(root / "deep/CMakeLists.txt", f"add_kernel_sources({option})")
+    assert problems(capsys, *LIMITED, "6") == (0, [])
+    status, out, _ = run(capsys, "check", *LIMITED, "5")
+    assert (status, "6 to 12 with repeats (+6)" in out) == (1, True)
+
+
+@pytest.fixture
+def experimental(root):
+    write(root / "CMakeLists.txt", 'option(ENABLE_EXPERIMENTAL "More operators" OFF)')
+    shutil.rmtree("odd")
+    add_operator("experimental/trial", body="".join(f"TILING_KEY_IS({key});" for key in range(10)))
+    commit()
+
+
+def test_a_cut_in_experimental_hides_no_growth_of_the_build(root, experimental, capsys):
+    shutil.rmtree("experimental")
+    select(root, FLAG, DEPTH)
+    status, out, _ = run(capsys, "check", *LIMITED, "11")
+    assert (status, "adds 12 kernel instances to the build" in out) == (1, True)
+    assert "In experimental/: The change removes 3 binaries. It removes 30 kernel" in " ".join(out.split())
+
+
+def test_an_operator_that_leaves_experimental_is_growth_of_the_build(experimental, capsys):
+    os.renames("experimental/trial", "trial")
+    assert changes() == [("Trial", 3, 0, 30, 0), ("Trial", 0, 3, 0, 30)]
+    assert problems(capsys, *LIMITED, "29") == (1, [("too-many-instances", None)])
+    assert problems(capsys, "--since", "HEAD", "--max-growth", "0") == (0, [])
+
+
+def test_experimental_is_held_to_the_limit_on_its_own(experimental, capsys):
+    add_operator("experimental/fresh")
+    shutil.rmtree("deep")
+    assert "adds 3 kernel instances to experimental/" in run(capsys, "check", *LIMITED, "2")[1]
 
 
 def test_the_limit_needs_since(capsys):
