@@ -60,6 +60,7 @@ def suggestion_json(best: Suggestion) -> Json:
         "repeats": best.repeats,
         "remedies": [remedy._asdict() for remedy in best.remedies],
         "seconds_now": best.seconds_now,
+        "jobs_timed": best.jobs_timed,
         "seconds_saved": best.seconds_saved,
         "seconds_wrappable": best.seconds_wrappable,
         "experimental": best.experimental,

@@ -115,6 +115,7 @@ class Suggestion(TableResult):
     repeats: int = 1  # how often each is compiled, for implementation modes and a relocatable twin
     remedies: tuple[Remedy, ...] = ()  # the best first
     seconds_now: float | None = None  # to compile the binaries, by the timings that were given
+    jobs_timed: int = 0  # in those timings; if it is not `jobs`, their time was scaled
     experimental: bool = False  # the library builds the operator only on request
     attribute_variants_removed: int = 0  # of the entries saved, those that differed only in attribute values
     side_effects: tuple[str, ...] = ()  # what else the edit changes or needs, in sentences
@@ -130,6 +131,11 @@ class Suggestion(TableResult):
     @property
     def saved(self) -> int:
         return self.binaries_now - self.binaries_after
+
+    @property
+    def jobs(self) -> int:
+        """The compile jobs of a build before the edit."""
+        return self.binaries_now * self.repeats
 
     @property
     def instances_saved(self) -> int | None:

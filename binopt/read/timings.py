@@ -19,7 +19,7 @@ _ENDED = re.compile(r"\] exe_time: (\d{1,9}) s\s*\Z")
 _MOST_SECONDS = 10**9
 _ADVICE = "name the record that `binopt wrap` wrote, or the build_logs directory of a library's build"
 
-Timings = dict[tuple[str, str], float]  # seconds, by the plain name of an operator and its SoC
+Timings = dict[tuple[str, str], list[float]]  # the seconds of each job, by the plain name of an operator and its SoC
 
 
 class _Job(NamedTuple):
@@ -29,11 +29,11 @@ class _Job(NamedTuple):
 
 
 def read_timings(path: str) -> Timings:
-    """Raises BinoptError."""
+    """A job that took no time has compiled nothing. Raises BinoptError."""
     timings: Timings = {}
     for op, soc, seconds in _logged(path) if os.path.isdir(path) else _recorded(path):
-        key = plain_name(op), compute_unit(soc).lower()
-        timings[key] = timings.get(key, 0) + seconds
+        if seconds:
+            timings.setdefault((plain_name(op), compute_unit(soc).lower()), []).append(seconds)
     if not timings:
         raise error("bad-setting", "there is no time of a finished compile job here", Span(path), _ADVICE)
     return timings
@@ -61,7 +61,9 @@ def _recorded(path: str) -> Iterator[_Job]:
     for node in record.find("jobs").items:
         job = node.value if isinstance(node.value, dict) else {}
         op, soc, seconds = job.get("op"), job.get("soc"), job.get("seconds")
-        if not (isinstance(op, str) and isinstance(soc, str) and isinstance(seconds, int | float)):
+        if not (isinstance(op, str) and isinstance(soc, str) and isinstance(seconds, int | float)) or isinstance(
+            seconds, bool
+        ):
             raise error("unreadable-input", "a job must have an op, a soc and its seconds", node.span)
         if not 0 <= seconds < _MOST_SECONDS:
             raise error("unreadable-input", "a job's seconds are negative, or far too many", node.span)

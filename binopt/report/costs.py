@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -44,7 +45,14 @@ def minutes(seconds: float | None) -> str:
     """A figure for a column that is headed 'minutes'."""
     if not seconds:
         return ""
+    if seconds < 6:
+        return "<0.1"
     return f"{seconds / 60:,.0f}" if seconds >= 600 else f"{seconds / 60:.1f}"
+
+
+def duration(seconds: float) -> str:
+    """'40 seconds', '3.5 minutes'."""
+    return count(math.ceil(seconds), "second") if seconds < 60 else f"{minutes(seconds)} minutes"
 
 
 def figure(number: int | None) -> str:
@@ -57,7 +65,7 @@ def amount(binaries: int, instances: int | None, seconds: float | None = None) -
     if instances and instances != binaries:
         parts.append(count(instances, "instance"))
     if seconds:
-        parts.append(f"about {minutes(seconds)} minutes")
+        parts.append(f"about {duration(seconds)}")
     return series(parts)
 
 
@@ -74,8 +82,10 @@ def table_sentences(best: Suggestion) -> Iterator[str]:
         repeats = f". Each is compiled {best.repeats} times" if best.repeats > 1 else ""
         yield f"Kernel instances: {best.instances_now:,}{after}{blocked}{repeats}."
     if best.seconds_now:
-        saved = f", of which the edit saves about {minutes(best.seconds_saved)}" if best.seconds_saved else ""
-        yield f"Compile time: {minutes(best.seconds_now)} minutes{saved}."
+        saved = f", of which the edit saves about {duration(best.seconds_saved)}" if best.seconds_saved else ""
+        yield f"Compile time: {duration(best.seconds_now)}{saved}."
+        if best.jobs_timed != best.jobs:
+            yield f"That is scaled: the timings have {count(best.jobs_timed, 'job')}, and this build has {best.jobs:,}."
 
 
 def total_sentences(sums: Totals) -> Iterator[str]:
@@ -92,9 +102,11 @@ def total_sentences(sums: Totals) -> Iterator[str]:
         yield f"In kernel instances, each a run of the compiler: {series(figures)}."
     if sums.seconds_now:
         yield (
-            f"The timings have {minutes(sums.seconds_now)} minutes of compile time for {count(sums.timed, 'binary')}; "
-            f"the edits save about {minutes(sums.seconds_saved) or 0}."
+            f"The timings give {duration(sums.seconds_now)} of compile time for {count(sums.timed, 'binary')}; "
+            f"the edits save about {duration(sums.seconds_saved)}."
         )
+        if sums.scaled:
+            yield f"For {sums.scaled:,} of them that is scaled, since the timings have another number of jobs."
 
 
 def experimental_sentence(apart: Sequence[Suggestion]) -> str:

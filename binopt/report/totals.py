@@ -28,6 +28,7 @@ class Totals(NamedTuple):
     instances_repeated: int  # further compiles, for implementation modes and relocatable objects
     uncounted: int  # have no count of instances
     timed: int  # have a compile time
+    scaled: int  # of those, the ones whose time is from another number of jobs
     seconds_now: float
     seconds_saved: float
     seconds_wrappable: float
@@ -56,6 +57,7 @@ def totals(suggestions: Sequence[Suggestion]) -> Totals:
         instances_repeated=sum((s.instances_now or 0) * (s.repeats - 1) for s in suggestions),
         uncounted=sum(s.binaries_now for s in suggestions if s.instances_now is None),
         timed=sum(s.binaries_now for s in suggestions if s.seconds_now is not None),
+        scaled=sum(s.binaries_now for s in suggestions if s.jobs_timed not in (0, s.jobs)),
         seconds_now=sum(s.seconds_now or 0 for s in suggestions),
         seconds_saved=sum(s.seconds_saved or 0 for s in suggestions),
         seconds_wrappable=sum(s.seconds_wrappable or 0 for s in suggestions),
@@ -82,7 +84,9 @@ def rank(group: Sequence[Suggestion]) -> tuple[int, ...]:
 
 def instances_matter(suggestions: Sequence[Suggestion]) -> bool:
     """With one instance in each binary, the binaries say it all."""
-    return any(s.instances_now not in (None, s.binaries_now) or s.repeats > 1 for s in suggestions)
+    return any(
+        s.instances_now not in (None, s.binaries_now) or (s.instances_now and s.repeats > 1) for s in suggestions
+    )
 
 
 def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[Effect]]:

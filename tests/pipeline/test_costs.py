@@ -251,11 +251,29 @@ def test_timings_give_minutes_for_the_operator_and_soc_that_they_are_for(tree, c
         write(tree / name, content)
     timed = [s for s in binopt.suggest_paths(".", timings="times").operators if s.seconds_now is not None]
     assert [(s.op, s.soc, s.experimental, s.seconds_now, s.seconds_saved) for s in timed] == [
-        ("Deep", "ascend910b", False, 180, 120)
+        ("Deep", "ascend910b", False, 270, 180)
     ]
-    assert "3.0 minutes of compile time for 3 binaries; the edits save about 2.0" in text_of(
-        capsys, "--timings", "times"
-    )
+    words = "4.5 minutes of compile time for 3 binaries; the edits save about 3.0 minutes. For 3 of them that is scaled"
+    assert words in text_of(capsys, "--timings", "times")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "modes", "words"),
+    [
+        ([60] * 3, "a", "3.0 minutes, of which the edit saves about 2.0 minutes. column"),
+        ([60] * 6, "a,b", "6.0 minutes, of which the edit saves about 4.0 minutes. column"),
+        ([60], "a", "about 2.0 minutes. That is scaled: the timings have 1 job, and this build has 3."),
+        ([60] * 12, "a", "about 2.0 minutes. That is scaled: the timings have 12 jobs, and this build has 3."),
+        ([0.9] * 3, "a", "3 seconds, of which the edit saves about 2 seconds. column"),
+    ],
+    ids=["whole", "two modes", "cut short", "from before a fold", "short"],
+)
+@pytest.mark.parametrize("body", ["", "TILING_KEY_IS(FIRST);"], ids=["counted", "not counted"])
+def test_the_time_is_for_the_jobs_of_the_table_whatever_was_timed(tree, capsys, body, seconds, modes, words):
+    add_operator("flat", body=body)
+    write(tree / "flat/CMakeLists.txt", f"add_kernel_sources(IMPL_MODE {modes})")
+    write(tree / "times", record(*(job("Flat", each) for each in seconds)))
+    assert words in text_of(capsys, "--op", "Flat", "--timings", "times")
 
 
 @pytest.mark.parametrize(
@@ -265,6 +283,8 @@ def test_timings_give_minutes_for_the_operator_and_soc_that_they_are_for(tree, c
         (record().replace('"version": 1', '"version": 2'), "version is not 1"),
         (record(), "no time of a finished compile job"),
         (record(job("Deep", "1")), "must have an op, a soc and its seconds"),
+        (record(job("Deep", True)), "must have an op, a soc and its seconds"),
+        (record(job("Deep", 0)), "no time of a finished compile job"),
         (record(job("Deep", -1)), "negative"),
         (record(job("Deep", 10**400)), "too many"),
         (record(job("Deep", 1, soc="ascend310p")), "no time here is for one of these"),

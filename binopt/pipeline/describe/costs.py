@@ -22,18 +22,19 @@ def with_costs(
 ) -> tuple[Suggestion, list[Finding]]:
     """`now` and `kept` are the columns that are compiled before and after the edit."""
     settings, table = context.settings, case.build.table
-    wants_all = settings.verbose or settings.explaining or settings.counting
+    wants_all = settings.verbose or settings.explaining or settings.counting or settings.timings
     if not (wants_all or best.saved or best.blocked) or not settings.wants(table.soc):
         return best, []
     copied, kernel = _copied_by_wrap(case, kept), case.evidence.kernel
     wrappable = min(best.blocked, len(copied))
+    best = replace(best, wrappable=wrappable, repeats=repeats(context, table, None), _counting=True)
     if not kernel.path or not now:
-        return replace(best, wrappable=wrappable, _counting=True), []
+        return best, []
     try:
         cost = context.count(table.soc, table.params, best.columns, kernel.entries)
     except BinoptError as failure:
         notes = [uncounted(failure, table.op.name, table.soc)] if wants_all and not best.unknown else []
-        return replace(best, wrappable=wrappable, _counting=True), notes
+        return best, notes
     instances = cost.instances
 
     def instances_of(columns: Collection[int], number: int | None = None) -> int:
@@ -48,14 +49,12 @@ def with_costs(
         instances_now=total,
         instances_after=after,
         instances_blocked=instances_of(_spare(case, kept), best.blocked) if best.blocked else 0,
-        wrappable=wrappable,
         instances_wrappable=instances_of(copied, wrappable),
         repeats=repeats(context, table, cost),
         remedies=advice.ranked(),
         reasons=(*best.reasons[:1], *advice.proofs, *best.reasons[1:]),
         proofs=(*best.proofs, *advice.proofs),
         side_effects=(*best.side_effects, *advice.side_effects),
-        _counting=True,
     )
     return best, advice.notes
 

@@ -84,7 +84,7 @@ def _tiles(total: Totals, operators: int) -> Iterator[Tile]:
         note = f"of {total.instances_now:,}; each is a run of the compiler"
         yield Tile(f"{total.instances_saved:,}", "instances saved", note, "good")
     if total.seconds_now:
-        note = f"an estimate, of {minutes(total.seconds_now)} that were measured"
+        note = f"an estimate, of {minutes(total.seconds_now)} by the timings"
         yield Tile(minutes(total.seconds_saved) or "0", "minutes saved", note, "good")
     note = "safe, but no edit reaches them"
     if total.wrappable:
