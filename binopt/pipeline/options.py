@@ -13,6 +13,7 @@ from ..base.wording import hint
 from ..toolchain.chips import compute_unit
 
 MECHANISMS = ("query", "dtype_byte", "delete_duplicate")
+FEW_OPERATORS = 3  # up to this many are counted and shown in full
 
 _ON_SOURCES = "check suggest explain build"
 _DEFAULTS: dict[object, object] = {flag: False, texts: ()}  # by kind; None for the others

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from ..toolchain.project import ROUTES
 from .claims import Claims
 from .compiling import compiler_for
 from .one_file import Command, Task, Worker
-from .options import Settings
+from .options import FEW_OPERATORS, Settings
 from .results import RunResult
 from .select.selection import (
     require_matches,
@@ -30,6 +31,7 @@ from .select.selection import (
 from .select.tasks import Tasks, find_tasks
 
 Progress = Callable[[int, int, str], None]  # done, total, what is being worked on
+_MOST_NAMED = 10  # operators that are named one by one
 
 
 def make_worker(command: Command, settings: Settings, tree: SourceTree) -> Worker:
@@ -78,6 +80,8 @@ def run_paths(
     """Raises BinoptError for a setting that is wrong. A file that cannot be read is a finding. Nothing is written."""
     worker = make_worker(command, settings, tree or SourceTree())
     tasks = find_tasks(worker.tree, command, paths, settings)
+    if command == "suggest" and _asks_about_few(tasks, paths, settings):
+        worker = replace(worker, settings=replace(settings, counting=True))
     if settings.timings is None:
         return run_tasks(worker, tasks, paths, progress).total()
     from ..read.timings import read_timings
@@ -87,6 +91,14 @@ def run_paths(
     total = run_tasks(worker, tasks, paths, progress).total()
     total.suggestions = with_times(total.suggestions, timings, settings.timings)
     return total
+
+
+def _asks_about_few(tasks: Tasks, paths: Sequence[str], settings: Settings) -> bool:
+    """Counting reads whole kernels, which is too slow for a library."""
+    if settings.op:
+        return len(settings.op) <= _MOST_NAMED
+    files = max(len(tasks.first), len(tasks.prototypes))
+    return files <= FEW_OPERATORS or files <= len(paths) <= _MOST_NAMED
 
 
 def run_tasks(worker: Worker, tasks: Tasks, paths: Sequence[str], progress: Progress | None = None) -> Results:

@@ -131,8 +131,13 @@ def _print_headline(out: Terminal, best: Suggestion, socs: Sequence[str]) -> Non
         change: Piece = (f"{best.binaries_now:,} -> {count(best.binaries_after, 'binary')}", "green")
         details = [f"evidence: {best.basis}"]
     else:
-        verdict = "no saving is proven" if best.unknown else "nothing to save"
-        verdict = f"of which {best.blocked} could go but are blocked" if best.blocked else verdict
+        verdict = "nothing to save"
+        if best.blocked:
+            verdict = f"of which {best.blocked} could go but are blocked"
+        elif best.unknown:
+            verdict = "no saving is proven"
+        elif best.remedies:
+            verdict = f"none to save, but {count(best.remedies[0].instances, 'instance')} could go"
         change, details = f"{count(best.binaries_now, 'binary')}, {verdict}", []
     if best.status == "feasible":
         details.append(f"not proven the fewest: at least {best.lower_bound} are needed")

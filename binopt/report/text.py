@@ -9,6 +9,7 @@ from ..base.findings import Finding
 from ..base.paths import shown
 from ..base.wording import count
 from ..model import ServedBy
+from ..pipeline.options import FEW_OPERATORS
 from ..pipeline.results import CheckedTable, TableResult
 from .findings import print_brief_findings, tally
 from .grid import grid
@@ -16,7 +17,6 @@ from .socs import across_socs, subject
 from .terminal import Piece, Terminal
 from .totals import CHANGE_HEADINGS, change_rows, growth
 
-FEW_OPERATORS = 3  # up to this many are shown in full
 MOST_COLUMNS = 40  # of one table, unless all are asked for
 
 

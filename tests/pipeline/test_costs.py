@@ -48,13 +48,23 @@ def test_savings_are_ranked_by_instances_and_only_they_are_counted_by_default(tm
     add_operator(tmp_path / "many", "FLOAT16 BF16 INT16 INT8")
     add_operator(tmp_path / "deep", "FLOAT16 BF16", body=keys(10))
     add_operator(tmp_path / "kept", body=USES_TYPE + keys(5))
+    add_operator(tmp_path / "lone", "INT8")
 
     def figures(*flags):
         rows = run_json(capsys, "suggest", tmp_path, *flags)[1]["operators"]
         return [(row["op"], row["instances_now"], row["instances_after"]) for row in rows]
 
-    assert figures() == [("Deep", 20, 10), ("Many", 4, 1), ("Kept", None, None)]
+    assert figures() == [("Deep", 20, 10), ("Many", 4, 1), ("Kept", None, None), ("Lone", None, None)]
     assert figures("--verbose")[2] == ("Kept", 15, 15)
+    assert figures("--op", "Kept") == [("Kept", 15, 15)]
+    assert binopt.suggest_paths(sorted(tmp_path.iterdir())).operators[2].instances_now == 15
+
+
+def test_one_operator_gets_its_remedy_without_verbose(tmp_path, capsys):
+    with_kernel(tmp_path, template("Run<DTYPE_X, isFast>();"))
+    out = run(capsys, "suggest", tmp_path)[1]
+    assert "3 binaries, none to save, but 12 instances could go" in out
+    assert "never names its template argument elemKind" in out
 
 
 def test_a_fold_that_leaves_one_binary_is_as_good_as_a_guard_and_comes_first(tmp_path):
