@@ -30,6 +30,7 @@ from .totals import (
 # GitHub takes 65,536 characters in a comment. Each part is cut to its share of that.
 _TABLE_CHARACTERS, _LIST_CHARACTERS, _FIGURES_CHARACTERS = 34_000, 12_000, 2_000
 _MOST_COSTS = 10
+_LINE_NUMBER = re.compile(r":\d+\b")
 _ACTIVE = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -138,16 +139,18 @@ def _row(group: Sequence[Suggestion]) -> list[str]:
     if sums.instances_now and not sums.uncounted:
         instances = f"{sums.instances_now:,} → {sums.instances_now - sums.instances_saved:,}"
     edits = dict.fromkeys(MECHANISMS[s.mechanism] for s in group)
-    proofs = dict.fromkeys(proof for s in group for proof in s.proofs)
+    proofs: dict[str, str] = {}
+    for proof in (proof for s in group for proof in s.proofs):
+        proofs.setdefault(_LINE_NUMBER.sub("", proof), proof)  # each SoC may have its own branch of one file
     socs = ", ".join(filter(None, (s.soc for s in group)))
     binaries = f"{sums.now:,} → {sums.now - sums.saved:,}"
-    return [group[0].op, socs, instances, binaries, ", ".join(edits), " ".join(proofs)]
+    return [group[0].op, socs, instances, binaries, ", ".join(edits), " ".join(proofs.values())]
 
 
 def _effect(kind: str, cases: Sequence[Effect]) -> Iterator[str]:
     by_details: dict[str, list[str]] = {}
-    for _, op, details in cases:
-        by_details.setdefault(details, []).append(op)
+    for _, op, details, socs in cases:
+        by_details.setdefault(details, []).append(f"{op} ({', '.join(socs)})" if socs else op)
     yield f"- {_prose(kind)}:"
     for details, ops in by_details.items():
         yield f"  - {_text(series(ops, 40))}" + (f": {_prose(details)}" if details else "")

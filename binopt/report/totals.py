@@ -38,6 +38,7 @@ class Effect(NamedTuple):
     path: str | None
     op: str
     details: str
+    socs: tuple[str, ...]  # none if it holds for every SoC that is changed
 
 
 def totals(suggestions: Sequence[Suggestion]) -> Totals:
@@ -91,11 +92,16 @@ def instances_matter(suggestions: Sequence[Suggestion]) -> bool:
 
 def side_effects(suggestions: Sequence[Suggestion]) -> dict[str, list[Effect]]:
     """For each kind of side effect, the operators that have it, with their details. A colon ends the kind."""
-    found: dict[str, dict[Effect, None]] = {}
-    for best in (each for each in suggestions if each.saved):
-        for kind, _, details in (sentence.partition(": ") for sentence in best.side_effects):
-            found.setdefault(kind.rstrip("."), {})[Effect(best.path, best.op, details)] = None
-    return {kind: list(cases) for kind, cases in found.items()}
+    found: dict[str, list[Effect]] = {}
+    saving = [best for best in suggestions if best.saved]
+    for (path, op), group in positions((best.path, best.op) for best in saving).items():
+        tables = [saving[at] for at in group]
+        for sentence in dict.fromkeys(sentence for best in tables for sentence in best.side_effects):
+            kind, _, details = sentence.partition(": ")
+            socs = tuple(best.soc or "any" for best in tables if sentence in best.side_effects)
+            effect = Effect(path, op, details, socs if len(socs) < len(tables) else ())
+            found.setdefault(kind.rstrip("."), []).append(effect)
+    return found
 
 
 def change_rows(changes: Sequence[Mapping[str, Any]]) -> list[list[str]]:

@@ -81,7 +81,7 @@ def test_a_fold_by_width_rules_out_the_better_guard(tmp_path):
     best, notes = suggested(tmp_path)
     assert (best.instances_now, best.instances_after, best.instances_blocked) == (9, 6, 3)
     assert [remedy[:2] for remedy in best.remedies] == [("wrap", 6), ("type-guard", 6), ("fold", 3)]
-    assert best.side_effects[-1].endswith("about 3 instances would be left, not 6.")
+    assert best.side_effects[-1].endswith("about 3 instances would be left for one SoC, not 6.")
     assert "do without the fold and put `#if ORIG_DTYPE_X ==" in notes["type-chosen-by-key"].help
 
 

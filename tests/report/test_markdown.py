@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 from support.lists import entry, library, valued
 from support.operators import copy_cpp, kernel, run, write
+from support.project import add_operator
 
 import binopt
 from binopt.base.findings import Finding, Span
@@ -53,6 +54,16 @@ def test_a_huge_change_fits_a_comment_and_says_what_is_cut(tmp_path):
     out = render_markdown(many, [Finding("likely-typo", "x" * 200, op=f"Op{n}") for n in range(2000)], None)
     assert len(out) < 65_536
     assert f"And {2000 - len(rows(out)):,} more" in out
+
+
+def test_what_differs_between_socs_is_named_and_what_repeats_is_said_once(tmp_path):
+    add_operator(tmp_path / "copy", socs=("ascend910b", "ascend950"))
+    first, second = binopt.suggest_paths(tmp_path).operators
+    first = replace(first, proofs=("See a.h:1, here.", "See b.h:1."), side_effects=("Both: same.", "Left: 3."))
+    second = replace(second, proofs=("See a.h:20, here.", "See c.h:1."), side_effects=("Both: same.", "Left: 4."))
+    out = render_markdown([first, second], [], None)
+    assert "| See a.h:1, here. See b.h:1. See c.h:1. |" in out
+    assert "- Both:\n  - Copy: same.\n- Left:\n  - Copy (ascend910b): 3.\n  - Copy (ascend950): 4." in out
 
 
 def test_the_change_is_summed_over_socs():

@@ -100,7 +100,7 @@ class Remedies:
         if self._folded < saved and self._is_folded(choice.row):
             self.side_effects.append(
                 f"The fold rules out a type guard in the kernel, which would save more: about {left:,} instances "
-                f"would be left, not {self._total - self._folded:,}."
+                f"would be left for one SoC, not {self._total - self._folded:,}."
             )
 
     def _compared(self, guard: str, saved: int) -> str:
