@@ -121,6 +121,14 @@ MENTIONS = {
     "a SoC that a variable completes": ON_310P | {"ci.yml": "run: build ascend<<${{ chip }}||910b>>\n"},
     "sed on the sources that it finds": {"release.sh": "find . -name '*.<<cpp||json>>' | xargs sed -i s/a/b/\n"},
     "a loop that writes sources": {"make.py": 'for op in OPS:\n    open(f"{op}.<<cpp||json>>", "w").write(text)\n'},
+    "sed on a file that a variable names": {"port.sh": "sed -i s/a/b/ op_kernel/<<$OP.cpp||notes.txt>>\nls $OP.cpp\n"},
+    "CMake that reads definitions": {"oem/CMakeLists.txt": "file(GLOB all ../op_host/*)\nfile(<<READ||SIZE>> ${a} b)"},
+    "a manifest": {"default.xml": '<manifest><copyfile src="a.h" dest="<<op_kernel||docs>>/a.h"/></manifest>'},
+    "a table of options": {"ops.csv": f"op,flags\nCopy,-DElem={TYPE}\n"},
+    "a script among a build's output": {"build/CMakeCache.txt": "", "build/release.sh": f"make F=-DElem={TYPE}\n"},
+    "a script that sorts binaries": {"slim.py": "if meta['supportInfo']['<<dtype||op>>'] == A:\n    drop()\n"},
+    "a stock script that reads one type": {"cmake/util/ascendc_impl_build.py": "__inputs__[0]['<<dtype||name>>']\n"},
+    "a job that a script names": {"one.sh": "make ascendc_bin_ascend910b<<_copy_1||>>\n"},
     "another entry file": {"variants/copy.cpp": kernel(f"{TYPE} value;")},
     "a submodule that a script stages": including("kernel_utils.h")
     | {".gitmodules": "path = third/shared\n", "build.sh": "<<cp third/shared/*.h out/||>>\n"},
@@ -142,6 +150,8 @@ LAUNCH = "ADD_TO_LAUNCHER_LIST_AICORE(<<Copy||Fill>>, x);\n"
 ROUTES = {
     **{f"a launcher in {name}": {name: LAUNCH} for name in ("stub/a.cpp", "tests/a.cpp", "api/a.c", "op_kernel/a.asc")},
     "a call of CANN's own launcher": {"api/a.cpp": "void f() { l0op::<<Copy||Fill>>(x, executor); }\n"},
+    "the header of CANN's own launcher": {"api/a.cpp": '#include "level0/<<copy||fill>>.h"\n'},
+    "the header of CANN's own call": {"torch/a.cpp": "#include <aclnnop/aclnn_<<copy||fill>>.h>\n"},
     "a registered type": {"api/a.cpp": "OP_TYPE_REGISTER(<<Copy||Fill>>);\n"},
     "a launcher in UTF-16": {"api/a.cpp": "".join(f"{each}\0" for each in "OP_TYPE_REGISTER(") + "<<Copy||Fill>>);"},
     "a type as a string": {
@@ -289,6 +299,17 @@ LISTS = {
     "a second generator of calls": {"torch/CMakeLists.txt": "<<||# >>npu_op_code_gen(SRC ${definitions})\n"},
     "a binary that a wildcard picks": {"pack.sh": "cp out/*_<<bfloat16||float16>>.* dist/\n"},
     "a binary that the project loads": {"run.cpp": 'void f() { aclrtBinaryLoadFromFile("<<Copy||Fill>>_" + type); }\n'},
+    "a script that runs the generator": {"setup.py": 'run("<<op_build||g++>>", definitions)\n'},
+    "a patch that asks for a call": {"a.patch": "+add_modules_sources(OPTYPE copy ACLNNTYPE aclnn_<<inner||exclude>>)"},
+    "a key mode in a stock script": {"scripts/kernel/tasks.sh": "opc --simplified_key_mode=<<1||0>>\n"},
+    "a table of SoC aliases": {
+        f"copy/{HOST}": definition(CHAINS.replace("op.", "this->"), ("ascend910b", "ascend950")),
+        "alias.json": '{"ascend950": "ascend<<910b||950pr>>"}',
+    },
+    "a stock script that swaps the SoC": {
+        f"copy/{HOST}": definition(CHAINS.replace("op.", "this->"), ("ascend910b", "ascend950")),
+        "scripts/kernel/tasks.sh": "if [ $soc = ascend950 ]; then\n  soc=ascend<<910b||950pr>>\nfi\n",
+    },
     "a binary that a script names": {"pack.sh": "cp out/<<Copy_bfloat16||Copy_float16>>.o dist/\n"},
     "a key mode in a command of the project": {
         "CMakeLists.txt": "macro(add_modules_sources)\nadd_kernel_sources(SIMPLIFIED_KEY <<2||0>>)\nendmacro()\n"
@@ -415,3 +436,42 @@ def test_a_character_that_ends_in_a_backslash_is_not_misread(tmp_path, file, wor
     run = binopt.suggest_paths(tmp_path)
     is_blamed = any("last byte is a backslash" in finding.message for finding in run.findings)
     assert (bool(run.diff()), is_blamed) == (not is_joined, is_joined)
+
+
+SECOND_PROJECT = below("two", PROJECT | {KERNEL: kernel("DTYPE_X value;")})
+NEIGHBOURS = {
+    "a project that builds this op_host": SECOND_PROJECT
+    | {"two/more.cmake": "add_subdirectory(../<<one||two>>/op_host)"},
+    "a script that mirrors this op_host": SECOND_PROJECT
+    | {"sync.sh": "rsync -a one/op_host/ <<two||backup>>/op_host/\n"},
+}
+
+
+@pytest.mark.parametrize("name", NEIGHBOURS)
+def test_a_definition_that_a_neighbour_builds_too_is_not_edited(both, name):
+    runs = both(below("one", PROJECT) | NEIGHBOURS[name], "one")
+    wrong = next(runs)
+    assert not wrong.diff()
+    assert_refused_because(f"twins/{name}", wrong)
+    assert next(runs).diff()
+
+
+def test_operators_with_no_build_of_their_own_may_share_one_folder(both):
+    files = below("ops/copy", OPERATOR | including("a.h") | {"op_kernel/a.h": "int a;\n"})
+    wrong, safe = both(files | below("ops/fill", {"op_kernel/a.h": f"{TYPE} a;\n", "op_host/fill.h": ""}))
+    assert_refused_because("twins/operators with no build of their own", wrong)
+    assert wrong.operators[0].saved == 0
+    assert safe.operators[0].saved == 1
+
+
+def test_an_op_json_from_which_a_script_makes_another_is_not_edited(both):
+    files = {"op.json": json.dumps(copy_json("float16 bfloat16")), KERNEL: OPERATOR[KERNEL]}
+    runs = both(files | {"run.sh": "<<jq -f rename||cat>> op.json > fill.json\n"}, "op.json")
+    assert_refused_because("twins/an op.json that a script renames", wrong := next(runs))
+    assert (bool(wrong.diff()), bool(next(runs).diff())) == (False, True)
+
+
+def test_contiguous_launches_operators_of_other_names(both):
+    files = {HOST: copy_cpp(TYPES, name="Slice"), "op_kernel/slice.cpp": kernel("", "slice")}
+    runs = both(files | {"api/a.cpp": "void f() { l0op::<<Contiguous||Cast>>(x, executor); }\n"})
+    assert [run.operators[0].routes for run in runs] == [("generated", "launcher"), ("generated",)]

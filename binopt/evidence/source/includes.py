@@ -148,10 +148,13 @@ def _written(name: str, version: Written) -> Unseen:
 
 
 def _pooled_directories(tree: SourceTree, home: str, folder: str) -> list[str]:
-    """Operators that have no CMake file, under a directory that has one, may all be copied into one directory."""
+    """Operators that have no build of their own, beside one another, may all be copied into one directory."""
     above = os.path.dirname(home)
     has_cmake = (os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/{KERNEL}"))
-    if project_around(tree, home).is_library or list(has_cmake) != [True, False, False]:
+    is_built_above, *is_built_here = has_cmake
+    has_script = any(name.endswith((".sh", ".py")) for name in entries(tree, home))
+    project = project_around(tree, home)
+    if project.is_library or any(is_built_here) or not (is_built_above or (home != project.top and not has_script)):
         return []
     inner = dict.fromkeys((KERNEL, os.path.relpath(folder, home)))
     return [os.path.join(above, operator, path) for operator in sorted(entries(tree, above)) for path in inner]

@@ -35,6 +35,7 @@ _FOR_EVERY_CHANGE = (
     scripts.a_script_uses_the_list,
     rules.definition_is_shared,
     scripts.a_script_rewrites_sources,
+    scripts.a_script_reads_the_types,
 )
 
 

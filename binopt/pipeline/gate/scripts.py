@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from ...read.project.scripts import binary_named, build_lists_reused, sources_rewritten
+from ...read.project.scripts import binary_named, build_lists_reused, jobs_told_apart, sources_rewritten
 from ..propose import ListProposal, Proposal
 from .refusal import Refusal, blocked
 
 
 def a_script_rewrites_sources(proposal: Proposal) -> Refusal | None:
     if place := sources_rewritten(proposal.context.tree, proposal.context.op):
-        cause = (
-            "a script rewrites sources that it finds by a pattern, so the build may compile other code than was read"
-        )
+        cause = "a script rewrites sources in a way that is not followed, so the build may compile other code"
         return blocked(cause, "make that change in the sources, or have the script name each file", place)
+    return None
+
+
+def a_script_reads_the_types(proposal: Proposal) -> Refusal | None:
+    if place := jobs_told_apart(proposal.context.tree, proposal.context.op):
+        cause = "a script tells compile jobs or binaries apart by their types, and a folded type would have none"
+        return blocked(cause, "have the script treat all types alike", place)
     return None
 
 

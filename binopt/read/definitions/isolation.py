@@ -20,6 +20,7 @@ from ..files.folders import absent_submodules
 from ..files.index import code_of, index_below
 from ..files.kinds import HEADER_SUFFIXES, is_cmake, is_source
 from ..files.layout import (
+    HOST,
     host_of,
     is_of_another_operator,
     kernel_home,
@@ -94,7 +95,7 @@ class _Search:
         yield from self._other_code()
         yield from self._other_configs()
         yield from self._other_uses_of_the_file()
-        yield from self._kernels_without_a_definition()
+        yield from self._other_kernels()
 
     def _guesses(self) -> Iterator[Sharing]:
         """What is good enough to report on, but not to edit by."""
@@ -228,16 +229,21 @@ class _Search:
         """Whether it is a unity build in the same `op_host/`: a file of plain includes and nothing else."""
         return host_of(path) == host_of(self._path) and not re.sub(r'#\s*include\s*"[^"]*"', "", code_of(path)).strip()
 
-    def _kernels_without_a_definition(self) -> Iterator[Sharing]:
+    def _other_kernels(self) -> Iterator[Sharing]:
         """Another folder with a kernel for this operator may get the definition in any way that names our folder."""
-        ours = os.fsencode(f"/{os.path.basename(self._home)}")
+        ours = os.path.basename(self._home)
         for kernel in self._index.named(f"{snake_case(self._op.name)}.cpp"):
             if (home := kernel_home(kernel)) in (kernel, self._home):
                 continue
             theirs = index_below(self._tree, home)
-            if not theirs.having("defines") and any(ours in content(each) for each in theirs.files):
+            if not theirs.having("defines") and any(os.fsencode(f"/{ours}") in content(each) for each in theirs.files):
                 cause = f"{shown(kernel)} has no definition of its own, and may be built with this one"
                 yield Sharing(cause, Span(kernel), _OWN_CHAINS)
+            for script, number, line, _ in self._scripts_naming(f"{ours}/{HOST}"):
+                names_both = _words([f"{os.path.basename(home)}/"]).search(line.replace(f"{ours}/{HOST}", ""))
+                if is_within(script, home) or names_both:
+                    cause = f"{shown(script)} may build this definition with {shown(kernel)}"
+                    yield Sharing(cause, Span(script, number), _OWN_CHAINS)
 
     def _means_the_definition(self, script: str, line: str, is_foreign: bool) -> bool:
         """A kernel often has its definition's name, and so may the definition of another operator."""

@@ -16,6 +16,7 @@ from .text import read_text
 # A folder's name never hides a hazard. Only what tools keep for themselves is left out of a walk.
 _OF_TOOLS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules", "site-packages"})
 _OUTPUT_MARKS = frozenset({"CMakeCache.txt", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".binopt-build"})
+_HAND_WRITTEN = (".sh", ".py", ".yml", ".yaml")  # such a file at the top of an output folder is the project's own
 
 Filter = Callable[[str, "Listing"], "Listing"]  # from a folder and its listing to the part that is wanted
 
@@ -68,8 +69,10 @@ def walk(tree: SourceTree, root: str, failures: list[Finding], keep: Filter | No
         if found.failure:
             failures.append(Finding("unreadable-input", f"cannot list the directory: {found.failure}", Span(folder)))
         is_output = not _OUTPUT_MARKS.isdisjoint(found.files) or not _OUTPUT_MARKS.isdisjoint(found.folders)
-        if folder != root and (folder == tree.other_state or (is_output and "CMakeLists.txt" not in found.files)):
+        if folder != root and folder == tree.other_state:
             continue
+        if folder != root and is_output and "CMakeLists.txt" not in found.files:
+            found = Listing(tuple(name for name in found.files if name.endswith(_HAND_WRITTEN)), (), found.links)
         found = keep(folder, found) if keep else found
         prefix = os.path.join(folder, "")
         yield from (prefix + name for name in found.files if name not in found.links or os.path.isfile(prefix + name))

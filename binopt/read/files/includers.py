@@ -31,6 +31,11 @@ class Includers:
             if any(_last_part(each) == name and self._may_mean(user, each, path) for each in self._includes[user]):
                 yield user
 
+    def spelling(self, ending: str) -> Iterator[str]:
+        """The files with an include that ends in these words."""
+        users = self._users.get(_last_part(ending), ())
+        return (user for user in users if any(f"/{each}".endswith(f"/{ending}") for each in self._includes[user]))
+
     def leading_to(self, paths: Iterable[str]) -> list[str]:
         """The files themselves, and all that may include one of them, directly or not."""
         return list(reachable(paths, self.of))

@@ -13,9 +13,11 @@ HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl")
 COMPILED_SUFFIXES = (*SOURCE_SUFFIXES, ".asc", ".cce", ".c")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 
-_SCRIPTS = "sh bash py ipynb cmake mk bazel bzl gn build ps1 bat pl patch diff yml yaml toml json ini cfg conf env spec"
+_SCRIPTS = (
+    "sh bash py ipynb cmake mk bazel bzl gn build ps1 bat pl patch diff yml yaml toml json xml ini cfg conf env spec"
+)
 _INERT = (
-    "md rst pdf html log csv tsv xlsx docx lock png jpg jpeg gif svg o a so pyc whl run zip gz xz bz2 tar bin "
+    "md rst pdf html log xlsx docx lock png jpg jpeg gif svg o a so pyc whl run zip gz xz bz2 tar bin "
     "npy npz pt pth pb om onnx safetensors"
 )
 _KINDS: dict[str, Kind] = {

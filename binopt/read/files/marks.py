@@ -66,7 +66,7 @@ _FIRST_CALL = re.compile(
     + OPERATOR_MACRO.encode()
 )
 _TOOLKIT_BUILDERS = ("op_def.h", "op_def_registry.h", "op_def_factory.h")  # a project may have copies of these
-_LARGEST_CONFIGURATION = 2**16  # bytes; a larger JSON file holds data, unless its name says otherwise
+_LARGEST_CONFIGURATION = 2**16  # bytes; a larger JSON file or table holds data, unless its name says otherwise
 
 
 class Scan(NamedTuple):
@@ -78,7 +78,7 @@ class Scan(NamedTuple):
 def scan(path: str) -> Scan:
     kind = kind_of(path)
     try:
-        if kind == "inert" or (path.endswith(".json") and _holds_data(path)):
+        if kind == "inert" or (path.endswith((".json", ".csv", ".tsv")) and _holds_data(path)):
             return Scan()
         data = searchable(path)
     except BinoptError as failure:

@@ -12,12 +12,13 @@ from ..files.archives import sources_in
 from ..files.cache import SourceTree, searched
 from ..files.index import Index, index_below
 from ..files.kinds import kind_of
-from ..files.layout import ancestry
+from ..files.layout import ancestry, snake_case
 from ..files.text import content, span_of
 from .named import Named
 
 _MACROS = ("ADD_TO_LAUNCHER_LIST_AICORE", "OP_TYPE_REGISTER")
 _FUNCTIONS = ("CreatAiCoreKernelLauncher", "GenOpTypeId")
+_LAUNCHED_BY_CONTIGUOUS = ("AsStrided", "BroadcastTo", "Slice", "StridedSlice", "TensorMove", "Transpose")
 _GENERATED = re.compile(rb"Nnopbase(?:GetExecutor|RunForWorkspace|AddInput)")
 _INNER = re.compile(rb"aclnnInner(\w+)GetWorkspaceSize")  # only the generator makes a function of this name
 _LEVEL_0 = re.compile(rb"l0op::(\w+)\s*\(")
@@ -46,7 +47,18 @@ def find_callers(tree: SourceTree, top: str) -> Callers:
         _add_first_places(called, path, _LEVEL_0.finditer(data))
         if b"BinaryLoad" in data:
             _add_first_places(loaded, path, _BINARY_NAME.finditer(data))
+    if contiguous := called.get("Contiguous"):
+        called = dict.fromkeys(_LAUNCHED_BY_CONTIGUOUS, contiguous) | called
     return Callers(launched, _archived_launchers(index), called, loaded, _generated_calls(index, top), unreadable)
+
+
+def toolkit_call_included(tree: SourceTree, top: str, op_type: str, has_own_call: bool) -> Span | None:
+    """Where the project includes the toolkit's header for a call of this name. The operator then replaces CANN's."""
+    name, includers = snake_case(op_type), index_below(tree, top).includers
+    headers = [f"level0/{name}.h", f"aclnn_kernels/{name}.h"]
+    if not has_own_call:
+        headers += (f"aclnnop/aclnn_{name}.h", f"level2/aclnn_{name}.h")
+    return next((Span(path) for header in headers for path in includers.spelling(header)), None)
 
 
 def _add_first_places(found: dict[str, Span], path: str, matches: Iterable[re.Match[bytes]]) -> None:

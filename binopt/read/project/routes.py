@@ -21,8 +21,8 @@ from ..files.folders import absent_submodules, real_path
 from ..files.kinds import is_source
 from ..files.layout import HOST, operator_directory, project_around, snake_case
 from .generator import find_generator
-from .launchers import find_callers
-from .scripts import calls_generated_elsewhere, generated_call_switched_off
+from .launchers import find_callers, toolkit_call_included
+from .scripts import call_generated_elsewhere, generated_call_switched_off
 
 _TARGETS = ("op_host_aclnn", "op_host_aclnnInner", "op_host_aclnnExc")
 _KINDS = {"aclnn": True, "aclnn_inner": True, "aclnn_exclude": False, "no_need_aclnn": False}
@@ -57,14 +57,16 @@ def find_routes(tree: SourceTree, op: Operator, configured: tuple[str, ...]) -> 
         reasons["launcher"] = f"is at {_brief(launcher, root)}"
     elif call := callers.called.get(op.name):
         reasons["launcher"] = f"is called at {_brief(call, root)}"
+    elif not is_library and (header := toolkit_call_included(tree, top, op.name, bool(generated))):
+        reasons["launcher"] = f"is CANN's own, since {_brief(header, root)} includes its header for this operator"
     seen = tuple(reasons)
     if not configured:
         excluded = next((kind.call.span for kind in kinds if not kind.generates), None)
         excluded = excluded or (None if is_library else generated_call_switched_off(tree, op))
         if excluded:
             reasons.setdefault("launcher", f"is presumed, since {_brief(excluded, root)} generates no aclnn call")
-        if is_library and (generator := calls_generated_elsewhere(tree, op)):
-            reasons.setdefault("generated", f"cannot be ruled out, since {_brief(generator, root)} generates calls")
+        if is_library and (generator := call_generated_elsewhere(tree, op)):
+            reasons.setdefault("generated", f"cannot be ruled out, since {_brief(generator, root)} may generate it")
         for route in ROUTES:
             if doubt:
                 reasons.setdefault(route, f"cannot be ruled out, since {_brief(doubt, root)} is not understood")

@@ -6,104 +6,149 @@ import os
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from ...base.findings import Span
+from ...base.wording import plain_name
 from ...model import Operator
 from ...toolchain.chips import compute_unit
-from ..cmake.cann import STOCK_SCRIPT
-from ..files.cache import SourceTree, searched
-from ..files.index import index_below
-from ..files.kinds import is_cmake
-from ..files.layout import HOST, ancestry, operator_directory, project_around, project_of
-from ..files.text import content, span_of
+from ..files.cache import SourceTree
+from ..files.layout import project_of
 from .launchers import find_callers
+from .search import Search, first, found, found_near
 
-
-class _Search(NamedTuple):
-    """A word counts if `line` is before it on its line, `nearby` is within a few lines, and `file` is anywhere."""
-
-    word: re.Pattern[bytes]
-    line: re.Pattern[bytes] = re.compile(b"")
-    file: re.Pattern[bytes] = re.compile(b"")
-    nearby: re.Pattern[bytes] = re.compile(b"")
-    in_cmake: bool = True  # False where CMake code is evaluated instead
-    hints: tuple[bytes, ...] = (b"",)  # a file that counts has one of these, which is far quicker to find
-
-
-_NEARBY = 300  # bytes
-_SOC = _Search(re.compile(rb"(?i)\b(?:ascend|kirin)x?(?:\d\w+|\$|\{|%s|[\"']\s*\+)"))
-_EDITS_HOST = _Search(re.compile(f"{HOST}|AddConfig".encode()), re.compile(rb"\b(?:sed|perl|awk|patch|replace|sub)\b"))
-_LENDS = _Search(
-    re.compile(rb"\b\w+(?=/op_kernel\b)"), re.compile(rb"(?i)\b(?:cp|ln|rsync|copy\w*)\b"), hints=(b"/op_kernel",)
-)
-_NO_ACLNN = _Search(re.compile(rb"OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]"), in_cmake=False)
-_GENERATES = _Search(
-    re.compile(rb"(?:opbuild|npu_op_code_gen)\s*\("), re.compile(rb"^\s*$"), hints=(b"opbuild", b"npu_op_code_gen")
-)
-_SED = rb"\bsed\b(?!.*\bs\W(?:ascend\w+|\\r\$?)\W).*(?: -i|>)"  # a new SoC is allowed for, and line ends do not matter
-_REWRITES = _Search(
-    re.compile(_SED + rb"""|\bperl\b.* -\w*i|\bunifdef\b|\bawk\b.*>|\.write_text\(|\bopen\(.*['"][wa]b?['"]"""),
-    nearby=re.compile(rb"""(?:\*\w*|\}|%s|\+\s*['"])\.(?:cpp|h|asc)\b|-name ['"]?CMakeLists|op_(?:kernel|host)/\*"""),
-    in_cmake=False,
-    hints=(b".cpp", b".h", b".asc", b"CMakeLists", b"/*"),
-)
-_CHOOSES_LISTS = _Search(
-    re.compile(rb"(?:set\s*\(\s*|REPLACE\s+\S+\s+\S+\s+)(\w+)\s(?=[\s\S]*op_host/config/\$\{\1\})"),
-    hints=(b"op_host/config/${",),
-)
-_COPIES_LISTS = _Search(
-    re.compile(rb"config/(?:ascend|kirin)"), re.compile(rb"(?i)\bcp\b|\bln\b|copy|rename|configure_file|link")
-)
-_WORKS_ON_LISTS = _Search(
-    re.compile(rb"_binary\.json|op_host\W{1,6}config\b|config/(?:ascend|kirin)|(?<=[\"'.])op_list\b"),
-    re.compile(rb"[\w=(\[][\"']?[\s=(]"),  # a path that stands alone on its line is an item of a configuration
-    re.compile(rb"(?m)^[^#\n]*\b(?:cp|ln|mv|jq|sed|rsync|copy\w*|symlink\w*|dumps?|Copy-Item)[ (]"),
-    in_cmake=False,
-    hints=(b"_binary.json", b"config", b"op_list"),
-)
-_BINARY_NAME = _Search(re.compile(rb"\b[A-Z][A-Z]*[a-z]\w*_\w+|\b[A-Z]\w*_[0-9a-f]{32}"))
-_WILDCARD = _Search(re.compile(rb"\*\w{3,}[\w.*]*"), in_cmake=False, hints=(b"*",))
+_SOC = Search(re.compile(rb"""(?i)\b(?:ascend|kirin)x?(?:\d\w+|\$|\{|%s|["']\s*\+)"""))
+_EDITS_HOST = Search(re.compile(rb"op_host|AddConfig"), line=re.compile(rb"\b(?:sed|perl|awk|patch|replace|sub)\b"))
 
 
 def other_socs_possible(tree: SourceTree, op: Operator) -> Span | None:
     """Where the project may build the definition for a SoC that it does not name."""
     own = {config.soc for config in op.configs}
-    others = (span for text, span in _found(tree, op, _SOC) if compute_unit(text).lower() not in own)
-    return next(others, None) or _first(tree, op, _EDITS_HOST)
+    others = (span for text, span in found(tree, op, _SOC).items() if compute_unit(text).lower() not in own)
+    return next(others, None) or first(tree, op, _EDITS_HOST)
 
 
-def lent_kernels(tree: SourceTree, home: str) -> set[str]:
+_LENDS = Search(
+    re.compile(rb"\b\w+(?=/op_kernel\b)"), line=re.compile(rb"(?i)\b(?:cp|ln|rsync|copy\w*)\b"), hints=(b"/op_kernel",)
+)
+
+
+def lent_kernels(tree: SourceTree, home: str) -> Collection[str]:
     """The names of the operators' folders whose kernel files a script may copy for the operator at `home`."""
-    return {word for found in _near(tree, home, _LENDS) for word in found}
+    return found_near(tree, home, _LENDS)
+
+
+_NO_ACLNN = Search(re.compile(rb"OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]"), in_cmake=False)
+_RUNS_GENERATOR = Search(re.compile(rb"\bop_build\b"), hints=(b"op_build",), in_cmake=False)
+_CALLS_GENERATOR = Search(
+    re.compile(rb"(?:opbuild|npu_op_code_gen)\s*\("), line=re.compile(rb"^\s*$"), hints=(b"opbuild", b"npu_op_code_gen")
+)
+_ASKS_FOR_A_CALL = Search(re.compile(rb"(?<=OPTYPE )\w+(?=[^)]*ACLNNTYPE\s+aclnn(?:_inner)?\b)"), hints=(b"ACLNNTYPE",))
 
 
 def generated_call_switched_off(tree: SourceTree, op: Operator) -> Span | None:
-    return _first(tree, op, _NO_ACLNN)
+    return first(tree, op, _NO_ACLNN)
 
 
-def calls_generated_elsewhere(tree: SourceTree, op: Operator) -> Span | None:
-    """Where a library runs the generator in a directory of its own choice, and not by CANN's commands."""
-    return next((span for _, span in _found(tree, op, _GENERATES) if span.path.endswith("CMakeLists.txt")), None)
+def call_generated_elsewhere(tree: SourceTree, op: Operator) -> Span | None:
+    """Where a library may generate the operator's aclnn call outside its usual build, or after a patch."""
+    calling = (span for span in found(tree, op, _CALLS_GENERATOR).values() if span.path.endswith("CMakeLists.txt"))
+    asking = (
+        span
+        for name, span in found(tree, op, _ASKS_FOR_A_CALL).items()
+        if plain_name(name) == plain_name(op.name) and not _is_beside(span, op)
+    )
+    return next(calling, None) or next(asking, None) or first(tree, op, _RUNS_GENERATOR)
+
+
+def _is_beside(span: Span, op: Operator) -> bool:
+    """The CMake files on the way to the definition are evaluated."""
+    folder = os.path.join(os.path.dirname(span.path), "")
+    return span.path.endswith("CMakeLists.txt") and bool(op.span and os.path.abspath(op.span.path).startswith(folder))
+
+
+# Not one that names its file, which is followed; nor one that changes a SoC, which is allowed for, or line ends.
+_SED = rb"""\bsed\b(?!(?:\\\n|.)*[\s/"'][\w-]+\.\w+["']?\s*$)(?!.*\bs\W(?:ascend\w+|\\r\$?)\W).*(?: -i|>)"""
+_OTHER_EDITORS = rb"""\bperl\b.* -\w*i|\bunifdef\b|\bcog -r|\bawk\b.*>|\.write_text\(|\bopen\(.*['"][wa]b?['"]"""
+_REWRITES = Search(
+    re.compile(_SED + b"|" + _OTHER_EDITORS, re.M),
+    nearby=re.compile(rb"""(?:\*\w*|\}|%s|\$\w+|['"])\.(?:cpp|h|asc)\b|-name ['"]?CMakeLists|op_(?:kernel|host)/\*"""),
+    hints=(b".cpp", b".h", b".asc", b"CMakeLists", b"/*"),
+    in_cmake=False,
+)
+_REWRITES_IN_CMAKE = Search(
+    re.compile(rb"file\s*\(\s*READ\b"), nearby=re.compile(rb"op_(?:kernel|host)/\*"), hints=(b"READ",)
+)
+_REPO_MANIFEST = Search(re.compile(rb"<(?:copy|link)file\b[^>]*op_(?:kernel|host)"), hints=(b"<manifest",))
+_REWRITES_JSON = Search(re.compile(rb"[\w.-]+\.json\b"), line=re.compile(rb"\b(?:jq|sed)\b"), hints=(b".json",))
 
 
 def sources_rewritten(tree: SourceTree, op: Operator) -> Span | None:
-    """Where a script may change the text of sources that it does not name."""
-    return _first(tree, op, _REWRITES)
+    """Where a script may change the text of sources that it does not name, or make another op.json from this one."""
+    if (
+        op.language == "json"
+        and op.span
+        and (own := found(tree, op, _REWRITES_JSON).get(os.path.basename(op.span.path)))
+    ):
+        return own
+    return first(tree, op, _REWRITES, _REWRITES_IN_CMAKE, _REPO_MANIFEST)
+
+
+_JOB_WORDS = (b"op_list", b"supportInfo", b"_param.json", b"--input_param", b"compile_op", b"__inputs__")
+_READS_JOBS = Search(
+    re.compile(rb"(?:%s)\b(?!\"\s*:)" % b"|".join(map(re.escape, _JOB_WORDS))),  # not as a key in a build list
+    file=re.compile(rb"""(?m)^[^#\n]*["' ]dtype\b"""),
+    hints=_JOB_WORDS,
+)
+_READS_ONE_TYPE = Search(re.compile(rb"\[\d\]\W{1,6}dtype\b"), hints=(b"__inputs__", b"op_list"), in_stock=True)
+_NAMES_A_JOB = Search(re.compile(rb"ascendc_bin_\w+_\d\d?\b"), hints=(b"ascendc_bin_",))
+
+
+def jobs_told_apart(tree: SourceTree, op: Operator) -> Span | None:
+    """Where a script reads the types of compile jobs or of their outputs. CANN's own never single out one tensor."""
+    return first(tree, op, _READS_JOBS, _READS_ONE_TYPE, _NAMES_A_JOB)
+
+
+_COPIES_LISTS = Search(
+    re.compile(rb"config/(?:ascend|kirin)"),
+    line=re.compile(rb"(?i)\bcp\b|\bln\b|copy|rename|configure_file|link"),
+    hints=(b"config/",),
+)
+_WORKS_ON_LISTS = Search(
+    re.compile(rb"""_binary\.json|op_host\W{1,6}config\b|config/(?:ascend|kirin)|(?<=["'.])op_list\b"""),
+    line=re.compile(rb"""[\w=(\[]["']?[\s=(]"""),  # a path that stands alone on its line is an item of a configuration
+    file=re.compile(rb"(?m)^[^#\n]*\b(?:cp|ln|mv|jq|sed|rsync|copy\w*|symlink\w*|dumps?|Copy-Item)[ (]"),
+    hints=(b"_binary.json", b"config", b"op_list"),
+    in_cmake=False,
+)
+_CHOOSES_LISTS = Search(
+    re.compile(rb"(?:set\s*\(\s*|REPLACE\s+\S+\s+\S+\s+)(\w+)\s(?=[\s\S]*op_host/config/\$\{\1\})"),
+    hints=(b"op_host/config/${",),
+)
+_SETS_KEY_MODE = Search(re.compile(rb"simplified_key_mode=[12]"), hints=(b"simplified_key_mode=",), in_stock=True)
+# As in `${file/ascend910b/ascend950}` or a table of aliases; and as in `if [ $soc = ascend950 ]; then soc=ascend910b`.
+_MAPS_SOC = Search(re.compile(rb"""ascend\d\w+(?:/(?=\w+[}/])|["']\s*:\s*["'])ascend\d\w+"""))
+_SWAPS_SOC = Search(re.compile(rb"""ascend\d\w+\W+then\s+\w+=["']?ascend\d\w+"""), in_stock=True)
 
 
 def build_lists_reused(tree: SourceTree, op: Operator) -> Span | None:
-    """Where a list may be filtered, or given to another SoC or operator."""
-    return _first(tree, op, _COPIES_LISTS) or _first(tree, op, _WORKS_ON_LISTS) or _first(tree, op, _CHOOSES_LISTS)
+    """Where a list may be filtered, built in another key mode, or given to another SoC or operator."""
+    own = {config.soc for config in op.configs}
+    for text, span in (found(tree, op, _MAPS_SOC) | found(tree, op, _SWAPS_SOC)).items():
+        if len(own.intersection(re.findall(r"ascend\w+", text))) > 1:
+            return span
+    return first(tree, op, _COPIES_LISTS, _WORKS_ON_LISTS, _CHOOSES_LISTS, _SETS_KEY_MODE)
+
+
+_BINARY_NAME = Search(re.compile(rb"\b[A-Z][A-Z]*[a-z]\w*_\w+|\b[A-Z]\w*_[0-9a-f]{32}"))
+_WILDCARD = Search(re.compile(rb"\*\w{3,}[\w.*]*"), hints=(b"*",), in_cmake=False)
 
 
 def binary_named(tree: SourceTree, op: Operator, gone: Collection[str], kept: Collection[str]) -> Span | None:
     """Where a script names a binary that is to go, or picks it by a wildcard; or where the project loads one itself."""
-    for found in _by_owner(tree, op, _BINARY_NAME):
-        for word in (word for word in found if word.startswith(op.name)):
-            if any(word == name or word.startswith(f"{name}_") for name in gone):  # a mode may follow the name
-                return found[word]
-    for pattern, span in _found(tree, op, _WILDCARD):
+    for word, span in found(tree, op, _BINARY_NAME).items():
+        if word.startswith(op.name) and any(f"{word}_".startswith(f"{name}_") for name in gone):  # a mode may follow
+            return span
+    for pattern, span in found(tree, op, _WILDCARD).items():
         if any(_picks(pattern, name) for name in gone) and not all(_picks(pattern, name) for name in kept):
             return span
     return find_callers(tree, project_of(tree, op.span.path).top).loaded.get(op.name) if op.span else None
@@ -111,47 +156,3 @@ def binary_named(tree: SourceTree, op: Operator, gone: Collection[str], kept: Co
 
 def _picks(pattern: str, binary: str) -> bool:
     return fnmatchcase(f"{binary}.o", pattern)
-
-
-def _first(tree: SourceTree, op: Operator, search: _Search) -> Span | None:
-    return next((span for _, span in _found(tree, op, search)), None)
-
-
-def _found(tree: SourceTree, op: Operator, search: _Search) -> list[tuple[str, Span]]:
-    return [each for found in _by_owner(tree, op, search) for each in found.items()]
-
-
-def _by_owner(tree: SourceTree, op: Operator, search: _Search) -> list[dict[str, Span]]:
-    return _near(tree, operator_directory(tree, op.span.path), search) if op.span else []
-
-
-def _near(tree: SourceTree, home: str, search: _Search) -> list[dict[str, Span]]:
-    """In the scripts of the operator and those of no operator."""
-    top = project_around(tree, home).top
-    return [_matches(tree, top, owner, search) for owner in (*ancestry(home, os.sep), None)]
-
-
-@searched
-def _matches(tree: SourceTree, top: str, owner: str | None, search: _Search) -> dict[str, Span]:
-    """The first place of each word. CANN's own scripts are left out."""
-    found: dict[str, Span] = {}
-    for path in index_below(tree, top).owned_by(owner, "script"):
-        if STOCK_SCRIPT.search(path, len(top)) or (is_cmake(path) and not search.in_cmake):
-            continue
-        data, own = content(path), {}
-        if not any(hint in data for hint in search.hints):
-            continue
-        for match in search.word.finditer(data):
-            word = match[0].decode("latin-1")
-            if word not in found and word not in own and _counts(data, match.start(), search):
-                own[word] = span_of(path, match)
-        if own and search.file.search(data):
-            found |= own
-    return found
-
-
-def _counts(data: bytes, start: int, search: _Search) -> bool:
-    before = data[data.rfind(b"\n", 0, start) + 1 : start]
-    if before.lstrip().startswith(b"#") or not search.line.search(before):
-        return False
-    return search.nearby.search(data, max(0, start - _NEARBY), start + _NEARBY) is not None
