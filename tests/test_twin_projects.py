@@ -101,7 +101,9 @@ MENTIONS = {
         CMAKE: 'set(D one CACHE STRING "")\nadd_ops_compile_options(ALL OPTIONS -I${CMAKE_SOURCE_DIR}/${D}/op_kernel)',
         "one/op_kernel/a.h": "int a;\n", "two/op_kernel/a.h": f"{TYPE} a;\n", "two/op_host/two.h": "",
     },
-    "a kernel with the entry's function": {"op_kernel/fast.cpp": kernel("DTYPE_X value;", "<<copy||fill>>")},
+    "a kernel with the entry's function": {
+        "op_kernel/fast.cpp": kernel("DTYPE_X value;", "<<copy||fill>>"), "build.sh": "cp $VARIANT.cpp $OP.cpp\n"
+    },
     "a notebook": {"build.ipynb": f'["%%writefile copy.h\\n", "using Elem = {TYPE};"]'},
     "a patch to a kernel that names a type": SWITCHED | {"a.patch": "--- a/x\n+++ b/op_kernel/<<copy||fill>>.cpp\n"},
     "a script that names a typed macro": SWITCHED | {"tune.py": 'swap("BY_KEY", "<<BY_TYPE||BY_SIZE>>")\n'},
@@ -458,6 +460,7 @@ def test_a_definition_that_a_neighbour_builds_too_is_not_edited(both, name):
 
 def test_operators_with_no_build_of_their_own_may_share_one_folder(both):
     files = below("ops/copy", OPERATOR | including("a.h") | {"op_kernel/a.h": "int a;\n"})
+    files["build.py"] = "for op in OPS:\n    shutil.copytree(op, 'gen', dirs_exist_ok=True)\n"
     wrong, safe = both(files | below("ops/fill", {"op_kernel/a.h": f"{TYPE} a;\n", "op_host/fill.h": ""}))
     assert_refused_because("twins/operators with no build of their own", wrong)
     assert wrong.operators[0].saved == 0

@@ -21,6 +21,7 @@ from ...read.files.folders import absent_submodules, entries, listing, real_path
 from ...read.files.index import project_index
 from ...read.files.layout import HOST, KERNEL, project_around, split_at_kernels
 from ...read.files.text import read_text
+from ...read.project.scripts import folders_copied_from_above
 from . import toolkit
 from .options import Options
 
@@ -152,9 +153,9 @@ def _pooled_directories(tree: SourceTree, home: str, folder: str) -> list[str]:
     above = os.path.dirname(home)
     has_cmake = (os.path.exists(os.path.join(each, "CMakeLists.txt")) for each in (above, home, f"{home}/{KERNEL}"))
     is_built_above, *is_built_here = has_cmake
-    has_script = any(name.endswith((".sh", ".py")) for name in entries(tree, home))
-    project = project_around(tree, home)
-    if project.is_library or any(is_built_here) or not (is_built_above or (home != project.top and not has_script)):
+    if project_around(tree, home).is_library or any(is_built_here):
+        return []
+    if not is_built_above and not folders_copied_from_above(tree, home):
         return []
     inner = dict.fromkeys((KERNEL, os.path.relpath(folder, home)))
     return [os.path.join(above, operator, path) for operator in sorted(entries(tree, above)) for path in inner]

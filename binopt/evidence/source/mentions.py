@@ -23,7 +23,7 @@ from ...read.files.index import code_of, index_below
 from ...read.files.kinds import is_cmake, kind_of
 from ...read.files.layout import ancestry, is_of_another_operator, kernel_directory, kernel_home, project_around
 from ...read.files.text import Lines
-from ...read.project.scripts import lent_kernels
+from ...read.project.scripts import lent_kernels, sources_copied
 from .dormant import switches_of
 from .supplied import archives_with_types, macros_per_type
 from .unit import Unit
@@ -163,7 +163,7 @@ class _Search:
                 is_usual = re.sub(r"/arch\d+$", "", os.path.dirname(path)) == kernel_directory(self._home)
                 if not is_usual and _functions_in(self._tree, path):
                     yield path
-            elif functions & _functions_in(self._tree, path):
+            elif sources_copied(self._tree, self._home) and functions & _functions_in(self._tree, path):
                 yield path
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from ...base.findings import Span
+from ...base.paths import is_within
 from ...base.wording import plain_name
 from ...model import Operator
 from ...toolchain.chips import compute_unit
@@ -30,6 +31,22 @@ def other_socs_possible(tree: SourceTree, op: Operator) -> Span | None:
 _LENDS = Search(
     re.compile(rb"\b\w+(?=/op_kernel\b)"), line=re.compile(rb"(?i)\b(?:cp|ln|rsync|copy\w*)\b"), hints=(b"/op_kernel",)
 )
+_COPIES_FOLDERS = Search(re.compile(rb"\bcopytree\b|\bcp -\w*[raR]|\brsync\b"), hints=(b"copytree", b"cp -", b"rsync"))
+_COPIES_SOURCES = Search(
+    re.compile(rb"\.(?:cpp|asc)\b"),
+    line=re.compile(rb"(?i)\b(?:cp|ln|mv|cat|rsync|install|copy\w*|move)\b"),
+    in_cmake=False,
+)
+
+
+def sources_copied(tree: SourceTree, home: str) -> bool:
+    """Whether a script copies or moves a source file, so that it may get another name."""
+    return bool(found_near(tree, home, _COPIES_SOURCES))
+
+
+def folders_copied_from_above(tree: SourceTree, home: str) -> bool:
+    """Whether a script outside the operator's folder `home` copies whole folders."""
+    return any(not is_within(span.path, home) for span in found_near(tree, home, _COPIES_FOLDERS).values())
 
 
 def lent_kernels(tree: SourceTree, home: str) -> Collection[str]:
