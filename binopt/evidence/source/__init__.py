@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from ...base.findings import BinoptError, Finding, Span, error
@@ -17,7 +17,7 @@ from ...read.files.layout import kernel_directory, kernel_home, operator_directo
 from ...toolchain.table import Table
 from ..views import KernelView
 from .locate import entry_files, has_kernel_sources
-from .mentions import unexplained_mentions
+from .mentions import Mention, unexplained_mentions
 from .options import Options, compile_options
 from .unit import Unit
 from .view import build_view
@@ -83,7 +83,7 @@ def view_kernel(
         view = build_view(unit, op, soc, params, columns, in_checkout, any_soc)
         if in_checkout and view.classes and (not quick or len(set(view.classes)) < len(set(columns))):
             home = operator_directory(tree, op.span.path) if op.span else kernel_home(os.path.dirname(entries[0]))
-            if mentions := _mentions(tree, home, unit, _all_entries(tree, op)):
+            if mentions := _mentions(tree, home, unit, op):
                 return build_view(unit, op, soc, params, columns, in_checkout, any_soc, mentions)
         return view
     except BinoptError as refusal:
@@ -174,7 +174,7 @@ def kernel_sources(
         return [*own, *filter(os.path.isfile, [kernel or ""])], []
     has_gaps = any(edge.gap for edges in unit.edges.values() for edge in edges)
     tensors = tuple(f"DTYPE_{tensor.name.upper()}" for tensor in (*op.inputs, *op.outputs))
-    mentions = _mentions(tree, home, unit, _all_entries(tree, op))
+    mentions = _mentions(tree, home, unit, op)
     strays = [mention.span.path for name, mention in mentions.items() if name.endswith(tensors)]
     options = [line for _, line in unit.options.lines if not line.startswith("#include")]
     named = [line for line in options if sum(line.split()[1] in file.words for file in unit.edges) > 1]
@@ -191,7 +191,11 @@ def kernel_unit(
 
 
 _unit = lru_cache(maxsize=8)(Unit)  # an operator's SoCs often have one kernel
-_mentions = lru_cache(maxsize=8)(unexplained_mentions)
+
+
+@lru_cache(maxsize=8)
+def _mentions(tree: SourceTree, home: str, unit: Unit, op: Operator) -> dict[str, Mention]:
+    return unexplained_mentions(tree, home, unit, cache(lambda: _all_entries(tree, op)))
 
 
 def _entries(tree: SourceTree, op: Operator, soc: str | None, kernel: str | None) -> tuple[str, ...]:

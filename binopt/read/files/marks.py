@@ -9,6 +9,8 @@ import os
 import re
 from typing import Literal, NamedTuple
 
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
 from ...base.findings import BinoptError, Finding
 from .cxx import included_names
 from .kinds import HEADER_SUFFIXES, is_source, kind_of
@@ -25,6 +27,7 @@ Mark = Literal[
     "typed",  # names a tensor's macro
     "vetoes",  # may have a share `none`
     "forces",  # a script that may force a header into a compilation
+    "compiles",  # may call the kernel compiler
     "patches",
     "kernel",  # may have a kernel's entry function
     "script",
@@ -34,31 +37,29 @@ Mark = Literal[
 # A macro call where a class would stand. Those of the toolkit that are for shapes and tiling define no operator.
 OPERATOR_MACRO = r"(?!\w*(?:IMPL|INFER|TILING|VERIF|REG_OP|OP_TYPE_REG|PYBIND|TORCH))([A-Z][A-Z0-9]*_[A-Z0-9_]+)\s*\("
 
-# With one first letter for all of these words, the search is a single quick pass.
-_WORDS = re.compile(
-    rb"O(?:p(?:Def|ParamDef|AICore(?:Config\b(?<=rOpAICoreConfig))?|TypeId)|P_(?:ADD\b|TYPE_REG)|RE(?<=_AICORE)(?:_CONFIG|\b))"
-)
-_MEANINGS: dict[bytes, tuple[Mark, ...]] = {
+_WORDS: dict[bytes, tuple[Mark, ...]] = {
     b"OpDef": ("builder",),
     b"OpParamDef": ("builder",),
     b"OpAICore": ("builder",),
-    b"OP_ADD": ("builder", "defines"),
-    b"ORE_CONFIG": ("builder", "registers"),  # REGISTER_OP_AICORE_CONFIG
-    b"OpAICoreConfig": ("builder", "registers"),  # RegisterOpAICoreConfig
-    b"ORE": ("launches",),  # ADD_TO_LAUNCHER_LIST_AICORE
+    b"OP_ADD": ("builder",),
+    b"_AICORE_CONFIG": ("builder", "registers"),
+    b"RegisterOpAICoreConfig": ("builder", "registers"),
+    b"LIST_AICORE": ("launches",),
     b"OP_TYPE_REG": ("launches",),
     b"OpTypeId": ("launches",),
+    b"AiCoreKernelLauncher": ("launches",),
+    b"l0op::": ("calls",),
+    b"BinaryLoad": ("calls",),
+    b"Nnopbase": ("generated",),
+    b"aclnnInner": ("generated",),
+    b"__global__": ("kernel",),
+    b"DTYPE_": ("typed",),
+    b"ASCENDC_TPL_": ("typed",),
+    b"compile_op(": ("compiles",),
 }
-_OTHER_WORDS: dict[bytes, Mark] = {
-    b"AiCoreKernelLauncher": "launches",
-    b"l0op::": "calls",
-    b"BinaryLoad": "calls",
-    b"Nnopbase": "generated",
-    b"aclnnInner": "generated",
-    b"__global__": "kernel",
-    b"DTYPE_": "typed",
-    b"ASCENDC_TPL_": "typed",
-}
+_MARKS = list(_WORDS.values())
+_FINDER = BytesAhoCorasick(list(_WORDS), matchkind=MatchKind.LeftmostFirst)  # finds them all in one pass
+_ADDS = re.compile(rb"OP_ADD\b")
 _VETO = re.compile(rb"""(?i)none\s*["']""")
 _DERIVES = re.compile(rb"public\s+(?:::)?(?:\w+\s*::\s*)*OpDef\b")
 _FIRST_CALL = re.compile(
@@ -84,8 +85,9 @@ def scan(path: str) -> Scan:
     except BinoptError as failure:
         is_data = failure.finding.code == "limit-exceeded" and kind != "source"
         return Scan(failure=None if is_data else failure.finding)
-    marks = {mark for word in set(_WORDS.findall(data)) for mark in _MEANINGS[word]}
-    marks.update([mark for word, mark in _OTHER_WORDS.items() if word in data])
+    marks = {mark for word, _, _ in _FINDER.find_matches_as_indexes(data) for mark in _MARKS[word]}
+    if "builder" in marks and _ADDS.search(data):
+        marks.add("defines")
     if kind != "source" and not path.endswith(HEADER_SUFFIXES) and b"share" in data and _VETO.search(data):
         marks.add("vetoes")
     if kind == "script":
@@ -104,9 +106,10 @@ def scan(path: str) -> Scan:
 
 
 def _holds_data(path: str) -> bool:
-    if re.search(r"(?i)config|preset|option|setting", os.path.basename(path)):
-        return False
-    return path.endswith("_binary.json") or (os.path.isfile(path) and os.path.getsize(path) > _LARGEST_CONFIGURATION)
+    if path.endswith("_binary.json"):
+        return True
+    is_large = os.path.isfile(path) and os.path.getsize(path) > _LARGEST_CONFIGURATION
+    return is_large and not re.search(r"(?i)config|preset|option|setting", os.path.basename(path))
 
 
 def _calls_macro(data: bytes) -> bool:

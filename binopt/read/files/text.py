@@ -142,7 +142,8 @@ def content(path: str) -> bytes:
 
 def span_of(path: str, match: re.Match[bytes]) -> Span:
     """Where a match in a file's `searchable` bytes lies."""
-    return Span(path, len((match.string[: match.start()] + b".").splitlines()))
+    line_feeds, returns = (match.string.count(end, 0, match.start()) for end in (b"\n", b"\r"))
+    return Span(path, max(line_feeds, returns) + 1)
 
 
 def read_standard_input() -> Text:

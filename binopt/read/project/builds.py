@@ -16,7 +16,7 @@ from ..files.cache import SourceTree, remembered
 from ..files.folders import listing
 from ..files.index import index_below
 from ..files.layout import kernel_directory, operator_directory, project_around
-from ..files.text import content, read_text
+from ..files.text import read_text
 from .generator import find_generator
 from .keymode import find_key_mode
 from .lists import ListReader, find_build_list
@@ -76,8 +76,9 @@ def attribute_doubt(tree: SourceTree, op: Operator, kernel: str | None) -> str |
 @remembered
 def _attributes_in_compile_script(tree: SourceTree, top: str) -> Span | None:
     """In the project's scripts that call the compiler or write its scripts, the first use that CANN's own lack."""
-    for path in index_below(tree, top).files:
-        if not path.endswith(".py") or not (path.endswith("_impl_build.py") or b"compile_op(" in content(path)):
+    index = index_below(tree, top)
+    for path in index.having("script"):
+        if not path.endswith(".py") or not (path.endswith("_impl_build.py") or path in index.having("compiles")):
             continue
         source = read_text(path)
         code = _AS_IN_CANN.sub(lambda known: " " * len(known[0]), source.text)

@@ -32,16 +32,16 @@ _LENDS = Search(
     re.compile(rb"\b\w+(?=/op_kernel\b)"), line=re.compile(rb"(?i)\b(?:cp|ln|rsync|copy\w*)\b"), hints=(b"/op_kernel",)
 )
 _COPIES_FOLDERS = Search(re.compile(rb"\bcopytree\b|\bcp -\w*[raR]|\brsync\b"), hints=(b"copytree", b"cp -", b"rsync"))
-_COPIES_SOURCES = Search(
-    re.compile(rb"\.(?:cpp|asc)\b"),
-    line=re.compile(rb"(?i)\b(?:cp|ln|mv|cat|rsync|install|copy\w*|move)\b"),
+_MOVES_SOURCES = Search(
+    re.compile(rb"\.(?:cpp|asc)\b| -i\b"),
+    line=re.compile(rb"(?i)\b(?:cp|ln|mv|cat|sed|rsync|install|copy\w*|move)\b"),
     in_cmake=False,
 )
 
 
-def sources_copied(tree: SourceTree, home: str) -> bool:
-    """Whether a script copies or moves a source file, so that it may get another name."""
-    return bool(found_near(tree, home, _COPIES_SOURCES))
+def sources_moved(tree: SourceTree, home: str) -> bool:
+    """Whether a script copies or moves a source, or edits any file. Another kernel may then become the entry."""
+    return bool(found_near(tree, home, _MOVES_SOURCES))
 
 
 def folders_copied_from_above(tree: SourceTree, home: str) -> bool:
@@ -89,7 +89,7 @@ _OTHER_EDITORS = rb"""\bperl\b.* -\w*i|\bunifdef\b|\bcog -r|\bawk\b.*>|\.write_t
 _REWRITES = Search(
     re.compile(_SED + b"|" + _OTHER_EDITORS, re.M),
     nearby=re.compile(rb"""(?:\*\w*|\}|%s|\$\w+|['"])\.(?:cpp|h|asc)\b|-name ['"]?CMakeLists|op_(?:kernel|host)/\*"""),
-    hints=(b".cpp", b".h", b".asc", b"CMakeLists", b"/*"),
+    hints=(b"sed ", b"perl ", b"unifdef", b"cog ", b"awk ", b".write_text(", b"open("),
     in_cmake=False,
 )
 _REWRITES_IN_CMAKE = Search(
@@ -134,7 +134,7 @@ _WORKS_ON_LISTS = Search(
     re.compile(rb"""_binary\.json|op_host\W{1,6}config\b|config/(?:ascend|kirin)|(?<=["'.])op_list\b"""),
     line=re.compile(rb"""[\w=(\[]["']?[\s=(]"""),  # a path that stands alone on its line is an item of a configuration
     file=re.compile(rb"(?m)^[^#\n]*\b(?:cp|ln|mv|jq|sed|rsync|copy\w*|symlink\w*|dumps?|Copy-Item)[ (]"),
-    hints=(b"_binary.json", b"config", b"op_list"),
+    hints=(b"_binary.json", b"op_host", b"config/", b"op_list"),
     in_cmake=False,
 )
 _CHOOSES_LISTS = Search(
@@ -156,7 +156,7 @@ def build_lists_reused(tree: SourceTree, op: Operator) -> Span | None:
     return first(tree, op, _COPIES_LISTS, _WORKS_ON_LISTS, _CHOOSES_LISTS, _SETS_KEY_MODE)
 
 
-_BINARY_NAME = Search(re.compile(rb"\b[A-Z][A-Z]*[a-z]\w*_\w+|\b[A-Z]\w*_[0-9a-f]{32}"))
+_BINARY_NAME = Search(re.compile(rb"[A-Z](?<!\w.)(?:[A-Z]*[a-z]\w*_\w+|\w*_[0-9a-f]{32})"))
 _WILDCARD = Search(re.compile(rb"\*\w{3,}[\w.*]*"), hints=(b"*",), in_cmake=False)
 
 

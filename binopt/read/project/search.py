@@ -44,7 +44,8 @@ def found(tree: SourceTree, op: Operator, search: Search) -> dict[str, Span]:
 def found_near(tree: SourceTree, home: str, search: Search) -> dict[str, Span]:
     top, places = project_around(tree, home).top, dict[str, Span]()
     for owner in _owners(tree, top, home):
-        places = _matches(tree, top, owner, search) | places
+        own = _matches(tree, top, owner, search)
+        places = own | places if places else own
     return places
 
 
