@@ -85,6 +85,7 @@ def _serve(function: Callable[[Any], object], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.freeze()  # what was inherited stays to the end, and the collector would copy each page that it looks at
+    gc.set_threshold(700_000, 10, 10)  # a worker has only a part of the tree, and can afford to collect seldom
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):  # the parent has gone
         while True:

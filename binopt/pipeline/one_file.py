@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -14,6 +15,7 @@ from ..model import Operator
 from ..read.definitions.load import read_operators
 from ..read.files.cache import SourceTree
 from ..read.files.text import Text, read_text
+from ..read.project.config import Config
 from ..read.project.settings import config_of
 from ..toolchain.table import socs
 from .compiling import stop_on_failure, unrecorded
@@ -37,6 +39,13 @@ class Task(NamedTuple):
     source: Text | None = None  # if it is not to be read from the path
 
 
+class _File(NamedTuple):
+    result: RunResult
+    source: Text | None = None  # None if it cannot be read
+    config: Config | None = None
+    contexts: Sequence[OperatorContext] = ()
+
+
 @dataclass(frozen=True)
 class Worker:
     command: Command
@@ -45,13 +54,32 @@ class Worker:
     tree: SourceTree
 
     def __call__(self, tasks: Sequence[Task]) -> list[RunResult]:
-        return list(map(self._file, tasks))
+        """Each step is taken for all files before the next. Code that stays in the processor's cache is faster."""
+        files = [self._open(task) for task in tasks]
+        contexts = [context for file in files for context in file.contexts]
+        for context in contexts:
+            with contextlib.suppress(BinoptError):  # it is raised again where it is needed
+                _ = context.builds
+        for context in contexts if self.command == "suggest" else ():
+            with contextlib.suppress(BinoptError):
+                _ = context.routes
+        for file in files:
+            self._work_on(file.contexts, file.source, file.result)
+            if file.source and file.config:
+                suppress(file.result, file.source, file.config, self.settings)
+        return [file.result for file in files]
 
-    def _file(self, task: Task) -> RunResult:
+    def operators(self, operators: Sequence[Operator], source: Text | None) -> RunResult:
+        """Those of one file."""
+        result = RunResult()
+        self._work_on(self._contexts(operators, result), source, result)
+        return result
+
+    def _open(self, task: Task) -> _File:
         try:
             source, config = task.source or read_text(task.path), config_of(self.tree, task.path)
         except BinoptError as failure:
-            return RunResult(findings=[failure.finding])
+            return _File(RunResult(findings=[failure.finding]))
         loaded = read_operators(source, read_options(self.tree, self.settings, config))
         result = RunResult()
         result.seen += (Seen(task.path, finding.op) for finding in loaded.findings if finding.op)
@@ -69,30 +97,33 @@ class Worker:
             result.seen.append(Seen(task.path, op.name, tuple(socs(op)), tuple(tensor_names(op)), is_selected))
             if is_selected:
                 selected.append(op)
-        result.add(self.operators(selected, source))
-        suppress(result, source, config, self.settings)
-        return result
+        return _File(result, source, config, self._contexts(selected, result))
 
-    def operators(self, operators: Sequence[Operator], source: Text | None) -> RunResult:
-        """Those of one file."""
+    def _contexts(self, operators: Sequence[Operator], result: RunResult) -> list[OperatorContext]:
+        contexts = []
         if self.command == "read":
-            return RunResult(operators=list(operators))
-        result, contexts = RunResult(), []
+            result.operators += operators
+            return []
         for op in operators:
             try:
                 contexts.append(OperatorContext(self.tree, op, self.settings, self.objects))
-                if self.command == "check":
-                    result.add(self._check(contexts[-1]))
             except BinoptError as failure:
                 result.findings.append(replace(failure.finding, op=op.name))
+        return contexts
+
+    def _work_on(self, contexts: Sequence[OperatorContext], source: Text | None, result: RunResult) -> None:
         if self.command == "suggest":
             from .suggest import suggest_operators
 
             result.add(suggest_operators(contexts, source))
+        for context in contexts if self.command == "check" else ():
+            try:
+                result.add(self._check(context))
+            except BinoptError as failure:
+                result.findings.append(replace(failure.finding, op=context.op.name))
         for context in contexts:
             result.findings = with_kernel_code(result.findings, context)
         stop_on_failure(result.findings, self.settings)
-        return result
 
     def _check(self, context: OperatorContext) -> RunResult:
         from .check.operator import check_operator
