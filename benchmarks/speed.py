@@ -64,6 +64,7 @@ def scaling(scratch: Path, rounds: int) -> Iterator[Row]:
         runs.append(([*BINOPT, "suggest", ".", "--jobs", "1"], scratch / f"tree{copies}"))
     few, many = best_in_turns(runs, rounds)
     yield Row("suggest, 1,000 operators / 100 operators", many.wall, few.wall, 12)
+    yield Row("suggest, 1,000 operators / 100 operators: memory", many.megabytes, few.megabytes, 2, "MB")
 
 
 def library(root: Path, rounds: int) -> Iterator[Row]:

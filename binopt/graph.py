@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .base.bitset import bits, lowest, members, sets_by
-from .base.lazy import cached_property
 from .evidence.compiled import CompiledView
 from .evidence.declared import Rules
 from .evidence.views import KernelView, ObjectsView, TypeUse

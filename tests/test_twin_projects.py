@@ -116,9 +116,8 @@ MENTIONS = {
         KERNEL: kernel("#define NATIVE 0\n#if NATIVE\nDTYPE_X value;\n#endif"),
         "tune.py": 'swap("<<NATIVE||TILE>> 0", "1")\n',
     },
-    "a header that another operator lends": including("a.h") | {
-        "op_kernel/a.h": "int a;\n", "fill/op_kernel/a.h": "DTYPE_X a;\n", "fill/op_host/fill.h": "",
-        "build.sh": "<<cp||ls>> fill/op_kernel/*.h $DIR\n",
+    "a header of an operator inside this one": including("a.h") | {
+        "op_kernel/a.h": "int a;\n", "fill/op_kernel/a.h": f"{TYPE} a;\n", "fill/op_host/fill.h": "",
     },
     "a SoC that a variable completes": ON_310P | {"ci.yml": "run: build ascend<<${{ chip }}||910b>>\n"},
     "sed on the sources that it finds": {"release.sh": "find . -name '*.<<cpp||json>>' | xargs sed -i s/a/b/\n"},
@@ -205,6 +204,11 @@ DEFINITIONS = {
             + 'OpAICoreConfig c; c.ExtendCfgInfo("<<output0.initValue||a.value>>", "1");\n'
             'this->AICore().AddConfig("ascend910_93", c);\n'
         )
+    },
+    "a value that the build contradicts": {
+        HOST: definition(CHAINS.replace("op.", "this->") + f"\n#if NEW\n{TYPED_SOC}\n#endif\n"),
+        "op_host/CMakeLists.txt": "add_definitions(-DNEW=<<1||0>>)",
+        "binopt.toml": 'defines = ["NEW=0"]\n',
     },
     "a weak helper": {HOST: WITH_HELPER.replace("static", "<<__attribute__((weak))||static>>")},
     "a renamed copy": {"gen.py": '<<text = read("op_host/copy.cpp")\nwrite(text.replace("Copy", "Fill"))||>>\n'},
@@ -442,6 +446,12 @@ def test_a_character_that_ends_in_a_backslash_is_not_misread(tmp_path, file, wor
 
 SECOND_PROJECT = below("two", PROJECT | {KERNEL: kernel("DTYPE_X value;")})
 NEIGHBOURS = {
+    "a header that another operator lends": below("one", including("a.h") | {"op_kernel/a.h": "int a;\n"})
+    | {
+        "fill/op_kernel/a.h": "DTYPE_X a;\n",
+        "fill/op_host/fill.h": "",
+        "build.sh": "<<cp||ls>> fill/op_kernel/*.h $DIR\n",
+    },
     "a project that builds this op_host": SECOND_PROJECT
     | {"two/more.cmake": "add_subdirectory(../<<one||two>>/op_host)"},
     "a script that mirrors this op_host": SECOND_PROJECT
@@ -450,7 +460,7 @@ NEIGHBOURS = {
 
 
 @pytest.mark.parametrize("name", NEIGHBOURS)
-def test_a_definition_that_a_neighbour_builds_too_is_not_edited(both, name):
+def test_a_neighbour_may_take_part_in_the_build(both, name):
     runs = both(below("one", PROJECT) | NEIGHBOURS[name], "one")
     wrong = next(runs)
     assert not wrong.diff()

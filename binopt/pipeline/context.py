@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..base.findings import Finding, error
-from ..base.lazy import cached_property
 from ..evidence.compiled import CompiledView, Proof, common_proof, view_compiled
 from ..evidence.declared import Rules, parse_share, require_tensors, rules_by_row, tensor_names, written_shares
 from ..evidence.views import KernelView, ObjectsView, common_view

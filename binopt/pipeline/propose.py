@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from ..base.lazy import cached_property
 from ..graph import ColumnGraph
 from ..model import Column, Mechanism, Operator, with_queries, without_queries
 from ..read.project.builds import attribute_doubt

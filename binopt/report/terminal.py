@@ -7,9 +7,9 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, TextIO
 
-from ..base.lazy import cached_property
 from ..base.wording import printable
 
 if TYPE_CHECKING:

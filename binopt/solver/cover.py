@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import pairwise
 from operator import add, and_, ne, or_
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.bitset import bits, lowest, members, positions
-from ..base.lazy import cached_property
 from .budget import Budget
 from .sets import disjoint, greedy_cover, minimal, one_of_each_kind, packing, parts
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import and_
 
 from ..base.bitset import bits, lowest, positions, sets_by
-from ..base.lazy import cached_property
 from ..graph import ColumnGraph
 from ..model import Mechanism
 from ..toolchain.build import WIDTH_CLASS, GraphFault

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import and_
 
 from ..base.bitset import bits, positions, sets_by
-from ..base.lazy import cached_property
 from ..model import Column, Io, Tensor
 from ..toolchain.queries import Key, Outcome, evaluate_asked, first_equal, lookup_keys
 from ..toolchain.table import Slot, Table

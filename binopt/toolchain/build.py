@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import ClassVar, NamedTuple
 
-from ..base.lazy import cached_property
 from ..model import Column
 from .entries import AttributeValue, TensorForm
 from .queries import Outcome

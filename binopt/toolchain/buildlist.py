@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from ..base.bitset import class_numbers, positions
 from ..base.findings import Span
-from ..base.lazy import cached_property
 from ..model import Column
 from . import index
 from .build import Binary, GraphFault, key_on

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..base.bitset import positions
-from ..base.lazy import cached_property
 from ..model import label
 from .build import Binary, Build, GraphFault
 from .entries import NULL, TensorForm

@@ -7,11 +7,11 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from ..base import limits
 from ..base.findings import BinoptError, Finding, Span
-from ..base.lazy import cached_property
 from ..base.wording import count, hint, series
 from ..model import Column, Io, Operator, Param, Tensor, place
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from ..base.bitset import positions
 from ..base.dtypes import DTYPES, KEYLESS
 from ..base.findings import Finding, Span
-from ..base.lazy import cached_property
 from ..base.wording import count, numbered, series
 from ..model import cell, differing_cells, label, place, spell, varying_rows
 from ..toolchain.queries import Outcome, first_equal, lookup_key

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from ..base.lazy import cached_property
 from ..model import Column
 from ..toolchain.build import PICKED_BY_COMPILED_TYPE, Binary, Build, key_on
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
 from ...base.findings import Span
-from ...base.lazy import cached_property
 from .cache import digest
 from .canonical import COPY, FILL, IDENTITY, MAKE, READ, READER, WRITE, ZEROS, Line, canonical
 from .describe import describe, describe_call, plain_name

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from math import prod
 from pathlib import Path
 
 from ...base.dtypes import DTYPES
-from ...base.lazy import cached_property
 from ...base.wording import plain_name, series
 from ...model import Column, Operator, Param
 from ...read.files.text import read_text

@@ -5,9 +5,9 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from ...base.findings import Span
-from ...base.lazy import cached_property
 from ...read.files.cxx import WORD, tokens
 from ..source.source_file import Macro, SourceFile
 from ..source.unit import Unit

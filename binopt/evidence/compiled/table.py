@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 from ...base.bitset import positions
 from ...base.findings import Finding, Span, error
-from ...base.lazy import cached_property
 from ...base.wording import count, series
 from ...model import Column, Operator, Param
 from ...read.files.cache import SourceTree

@@ -9,10 +9,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...base.lazy import attached, cached_property
+from ...base.lazy import attached
 from ...read.files.cxx import MARK_ELSE, MARK_ENDIF, MARK_IF, MARK_INCLUDE, is_name, located_tokens, tokens
 from .source_file import Macro, SourceFile
 

@@ -6,10 +6,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...base.lazy import attached, cached_property
+from ...base.lazy import attached
 from ...model import Column
 from .precompile import Precompile, Site, Tokens, uncountable
 

@@ -9,11 +9,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ...base.dtypes import FORMATS
 from ...base.findings import BinoptError, Span, error
-from ...base.lazy import attached, cached_property
+from ...base.lazy import attached
 from ...read.files.cxx import MARKS, is_name, tokens
 from . import toolkit
 from .expansions import directive_tokens, tested_name

@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 
 from ...base.findings import Span
+from ...base.paths import is_within
 from ...read.cmake.values import may_equal
 from ...read.files.cache import SourceTree, remembered
 from ...read.files.folders import real_path
-from ...read.files.index import code_of
 from ...read.files.kinds import is_cmake, kind_of
 from ...read.files.layout import is_of_another_operator, kernel_directory, kernel_home
 from ...read.files.text import Lines, content
@@ -51,7 +51,8 @@ def _other_meanings(around: Around) -> Iterator[str]:
                     continue
                 if is_of_another_operator(tree, path, around.home):
                     may_be_on_path = any(may_equal(each, directory) for each in unit.options.open_directories)
-                    if os.path.basename(kernel_home(path)) in lent or (may_be_on_path and not is_beside):
+                    is_lent = is_within(path, around.home) or os.path.basename(kernel_home(path)) in lent
+                    if is_lent or (may_be_on_path and not is_beside):
                         yield path
                 elif not is_beside or not around.is_included(path):
                     yield path
@@ -93,12 +94,9 @@ def _other_entries(around: Around, entries: Entries) -> Iterator[str]:
 
 
 def _may_be_chosen(around: Around, source: str) -> bool:
-    """Whether a script moves or edits files; or the definition names this one, or a file does that is not evaluated."""
-    if sources_moved(around.tree, around.home):
-        return True
+    """Whether a script moves or edits files, or a file names this one that is not evaluated."""
     stem = os.path.splitext(os.path.basename(source))[0]
-    is_in_definition = any(f'"{stem}' in code_of(each) for each in around.index.owned_by(around.home, "defines"))
-    return is_in_definition or not all(map(is_cmake, around.loose_files_naming(stem)))
+    return sources_moved(around.tree, around.home) or not all(map(is_cmake, around.loose_files_naming(stem)))
 
 
 def _kernel_functions(code: str) -> set[str]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ...base import limits
 from ...base.findings import BinoptError, Span, error
-from ...base.lazy import cached_property
 from ...read.files.cxx import (
     MARK_ELSE,
     MARK_ENDIF,

@@ -6,11 +6,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ...base import limits
 from ...base.findings import BinoptError, Span
-from ...base.lazy import cached_property
 from ...read.files.cache import SourceTree
 from . import toolkit
 from .edges import Edge, Gap

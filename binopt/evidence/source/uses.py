@@ -6,9 +6,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ...base.lazy import cached_property
 from ...read.files.cxx import WORD, occurrences, tokens
 from . import toolkit
 from .arms import Choice, Extent, layout_of

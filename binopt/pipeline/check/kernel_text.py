@@ -8,10 +8,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from ...base.dtypes import DTYPES
 from ...base.findings import Span
-from ...base.lazy import cached_property
 from ...base.paths import shown
 from ...base.wording import nearest
 from ...read.files.cache import SourceTree

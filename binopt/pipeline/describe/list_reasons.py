@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...base.bitset import positions
-from ...base.lazy import cached_property
 from ...base.wording import count, numbered, series
 from ...model import Mechanism, label
 from ...solver.list_search import ListPlan

@@ -6,10 +6,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Literal
 
 from ...base.findings import Label
-from ...base.lazy import cached_property
 from ..files.cache import SourceTree, remembered
 from ..files.folders import entries
 from ..files.index import index_below

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ...base.findings import Span, error
-from ...base.lazy import cached_property
 from ..files.cache import SourceTree, remembered
 from ..files.text import read_text
 from . import limits

@@ -91,6 +91,7 @@ class _Search:
         for failure in self._index.failures:
             yield _unread(failure.span or Span(self._top), failure.message)
         yield from self._guesses()
+        yield from self._values_that_the_build_contradicts()
         yield from self._other_versions_of_headers()
         yield from self._other_code()
         yield from self._other_configs()
@@ -139,6 +140,16 @@ class _Search:
             _MAKES_FILES.search(each.before) or not is_cmake(each.path) for each in self._scripts_naming(name)
         )
         return is_late or is_absent or bool(is_generated) or not name.endswith(HEADER_SUFFIXES[:4])
+
+    def _values_that_the_build_contradicts(self) -> Iterator[Sharing]:
+        given = {
+            name: value if equals else "1" for name, equals, value in (d.partition("=") for d in self._options.defines)
+        }
+        for name, value, span in host_options(self._tree, self._shown).macros if given else ():
+            is_tested = any(_words([name]).search(code_of(path)) for path in self._parts)
+            if name in given and value not in (None, given[name]) and is_tested:
+                cause = f"binopt is given {name}={given[name]}, but the build may give it the value {value}"
+                yield Sharing(cause, span, "correct -D, or `defines` in binopt.toml")
 
     def _other_versions_of_headers(self) -> Iterator[Sharing]:
         """A file that nothing includes may be put in the place of a header of its name."""

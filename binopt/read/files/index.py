@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from ...base.bitset import positions
 from ...base.findings import BinoptError, Finding
-from ...base.lazy import cached_property
 from ...base.parallel import cores, map_in_order
 from .cache import SourceTree, searched
 from .cxx import WORD, blanked

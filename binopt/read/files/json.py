@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from functools import cached_property
 from typing import Any
 
 from ...base import limits
 from ...base.findings import Span, error
-from ...base.lazy import cached_property
 from .text import Text
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'

@@ -11,12 +11,11 @@ import time
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ...base import limits
 from ...base.findings import BinoptError, Span, error
-from ...base.lazy import cached_property
 
 STANDARD_INPUT = "<stdin>"  # its name in messages
 _LAST_OF_A_LINE = re.compile(r"[^\x00-\x7f](?=[ \t]*[\r\n])")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from ...base.findings import BinoptError
-from ...base.lazy import cached_property
 from ...base.wording import plain_name
 from ...model import Column, Param
 from ..files.layout import snake_case

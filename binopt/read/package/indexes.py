@@ -8,10 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from ...base.findings import BinoptError, Finding
-from ...base.lazy import cached_property
 from ..files.text import Text
 from .folders import TBE
 from .members import Container

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ...base.dtypes import PLAIN_FORMATS
 from ...base.findings import Span
-from ...base.lazy import cached_property
 from ...model import Column, Param
 from ...toolchain.build import Binary, Build
 from .lookups import Fault

@@ -7,10 +7,10 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ...base.findings import Finding, Span, error
-from ...base.lazy import cached_property
 from ...base.paths import where
 from ...base.wording import plain_name
 

@@ -8,11 +8,11 @@ import sys
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from ...base.codes import RULES
 from ...base.findings import Finding, Span, error
-from ...base.lazy import cached_property
 from ...base.wording import hint
 from ...toolchain.project import ROUTES
 from ..files.text import Text, read_text
