@@ -48,6 +48,13 @@ BUILDS = {
     "a script adds options": {"build.sh": '<<echo "ALL,,$1" > out/custom_compile_options.ini||>>\n'},
     "CPATH": including("kernel_utils.h") | {"a/kernel_utils.h": f"{TYPE} a;\n", "build.sh": "export CPATH=$PWD/a\n"},
     "sed on all kernels": {"build.sh": '<<sed -i "s/Elem/$1/" op_kernel/*.cpp||>>\n'},
+    "a file below a variable": including("a.h")
+    | {
+        "op_kernel/a.h": "int a;\n",
+        "shared/a.h": f"{TYPE} a;\n",
+        "shared/a.cpp": '#include "a.h"\n',
+        "build.sh": 'cp "${ROOT}/shared/a.h" "${OUT}/op_kernel"\n',
+    },
     "a copied directory": {"build.sh": "cp -r v2/* op_kernel/\n", "v2/copy.cpp": kernel(f"{TYPE} value;")},
     "a patch by a script": PATCH | {"build.sh": "<<git apply typed.patch||>>\n"},
     "a patch by CMake": PATCH | running("patch -p1 -i ${CMAKE_SOURCE_DIR}/typed.patch"),
@@ -116,7 +123,8 @@ MENTIONS = {
         KERNEL: kernel("#define NATIVE 0\n#if NATIVE\nDTYPE_X value;\n#endif"),
         "tune.py": 'swap("<<NATIVE||TILE>> 0", "1")\n',
     },
-    "a header of an operator inside this one": including("a.h") | {
+    "a header of any operator that a script copies": including("a.h") | {
+        "build.sh": 'cp -rf "${FROM}/op_kernel"/* gen/op_kernel/\n',
         "op_kernel/a.h": "int a;\n", "fill/op_kernel/a.h": f"{TYPE} a;\n", "fill/op_host/fill.h": "",
     },
     "a SoC that a variable completes": ON_310P | {"ci.yml": "run: build ascend<<${{ chip }}||910b>>\n"},
@@ -207,7 +215,7 @@ DEFINITIONS = {
     },
     "a value that the build contradicts": {
         HOST: definition(CHAINS.replace("op.", "this->") + f"\n#if NEW\n{TYPED_SOC}\n#endif\n"),
-        "op_host/CMakeLists.txt": "add_definitions(-DNEW=<<1||0>>)",
+        "op_host/CMakeLists.txt": "opbuild(OPS_SRC copy.cpp -DNEW=<<1||0>> OUT_DIR out)",
         "binopt.toml": 'defines = ["NEW=0"]\n',
     },
     "a weak helper": {HOST: WITH_HELPER.replace("static", "<<__attribute__((weak))||static>>")},
@@ -446,6 +454,8 @@ def test_a_character_that_ends_in_a_backslash_is_not_misread(tmp_path, file, wor
 
 SECOND_PROJECT = below("two", PROJECT | {KERNEL: kernel("DTYPE_X value;")})
 NEIGHBOURS = {
+    "a kernel that a script may copy over this one": below("two", OPERATOR | {KERNEL: kernel(f"{TYPE} value;")})
+    | {"build.sh": "cp -r $FROM/op_kernel/* $TO/op_kernel\n"},
     "a header that another operator lends": below("one", including("a.h") | {"op_kernel/a.h": "int a;\n"})
     | {
         "fill/op_kernel/a.h": "DTYPE_X a;\n",

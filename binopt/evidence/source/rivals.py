@@ -7,14 +7,13 @@ import re
 from collections.abc import Callable, Collection, Iterator
 
 from ...base.findings import Span
-from ...base.paths import is_within
 from ...read.cmake.values import may_equal
 from ...read.files.cache import SourceTree, remembered
 from ...read.files.folders import real_path
 from ...read.files.kinds import is_cmake, kind_of
 from ...read.files.layout import is_of_another_operator, kernel_directory, kernel_home
 from ...read.files.text import Lines, content
-from ...read.project.scripts import lent_kernels, sources_moved
+from ...read.project.scripts import may_lend_kernels, sources_moved
 from .around import Around, without_comments
 
 Entries = Callable[[], Collection[str]]  # gives the operator's entry files for all its SoCs
@@ -40,7 +39,7 @@ def rivals_of(around: Around, entries: Entries) -> dict[str, str]:
 
 def _other_meanings(around: Around) -> Iterator[str]:
     """A build may put any such file on the include path, or in the place of the one that was read."""
-    tree, unit, lent = around.tree, around.unit, lent_kernels(around.tree, around.home)
+    tree, unit = around.tree, around.unit
     for file in unit.edges:
         folder, real_folder = os.path.dirname(file.path), os.path.dirname(real_path(tree, file.path))
         for name in (include.name for include in file.includes if include.name):
@@ -49,13 +48,19 @@ def _other_meanings(around: Around) -> Iterator[str]:
             for path, directory in around.index.ending_like(name).items():
                 if path in around.read:
                     continue
-                if is_of_another_operator(tree, path, around.home):
-                    may_be_on_path = any(may_equal(each, directory) for each in unit.options.open_directories)
-                    is_lent = is_within(path, around.home) or os.path.basename(kernel_home(path)) in lent
-                    if is_lent or (may_be_on_path and not is_beside):
+                if _is_lent(around, path):
+                    yield path
+                elif is_of_another_operator(tree, path, around.home):
+                    if not is_beside and any(may_equal(each, directory) for each in unit.options.open_directories):
                         yield path
                 elif not is_beside or not around.is_included(path):
                     yield path
+
+
+def _is_lent(around: Around, path: str) -> bool:
+    """Whether the file is in another operator's `op_kernel/`, and a script may copy it from there."""
+    lender = kernel_home(path)
+    return lender not in (path, around.home) and may_lend_kernels(around.tree, lender, around.home)
 
 
 def _forced(around: Around) -> Iterator[str]:
@@ -80,6 +85,7 @@ def _other_entries(around: Around, entries: Entries) -> Iterator[str]:
     One of that file name in a usual place is another SoC's.
     """
     names = {os.path.basename(entry.path) for entry in around.unit.entries}
+    yield from (path for name in sorted(names) for path in around.index.named(name) if _is_lent(around, path))
     functions = {name for entry in around.unit.entries for name in _kernel_functions(entry.code)}
     for path in around.index.near(around.home, "kernel"):
         if path in around.read:

@@ -9,7 +9,7 @@ from glob import escape, glob
 
 from ...base.findings import Span
 from ..files.kinds import HEADER_SUFFIXES, SOURCE_SUFFIXES
-from ..files.layout import kernel_home
+from ..files.layout import ancestry, kernel_home
 from ..files.text import read_text, searchable
 from .cann import OPTIONS_FILE, SETTINGS, STOCK_SCRIPT
 from .record import Call, Record, Written
@@ -25,9 +25,11 @@ _CACHE_ENTRY = re.compile(r"""(?i)\bset\s*\(\s*(\w+)\s+("[^"\n]*"|[^\s"]*)""")
 _ENVIRONMENT = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?(CPATH|CPLUS_INCLUDE_PATH|OPS_ACLNN_GEN)=["']?([^\s"']*)""")
 _WRITING_LINE = re.compile(r"\b(?:unzip|tar|cp|mv|ln|patch|rsync|tee|wget|curl|sed[^|\n]{0,80} -i)\b|(?<![0-9&])>")
 _PLAIN_COPY = re.compile(r"cp(?: -\w+)* ([\w./*-]+) [\w./${}\"-]+")
+_COPY_BELOW_A_VARIABLE = re.compile(r"""cp(?: -\w+)* "?\$\{?\w+\}?/+(\w[\w/-]*\.\w+)"? \S+/op_kernel/?"?""")
 _INTO_KERNELS = re.compile(
     r"(?:\b(?:cp|mv|rsync|unzip)\b|\bsed\b.* -i|\btar\b.* -C).*[\s/\"']op_kernel\b(?:/?|/\*\.\w+)[\"']?$"
 )
+_FROM_KERNELS = re.compile(r"""cp(?: -\w+)* "?\$\{?\w+\}?"?/op_kernel"?(?:/"?(?:\*(?:\.\w+)?|\.)?"?)? \S+""")
 _FILE_NAME = re.compile(r"[\w.+-]{1,200}")
 
 
@@ -91,13 +93,23 @@ def record_script(record: Record, path: str, directory: str) -> None:
 def _written(line: str, span: Span, directory: str) -> Iterator[Written]:
     copy = _PLAIN_COPY.fullmatch(line)
     source = os.path.normpath(os.path.join(span.path, "..", copy[1].partition("*")[0])) if copy else ""
+    if one_file := _COPY_BELOW_A_VARIABLE.fullmatch(line):
+        source = _only_file_above(os.path.dirname(span.path), one_file[1])
     names = [name for name in _FILE_NAME.findall(line) if name.endswith(CODE_SUFFIXES)] if "." in line else []
     for name in names:
         yield Written(name, span, directory, source=source if os.path.isfile(source) else None)
     if "op_kernel" in line and _INTO_KERNELS.search(line) and not os.path.isfile(source):
+        if _FROM_KERNELS.fullmatch(line):  # each file that it may copy is searched as a rival of the kernel's own
+            return
         is_own = os.path.isdir(kernel_home(directory) + "/op_kernel")  # else it may be any operator's
         copied = source if os.path.isdir(source) else None
         yield any_kernel_file(directory, span)._replace(source=copied, installed=is_own)
+
+
+def _only_file_above(folder: str, tail: str) -> str:
+    """A variable in front of a path usually holds a folder around the script. Other files of the name are rivals."""
+    found = list(filter(os.path.isfile, (os.path.join(above, tail) for above in ancestry(folder, os.sep))))
+    return os.path.normpath(found[0]) if len(found) == 1 else ""
 
 
 def any_kernel_file(folder: str, span: Span) -> Written:

@@ -41,6 +41,7 @@ from .options import ReadOptions
 
 _OWN_CHAINS = "give each operator chains of its own"
 _INTO_THE_DEFINITION = "move that config into the definition, or into a file of its op_host directory"
+_OWN_SETTINGS = re.compile(r"(?m)^\[+tool\.binopt\b.*\n(?:(?!\[).*\n)*")
 _WEAK = re.compile(r"(?:__attribute__\s*\(\s*\(|gnu\s*::)\s*_*weak_*\b[^;{}]*\bOp(?:Def|ParamDef|AICore)")
 _TAKES_BUILDER = re.compile(
     r"\b(\w+)\s*(?:\)\s*)?\([^();{}]*\bOp(?:Def|ParamDef)\b|\bOp(?:Param)?Def\b[^;(){}]*\)\s*>\s*(\w+)"
@@ -272,6 +273,8 @@ class _Search:
     def _scripts_naming(self, name: str) -> Iterator[_ScriptLine]:
         for path in self._index.mentioning(max(re.findall(r"\w+", name), key=len, default=""), "script"):
             text = re.sub(r"(?m)^[ \t]*#.*", "", code_of(path))
+            if path.endswith("pyproject.toml"):
+                text = _OWN_SETTINGS.sub(lambda table: "\n" * table[0].count("\n"), text)
             for match in re.finditer(rf"(?m)^(.*?)(?<![\w-]){re.escape(name)}\b.*", text):
                 yield _ScriptLine(path, Lines(text).number(match.start()), match[0], text[: match.end(1)])
 

@@ -90,6 +90,8 @@ def scan(path: str) -> Scan:
         marks.add("defines")
     if kind != "source" and not path.endswith(HEADER_SUFFIXES) and b"share" in data and _VETO.search(data):
         marks.add("vetoes")
+    if path.endswith("binopt.toml"):  # no build reads it
+        return Scan(("vetoes",) if "vetoes" in marks else ())
     if kind == "script":
         if b"-include" in data or b"-imacros" in data:
             marks.add("forces")

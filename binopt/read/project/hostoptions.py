@@ -71,6 +71,7 @@ def _options(command: str, words: Sequence[str]) -> Iterator[str]:
         yield from words[1:] if "CMAKE_CXX_FLAGS" in words[0] else ()
     elif command in cann.GENERATING_COMMANDS:
         given = by_keyword(words, _GENERATOR_KEYWORDS)
+        yield from (word for word in given.get("OPS_SRC", ()) if word.startswith("-"))  # these go to the compiler too
         yield from (*given.get("COMPILE_OPTIONS", ()), *(f"-I{path}" for path in given.get("INC_DIR", ())))
     elif command.endswith("_properties"):
         for name, value in pairwise(words):

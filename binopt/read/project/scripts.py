@@ -31,6 +31,12 @@ def other_socs_possible(tree: SourceTree, op: Operator) -> Span | None:
 _LENDS = Search(
     re.compile(rb"\b\w+(?=/op_kernel\b)"), line=re.compile(rb"(?i)\b(?:cp|ln|rsync|copy\w*)\b"), hints=(b"/op_kernel",)
 )
+_LENDS_ANY = Search(
+    re.compile(rb"""\$\{?\w+\}?"?/op_kernel\b"""),
+    line=re.compile(rb"""\bcp(?: -\w+)* "?$"""),
+    hints=(b"/op_kernel",),
+    in_cmake=False,
+)
 _COPIES_FOLDERS = Search(re.compile(rb"\bcopytree\b|\bcp -\w*[raR]|\brsync\b"), hints=(b"copytree", b"cp -", b"rsync"))
 _MOVES_SOURCES = Search(
     re.compile(rb"\.(?:cpp|asc)\b| -i\b"),
@@ -49,9 +55,9 @@ def folders_copied_from_above(tree: SourceTree, home: str) -> bool:
     return any(not is_within(span.path, home) for span in found_near(tree, home, _COPIES_FOLDERS).values())
 
 
-def lent_kernels(tree: SourceTree, home: str) -> Collection[str]:
-    """The names of the operators' folders whose kernel files a script may copy for the operator at `home`."""
-    return found_near(tree, home, _LENDS)
+def may_lend_kernels(tree: SourceTree, lender: str, home: str) -> bool:
+    """Whether a script may copy the kernel files of the operator at `lender` for the one at `home`."""
+    return os.path.basename(lender) in found_near(tree, home, _LENDS) or bool(found_near(tree, home, _LENDS_ANY))
 
 
 _NO_ACLNN = Search(re.compile(rb"OPS_ACLNN_GEN\W{1,6}(?!1\b)[\w$]"), in_cmake=False)

@@ -178,3 +178,12 @@ def test_a_fold_and_its_record_are_written_together_or_not_at_all(capsys, monkey
     monkeypatch.setattr(writing, "apply_edit", fail_on_settings.__defaults__[0])
     assert run(capsys, "suggest", "new", "--share", "any", "--write", "--record")[0] == 0
     assert (definition.read_bytes() != before, SETTINGS.exists()) == (True, True)
+
+
+@pytest.mark.parametrize("file", ["binopt.toml", "pyproject.toml"])
+def test_a_record_does_not_keep_its_definition_from_an_edit(capsys, file):
+    write(Path(file), "[tool.binopt]\n" if file == "pyproject.toml" else "")
+    run(capsys, "check", "--record")
+    assert "old_def.cpp" in Path(file).read_text()
+    replace_in(KERNEL, "DTYPE_X", "half")
+    assert "old_def.cpp" in binopt.suggest_paths(".").diff()
