@@ -137,6 +137,7 @@ MENTIONS = {
     "a script among a build's output": {"build/CMakeCache.txt": "", "build/release.sh": f"make F=-DElem={TYPE}\n"},
     "a script that sorts binaries": {"slim.py": "if meta['supportInfo']['<<dtype||op>>'] == A:\n    drop()\n"},
     "a stock script that reads one type": {"cmake/util/ascendc_impl_build.py": "__inputs__[0]['<<dtype||name>>']\n"},
+    "a script that reads a job": {"trim.py": "kind = job['<<op_list||loop_list>>'][0]['dtype']\n"},
     "a job that a script names": {"one.sh": "make ascendc_bin_ascend910b<<_copy_1||>>\n"},
     "another entry file": {"variants/copy.cpp": kernel(f"{TYPE} value;")},
     "a submodule that a script stages": including("kernel_utils.h")
@@ -202,9 +203,9 @@ DEFINITIONS = {
         "op_host/fill.cpp": "<<void Common(ops::OpDef&);\n" + definition("Common(*this);\n", name="Fill") + "||>>",
     },
     "another version of a header": {
-        HOST: '#include "socs.h"\n' + copy_cpp(TYPES),
-        "op_host/socs.h": "int a;\n",
-        "compat/socs.h": "int <<b||a>>;\n",
+        HOST: '#include "socs.h"\n' + definition(CHAINS.replace("op.", "this->") + f"if (NEW) {{ {TYPED_SOC} }}"),
+        "op_host/socs.h": "constexpr bool NEW = false;\n",
+        "compat/socs.h": "constexpr bool <<NEW||OTHER>> = true;\n",
     },
     "a tensor's setting in a config": {
         HOST: definition(
@@ -217,6 +218,10 @@ DEFINITIONS = {
         HOST: definition(CHAINS.replace("op.", "this->") + f"\n#if NEW\n{TYPED_SOC}\n#endif\n"),
         "op_host/CMakeLists.txt": "opbuild(OPS_SRC copy.cpp -DNEW=<<1||0>> OUT_DIR out)",
         "binopt.toml": 'defines = ["NEW=0"]\n',
+    },
+    "a header of another copy": {
+        "old/a.cpp": '#include "a.h"\nops::OpDef* def;\n',
+        "old/a.h": "<<struct More : Copy {};||REGISTER_TILING_DATA_CLASS(Copy, Data)>>\n",
     },
     "a weak helper": {HOST: WITH_HELPER.replace("static", "<<__attribute__((weak))||static>>")},
     "a renamed copy": {"gen.py": '<<text = read("op_host/copy.cpp")\nwrite(text.replace("Copy", "Fill"))||>>\n'},

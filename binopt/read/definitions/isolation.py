@@ -16,6 +16,7 @@ from ...base.paths import is_within, shown, where
 from ...model import Operator
 from ..cmake import operator_build
 from ..files.cache import SourceTree, searched
+from ..files.cxx import WORD
 from ..files.folders import absent_submodules
 from ..files.index import code_of, index_below
 from ..files.kinds import HEADER_SUFFIXES, is_cmake, is_source
@@ -46,6 +47,8 @@ _WEAK = re.compile(r"(?:__attribute__\s*\(\s*\(|gnu\s*::)\s*_*weak_*\b[^;{}]*\bO
 _TAKES_BUILDER = re.compile(
     r"\b(\w+)\s*(?:\)\s*)?\([^();{}]*\bOp(?:Def|ParamDef)\b|\bOp(?:Param)?Def\b[^;(){}]*\)\s*>\s*(\w+)"
 )
+_TAKES_A_NAME = re.compile(r"\b(?:REGISTER_TILING_DATA_CLASS|IMPL_OP\w*)\s*\(\s*\w+")  # and no class
+_GIVES_A_VALUE = re.compile(r"#\s*define\s+(\w+)|\b(?:const|constexpr|static)\b[^;(){}=]*?(\w+)(?:\[\w*\])?\s*[={(]")
 _CLASS = re.compile(r"\b(?:class|struct)\s+(\w+)[\w\s]*:")
 _MAKES_FILES = re.compile(
     r"(?i)\b(?:configure_file|execute_process|add_custom_\w+|file(?=\s*\(\s*(?!GLOB|\s)))\s*\([^)]*\Z"
@@ -153,12 +156,17 @@ class _Search:
                 yield Sharing(cause, span, "correct -D, or `defines` in binopt.toml")
 
     def _other_versions_of_headers(self) -> Iterator[Sharing]:
-        """A file that nothing includes may be put in the place of a header of its name."""
+        """A file that nothing includes may be put in the place of a header of its name, and give other values."""
+        main = self._own.unit.main.code
+        used = set(WORD.findall(main, max(0, main.find("OpDef"))))
         for header in sorted(self._parts - {self._path}):
             for other in self._index.named(os.path.basename(header)):
                 if other in self._parts or is_of_another_operator(self._tree, other, self._home):
                     continue
-                if not any(self._index.includers.of(other)) and code_of(other) != code_of(header):
+                code = code_of(other)
+                names = {macro or value for macro, value in _GIVES_A_VALUE.findall(code)}
+                matters = "OpDef" in code or not names.isdisjoint(used)
+                if matters and code != code_of(header) and not any(self._index.includers.of(other)):
                     cause = f"the build may put {shown(other)} in the place of a header that the definition includes"
                     yield Sharing(cause, Span(other), "delete that file if it is dead, or give it another name")
 
@@ -196,9 +204,9 @@ class _Search:
         return any(body.search(code_of(each)) for each in files)
 
     def _uses(self, path: str, name: str) -> bool:
-        """A source may only hand the name to a macro that pastes it into another."""
+        """A file may only hand the name to a macro that pastes it into another."""
         if not is_source(path):
-            return True
+            return _words([name]).search(_TAKES_A_NAME.sub("", code_of(path))) is not None
         other = evaluate_neighbour(shown(path), self._options)
         return bool(other.findings) or any(_words([name]).search(unit.text) for unit in other.units)
 

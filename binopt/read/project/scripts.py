@@ -117,12 +117,15 @@ def sources_rewritten(tree: SourceTree, op: Operator) -> Span | None:
 
 
 _JOB_WORDS = (b"op_list", b"supportInfo", b"_param.json", b"--input_param", b"compile_op", b"__inputs__")
+_ENTRIES = rb"""(?<=["' .])op_list(?=["'][\])]|\[| \d)"""  # read from a job, and not as a key in a build list
 _READS_JOBS = Search(
-    re.compile(rb"(?:%s)\b(?!\"\s*:)" % b"|".join(map(re.escape, _JOB_WORDS))),  # not as a key in a build list
-    file=re.compile(rb"""(?m)^[^#\n]*["' ]dtype\b"""),
+    re.compile(_ENTRIES + rb"|supportInfo|_param\.json|--input_param|\bcompile_op\(|__inputs__"),
+    file=re.compile(rb"""(?m)^[^#\n]*(?:["']| \d )dtype\b"""),
     hints=_JOB_WORDS,
 )
-_READS_ONE_TYPE = Search(re.compile(rb"\[\d\]\W{1,6}dtype\b"), hints=(b"__inputs__", b"op_list"), in_stock=True)
+_READS_ONE_TYPE = Search(
+    re.compile(rb"\[\d\]\W{1,6}dtype\b"), hints=(b"__inputs__", b'"op_list"', b"'op_list'"), in_stock=True
+)
 _NAMES_A_JOB = Search(re.compile(rb"ascendc_bin_\w+_\d\d?\b"), hints=(b"ascendc_bin_",))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...base.findings import Span
 from ...model import Operator
-from ..cmake.cann import STOCK_SCRIPT
+from ..cmake.cann import STOCK_SCRIPT, TEMPLATE_SCRIPT
 from ..files.cache import SourceTree, remembered, searched
 from ..files.index import index_below
 from ..files.kinds import is_cmake
@@ -60,7 +60,7 @@ def _matches(tree: SourceTree, top: str, owner: str | None, search: Search) -> d
     for path, data in _scripts(tree, top, owner).items():
         if not any(hint in data for hint in search.hints):
             continue
-        if (is_cmake(path) and not search.in_cmake) or (STOCK_SCRIPT.search(path, len(top)) and not search.in_stock):
+        if (is_cmake(path) and not search.in_cmake) or (not search.in_stock and _is_stock(path, top)):
             continue
         own = {}
         for match in search.word.finditer(data):
@@ -75,6 +75,10 @@ def _matches(tree: SourceTree, top: str, owner: str | None, search: Search) -> d
 @lru_cache(maxsize=4)
 def _scripts(tree: SourceTree, top: str, owner: str | None) -> dict[str, bytes]:
     return {path: content(path) for path in index_below(tree, top).owned_by(owner, "script")}
+
+
+def _is_stock(path: str, top: str) -> bool:
+    return bool(STOCK_SCRIPT.search(path, len(top)) or TEMPLATE_SCRIPT.fullmatch(os.path.basename(path)))
 
 
 def _counts(data: bytes, start: int, search: Search) -> bool:
