@@ -223,3 +223,10 @@ def test_a_fold_that_is_not_proven_again_is_accepted_only_by_a_plain_record(code
     assert (status, codes(report, "error"), files(folded)) == (1, ["proof-lost"], before)
     run(capsys, "check", "--record")
     assert (run(capsys, "check", *FLAGS, "--record")[0], entries(), warnings(capsys)) == (0, {}, [])
+
+
+def test_a_fold_is_not_written_if_the_lock_cannot_take_its_proof(tmp_path):
+    write(project(tmp_path, kernel("")) / "binopt.lock", "<<<<<<< HEAD\n")
+    run = binopt.suggest_paths(tmp_path, compile=True, headers=HEADERS)
+    (refusal,) = (each for each in run.findings if each.code == "write-refused")
+    assert ("its proof cannot be" in refusal.message, run.diff()) == (True, "")
