@@ -242,7 +242,9 @@ class _Search:
                 only_lists_it = is_cmake(path) and not is_foreign and not _MAKES_FILES.search(before)
                 if not only_lists_it:
                     yield Sharing(
-                        f"{shown(path)} may use this file for another operator", Span(path, number), _OWN_CHAINS
+                        f"{shown(path)} may change this file, or use it for another operator",
+                        Span(path, number),
+                        _OWN_CHAINS,
                     )
 
     def _only_gathers(self, path: str) -> bool:
