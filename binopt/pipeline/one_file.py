@@ -60,9 +60,10 @@ class Worker:
         for context in contexts:
             with contextlib.suppress(BinoptError):  # it is raised again where it is needed
                 _ = context.builds
-        for context in contexts if self.command == "suggest" else ():
-            with contextlib.suppress(BinoptError):
-                _ = context.routes
+        if self.command == "suggest":
+            for context in contexts:
+                with contextlib.suppress(BinoptError):
+                    _ = context.routes
         for file in files:
             self._work_on(file.contexts, file.source, file.result)
             if file.source and file.config:
@@ -100,10 +101,10 @@ class Worker:
         return _File(result, source, config, self._contexts(selected, result))
 
     def _contexts(self, operators: Sequence[Operator], result: RunResult) -> list[OperatorContext]:
-        contexts = []
         if self.command == "read":
             result.operators += operators
             return []
+        contexts = []
         for op in operators:
             try:
                 contexts.append(OperatorContext(self.tree, op, self.settings, self.objects))
@@ -116,11 +117,12 @@ class Worker:
             from .suggest import suggest_operators
 
             result.add(suggest_operators(contexts, source))
-        for context in contexts if self.command == "check" else ():
-            try:
-                result.add(self._check(context))
-            except BinoptError as failure:
-                result.findings.append(replace(failure.finding, op=context.op.name))
+        else:
+            for context in contexts:
+                try:
+                    result.add(self._check(context))
+                except BinoptError as failure:
+                    result.findings.append(replace(failure.finding, op=context.op.name))
         for context in contexts:
             result.findings = with_kernel_code(result.findings, context)
         stop_on_failure(result.findings, self.settings)

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ...base.findings import Span
 from ...read.files.cxx import WORD, tokens
+from ...read.files.includers import reachable
 from ..source.source_file import Macro, SourceFile
 from ..source.unit import Unit
 from .view import Unknown
@@ -127,13 +128,11 @@ class Switches:
 
 def reached(unit: Unit, words: Collection[str]) -> set[str]:
     """These words, and all that their macros may expand to."""
-    found = set(words)
-    queue = list(found)
-    for word in queue:
-        fresh = {inner for macro in unit.macros.get(word, ()) for inner in macro.words} - found
-        found |= fresh
-        queue += fresh
-    return found
+
+    def in_bodies(word: str) -> Iterator[str]:
+        return (inner for macro in unit.macros.get(word, ()) for inner in macro.words)
+
+    return set(reachable(words, in_bodies))
 
 
 def _comparison(name: str, words: list[str]) -> tuple[str, int] | None:

@@ -12,7 +12,7 @@ from ...base.findings import BinoptError, Finding, Span, error
 from ...model import Column, Operator, Param
 from ...read.files.cache import SourceTree
 from ...read.files.folders import walk
-from ...read.files.kinds import COMPILED_SUFFIXES, HEADER_SUFFIXES
+from ...read.files.kinds import CXX_SUFFIXES
 from ...read.files.layout import kernel_directory, kernel_home, operator_directory, project_around
 from ...toolchain.table import Table
 from ..views import KernelView
@@ -34,8 +34,6 @@ __all__ = [
     "kernel_unit",
     "view_kernel",
 ]
-
-_CODE_SUFFIXES = (*COMPILED_SUFFIXES, *HEADER_SUFFIXES)
 
 
 def find_kernel(op: Operator, soc: str | None, tree: SourceTree | None = None) -> str | None:
@@ -167,7 +165,7 @@ def kernel_sources(
     If the includes cannot all be followed, every file among the operator's kernel sources counts.
     """
     home = operator_directory(tree, op.span.path) if op.span else os.curdir
-    own = [path for path in walk(tree, kernel_directory(home), []) if path.lower().endswith(_CODE_SUFFIXES)]
+    own = [path for path in walk(tree, kernel_directory(home), []) if path.lower().endswith(CXX_SUFFIXES)]
     try:
         unit = kernel_unit(tree, op, soc, kernel, include_paths)
     except (BinoptError, RecursionError):

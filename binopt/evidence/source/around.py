@@ -14,7 +14,7 @@ from ...read.files.cxx import blanked, included_names
 from ...read.files.includers import reachable
 from ...read.files.index import code_of, index_below
 from ...read.files.kinds import is_cmake, kind_of
-from ...read.files.layout import ancestry, project_around
+from ...read.files.layout import owners_near, project_around
 from ...read.files.text import content
 from .unit import Unit
 
@@ -42,7 +42,7 @@ class Around:
 
     def loose_files_naming(self, word: str) -> Iterator[str]:
         """The scripts, and the headers and templates that nothing includes, that may have the word."""
-        for owner in (*ancestry(self.home, os.sep), None):
+        for owner in owners_near(self.home):
             paths, words = _loose_files(self.tree, self.top, owner)
             if (wanted := word.encode()) in words:
                 yield from (path for path in paths if path not in self.read and wanted in content(path))

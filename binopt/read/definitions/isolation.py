@@ -150,8 +150,8 @@ class _Search:
             name: value if equals else "1" for name, equals, value in (d.partition("=") for d in self._options.defines)
         }
         for name, value, span in host_options(self._tree, self._shown).macros if given else ():
-            is_tested = any(_words([name]).search(code_of(path)) for path in self._parts)
-            if name in given and value not in (None, given[name]) and is_tested:
+            differs = name in given and value not in (None, given[name])
+            if differs and any(_words([name]).search(code_of(path)) for path in self._parts):
                 cause = f"binopt is given {name}={given[name]}, but the build may give it the value {value}"
                 yield Sharing(cause, span, "correct -D, or `defines` in binopt.toml")
 

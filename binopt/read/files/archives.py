@@ -10,9 +10,8 @@ import zlib
 from collections.abc import Iterator
 
 from ...base import limits
-from .kinds import COMPILED_SUFFIXES, HEADER_SUFFIXES
+from .kinds import CXX_SUFFIXES
 
-_CODE = (*COMPILED_SUFFIXES, *HEADER_SUFFIXES)
 _DAMAGE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -23,12 +22,14 @@ def sources_in(path: str) -> Iterator[tuple[str, bytes] | None]:
             yield None
         elif path.lower().endswith(".zip"):
             with zipfile.ZipFile(path) as packed:
-                for name in (name for name in packed.namelist() if name.lower().endswith(_CODE)):
+                for name in (name for name in packed.namelist() if name.lower().endswith(CXX_SUFFIXES)):
                     with packed.open(name) as entry:
                         yield name, entry.read(limits.FILE_BYTES)
         else:
             with tarfile.open(path, "r|*") as stream:
-                for member in (member for member in stream if member.isfile() and member.name.lower().endswith(_CODE)):
+                for member in (
+                    member for member in stream if member.isfile() and member.name.lower().endswith(CXX_SUFFIXES)
+                ):
                     file = stream.extractfile(member)
                     yield member.name, file.read(limits.FILE_BYTES) if file else b""
     except _DAMAGE:

@@ -15,7 +15,7 @@ from .cxx import WORD, blanked
 from .folders import Listing, walk
 from .includers import Includers
 from .kinds import ARCHIVE_SUFFIXES, kind_of
-from .layout import OPERATOR_PARTS, ancestry, is_system_or_home_folder, operator_around, project_around
+from .layout import OPERATOR_PARTS, is_system_or_home_folder, operator_around, owners_near, project_around
 from .marks import Mark, Scan, scan
 from .text import content, read_text
 
@@ -56,7 +56,7 @@ class Index:
 
     def near(self, home: str, mark: Mark) -> list[str]:
         """The files with the mark that are not in the folder of another operator than the one at `home`."""
-        return [path for owner in (*ancestry(home, os.sep), None) for path in self.owned_by(owner, mark)]
+        return [path for owner in owners_near(home) for path in self.owned_by(owner, mark)]
 
     def owned_by(self, home: str | None, mark: Mark) -> Sequence[str]:
         """The files with the mark in the operator's folder `home`; for None, those in no operator's folder."""

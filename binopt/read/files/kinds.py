@@ -11,6 +11,7 @@ Kind = Literal["source", "fragment", "script", "inert"]
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")  # of the host's C++
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl")
 COMPILED_SUFFIXES = (*SOURCE_SUFFIXES, ".asc", ".cce", ".c")
+CXX_SUFFIXES = (*COMPILED_SUFFIXES, *HEADER_SUFFIXES)
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 
 _SCRIPTS = (

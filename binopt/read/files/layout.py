@@ -168,6 +168,11 @@ def kernel_home(folder: str) -> str:
     return split_at_kernels(folder)[0] or folder
 
 
+def owners_near(home: str) -> list[str | None]:
+    """Whose files may concern the operator at `home`: its own, those of one around it, and (None) those of none."""
+    return [*ancestry(home, os.sep), None]
+
+
 def ancestry(folder: str, root: str) -> list[str]:
     """The directory and those above it, up to `root`."""
     folders = [folder]

@@ -15,7 +15,7 @@ from ...base.findings import Span
 from ...base.wording import plain_name
 from ..files.cxx import blanked
 from ..files.index import Index
-from ..files.kinds import COMPILED_SUFFIXES, HEADER_SUFFIXES, kind_of
+from ..files.kinds import CXX_SUFFIXES, kind_of
 from ..files.layout import host_of, split_at_kernels
 from ..files.text import content, span_of
 
@@ -106,4 +106,4 @@ class Named:
 
 
 def _is_template(path: str) -> bool:
-    return not path.lower().endswith((*COMPILED_SUFFIXES, *HEADER_SUFFIXES))
+    return not path.lower().endswith(CXX_SUFFIXES)

@@ -31,6 +31,7 @@ def other_socs_possible(tree: SourceTree, op: Operator) -> Span | None:
 _LENDS = Search(
     re.compile(rb"\b\w+(?=/op_kernel\b)"), line=re.compile(rb"(?i)\b(?:cp|ln|rsync|copy\w*)\b"), hints=(b"/op_kernel",)
 )
+# `cmake/programs.py` takes such a copy for no unknown write, and relies on this search to find it.
 _LENDS_ANY = Search(
     re.compile(rb"""\$\{?\w+\}?"?/op_kernel\b"""),
     line=re.compile(rb"""\bcp(?: -\w+)* "?$"""),
@@ -85,8 +86,8 @@ def call_generated_elsewhere(tree: SourceTree, op: Operator) -> Span | None:
 
 def _is_beside(span: Span, op: Operator) -> bool:
     """The CMake files on the way to the definition are evaluated."""
-    folder = os.path.join(os.path.dirname(span.path), "")
-    return span.path.endswith("CMakeLists.txt") and bool(op.span and os.path.abspath(op.span.path).startswith(folder))
+    is_above = op.span is not None and is_within(op.span.path, os.path.dirname(span.path))
+    return is_above and span.path.endswith("CMakeLists.txt")
 
 
 # Not one that names its file, which is followed; nor one that changes a SoC, which is allowed for, or line ends.
@@ -107,12 +108,9 @@ _REWRITES_JSON = Search(re.compile(rb"[\w.-]+\.json\b"), line=re.compile(rb"\b(?
 
 def sources_rewritten(tree: SourceTree, op: Operator) -> Span | None:
     """Where a script may change the text of sources that it does not name, or make another op.json from this one."""
-    if (
-        op.language == "json"
-        and op.span
-        and (own := found(tree, op, _REWRITES_JSON).get(os.path.basename(op.span.path)))
-    ):
-        return own
+    own_name = os.path.basename(op.span.path) if op.span else ""
+    if op.language == "json" and (place := found(tree, op, _REWRITES_JSON).get(own_name)):
+        return place
     return first(tree, op, _REWRITES, _REWRITES_IN_CMAKE, _REPO_MANIFEST)
 
 

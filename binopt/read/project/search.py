@@ -13,7 +13,7 @@ from ..cmake.cann import STOCK_SCRIPT, TEMPLATE_SCRIPT
 from ..files.cache import SourceTree, remembered, searched
 from ..files.index import index_below
 from ..files.kinds import is_cmake
-from ..files.layout import ancestry, operator_directory, project_around
+from ..files.layout import operator_directory, owners_near, project_around
 from ..files.text import content, span_of
 
 _ANYTHING = re.compile(b"")
@@ -51,7 +51,7 @@ def found_near(tree: SourceTree, home: str, search: Search) -> dict[str, Span]:
 
 @remembered
 def _owners(tree: SourceTree, top: str, home: str) -> list[str | None]:
-    return [owner for owner in (*ancestry(home, os.sep), None) if index_below(tree, top).owned_by(owner, "script")]
+    return [owner for owner in owners_near(home) if index_below(tree, top).owned_by(owner, "script")]
 
 
 @searched
